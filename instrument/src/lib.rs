@@ -1,0 +1,1 @@
+//! Adds statecov's probes to Rust source.

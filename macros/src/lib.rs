@@ -1,0 +1,1 @@
+//! Declares state machines for cargo-statecov.

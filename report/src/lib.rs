@@ -1,0 +1,1 @@
+//! Joins a statecov run into one coverage value, and renders it.

@@ -1,0 +1,1 @@
+//! The recorder that statecov links into instrumented programs.

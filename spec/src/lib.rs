@@ -1,0 +1,1 @@
+//! State diagrams for statecov: readers, one model, and conformance.
