@@ -1,1 +1,21 @@
 //! State diagrams for statecov: readers, one model, and conformance.
+//!
+//! [`read`] turns a diagram into a [`Model`], and [`check`] judges what a run did against it. Nothing
+//! here does I/O: files come from a [`Loader`].
+
+pub mod conformance;
+pub mod error;
+pub mod label;
+pub mod model;
+pub mod name;
+pub mod observed;
+pub mod overlay;
+pub mod read;
+
+pub use conformance::{Conformance, check, validate};
+pub use error::{Problem, SpecError, Warning};
+pub use label::{Label, Trigger};
+pub use model::{Arrow, ArrowId, ArrowKind, Kind, Model, Origin, Place, State, StateId};
+pub use observed::{Code, Observed};
+pub use overlay::Overlay;
+pub use read::{Loader, read, read_one};

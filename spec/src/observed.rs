@@ -1,0 +1,77 @@
+//! What the code declares and what a run did, as plain data.
+//!
+//! A code state is named `FinWait1`, `Open.Streaming` (nested enums), `(Open, true)` (several
+//! variables) or `3` (an integer without a name).
+
+/// What the machine's code declares.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Code {
+    /// Its states. Empty if they cannot be listed, as for an integer.
+    pub states: Vec<String>,
+    /// All its methods and event variants, called or not.
+    pub events: Vec<String>,
+    /// The `state` key as written, such as `(self.mode, self.busy)`. It ties the variables of entry
+    /// actions to the parts of a tuple. May be empty.
+    pub state_expression: String,
+}
+
+/// What one machine did in a run.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Observed {
+    /// What the code declares.
+    pub code: Code,
+    /// The states that a transition entered or a step ran in.
+    pub reached: Vec<String>,
+    /// The distinct transitions.
+    pub transitions: Vec<Transition>,
+    /// The distinct stays.
+    pub stays: Vec<Stay>,
+}
+
+/// One distinct `(from, event, to)`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Transition {
+    /// The state before the write.
+    pub from: String,
+    /// The step's event.
+    pub event: String,
+    /// The state after the write.
+    pub to: String,
+    /// Whether it was found by sampling, and so may hide states in between.
+    pub sampled: bool,
+    /// The tests that took it.
+    pub tests: Vec<Taken>,
+}
+
+/// One distinct step without a transition.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Stay {
+    /// The state that it ran in.
+    pub state: String,
+    /// The step's event.
+    pub event: String,
+    /// Whether it wrote the same state again.
+    pub rewrote: bool,
+    /// The tests that made it. Their traces are not used.
+    pub tests: Vec<Taken>,
+}
+
+/// How one test took a transition or made a stay.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Taken {
+    /// The test's name.
+    pub test: String,
+    /// How often.
+    pub count: u64,
+    /// Some of the traces that led to it.
+    pub traces: Vec<Trace>,
+}
+
+/// The last states of one instance.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Trace {
+    /// Oldest first, ending in the transition's target.
+    pub states: Vec<String>,
+    /// Whether nothing was cut from the front.
+    pub whole: bool,
+}
