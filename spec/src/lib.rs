@@ -3,6 +3,8 @@
 //! [`read`] turns a diagram into a [`Model`], and [`check`] judges what a run did against it. Nothing
 //! here does I/O: files come from a [`Loader`].
 
+pub mod binding;
+pub mod chart;
 pub mod conformance;
 pub mod error;
 pub mod label;
@@ -12,6 +14,8 @@ pub mod observed;
 pub mod overlay;
 pub mod read;
 
+pub use binding::{Binding, Fit};
+pub use chart::{Action, Chart, Configuration, Route};
 pub use conformance::{Conformance, check, validate};
 pub use error::{Problem, SpecError, Warning};
 pub use label::{Label, Trigger};

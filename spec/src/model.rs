@@ -1,7 +1,8 @@
 //! The one statechart model that every reader produces.
 //!
 //! States form a tree. Exactly one child of an active [`Kind::State`] or [`Kind::Region`] is active;
-//! all the children of an active [`Kind::Parallel`] are. Pseudo-states are nodes of the same tree.
+//! all the children of an active [`Kind::Parallel`] are, and so are all the regions at the top.
+//! Pseudo-states are nodes of the same tree.
 
 use std::fmt;
 use std::ops::{Index, IndexMut};
@@ -200,6 +201,9 @@ pub struct Model {
     pub name: String,
     /// Where the diagram starts.
     pub place: Place,
+    /// Whether an eventless arrow may leave a composite that has not reached its final state, as in
+    /// SCXML. In UML it waits.
+    pub eager_eventless: bool,
     states: Vec<State>,
     arrows: Vec<Arrow>,
     top: Vec<StateId>,

@@ -1,0 +1,201 @@
+//! Which nodes of the diagram a state of the code stands for.
+
+use std::collections::HashMap;
+
+use super::encoding::{self, Pattern, parts};
+use crate::model::{Kind, Model, StateId};
+use crate::{Code, Overlay, name};
+
+/// The most readings of one tuple that are kept, when its parts' names repeat in the diagram.
+const MAX_READINGS: usize = 64;
+
+type Table = HashMap<String, Vec<StateId>>;
+
+/// Every name and value by which the code may know a node.
+#[derive(Debug)]
+pub(super) struct StateNames<'m> {
+    model: &'m Model,
+    /// In order of precedence: the overlay's aliases, names, dotted paths, captions.
+    tables: [Table; 4],
+    /// The overlay's aliases as patterns, then the values that entry actions give.
+    patterns: [Vec<(StateId, Pattern)>; 2],
+    variables: Vec<String>,
+    has_fork: bool,
+}
+
+/// The nodes that the overlay means by a name. `[*]` is the machine's final marker.
+pub(crate) fn named_by(model: &Model, written: &str) -> Vec<StateId> {
+    match written {
+        "[*]" => model.children(None).iter().copied().filter(|&id| model[id].kind.is_final()).collect(),
+        _ => model.find(written),
+    }
+}
+
+impl<'m> StateNames<'m> {
+    pub(super) fn new(model: &'m Model, overlay: &Overlay, code: &Code) -> Self {
+        let [mut aliases, mut names, mut paths, mut captions] = <[Table; 4]>::default();
+        let add = |table: &mut Table, text: &str, id| table.entry(name::key(text)).or_default().push(id);
+        for (id, state) in model.states().filter(|(_, state)| state.kind.is_state()) {
+            add(&mut names, &state.name, id);
+            add(&mut paths, &model.path(id), id);
+            state.aliases.iter().for_each(|caption| add(&mut captions, caption, id));
+        }
+        let mut alias_patterns = Vec::new();
+        for (written, in_code) in &overlay.aliases {
+            for id in named_by(model, written) {
+                in_code.iter().for_each(|alias| add(&mut aliases, alias, id));
+                alias_patterns.extend(in_code.iter().map(|alias| (id, encoding::pattern(alias))));
+            }
+        }
+        let places = parts(&code.state_expression).into_iter().filter(|place| !place.is_empty());
+        let variables: Vec<String> = places.map(encoding::variable).collect();
+        Self {
+            model,
+            tables: [aliases, names, paths, captions],
+            patterns: [alias_patterns, encoding::encodings(model, &variables)],
+            variables,
+            has_fork: model.states().any(|(_, state)| state.kind == Kind::Fork),
+        }
+    }
+
+    /// The sets of nodes that a state of the code may stand for.
+    pub(super) fn meanings(&self, state: &str) -> Vec<Vec<StateId>> {
+        let each = |nodes: Vec<StateId>| nodes.into_iter().map(|id| vec![id]).collect::<Vec<_>>();
+        let ways: [&dyn Fn() -> Vec<Vec<StateId>>; 5] = [
+            &|| each(self.by_name(state)),
+            &|| self.by_pattern(&self.patterns[0], state),
+            &|| self.by_pattern(&self.patterns[1], state),
+            &|| self.by_parts(state),
+            &|| each(self.by_segments(state)),
+        ];
+        ways.iter().map(|way| way()).find(|sets| !sets.is_empty()).unwrap_or_default()
+    }
+
+    /// The name or value that the overlay or the entry actions give these leaves together.
+    pub(super) fn spelling(&self, leaves: &[StateId]) -> Option<String> {
+        self.patterns.iter().find_map(|patterns| {
+            let own: Vec<&Pattern> =
+                patterns.iter().filter(|(id, _)| leaves.contains(id)).map(|(_, own)| own).collect();
+            let part = |at: usize| own.iter().find_map(|pattern| pattern.get(at)?.clone());
+            let values = (0..own.first()?.len()).map(part).collect::<Option<Vec<_>>>()?;
+            Some(if values.len() == 1 { values.concat() } else { format!("({})", values.join(", ")) })
+        })
+    }
+
+    fn by_name(&self, text: &str) -> Vec<StateId> {
+        let key = name::key(text);
+        let found = self.tables.iter().find_map(|table| table.get(&key));
+        self.innermost(found.map_or(&[], Vec::as_slice))
+    }
+
+    fn innermost(&self, nodes: &[StateId]) -> Vec<StateId> {
+        let mut outer: Vec<StateId> = nodes.iter().flat_map(|&id| self.model.lineage(id).skip(1)).collect();
+        outer.sort_unstable();
+        let mut inner: Vec<StateId> =
+            nodes.iter().copied().filter(|id| outer.binary_search(id).is_err()).collect();
+        inner.dedup();
+        inner
+    }
+
+    /// Nested enums: `Open.Streaming` is `Streaming` inside `Open`, or `OpenStreaming`, or else all of `Open`.
+    fn by_segments(&self, state: &str) -> Vec<StateId> {
+        let Some((outer, inner)) = state.rsplit_once('.').filter(|_| parts(state).len() == 1) else {
+            return Vec::new();
+        };
+        let around = self.by_path(outer);
+        let mut found = self.by_name(inner);
+        found.retain(|&id| around.is_empty() || around.iter().any(|&outer| self.model.contains(outer, id)));
+        let undivided = around.into_iter().filter(|&id| self.model.is_leaf(id)).collect();
+        [found, self.by_name(&state.replace('.', "")), undivided]
+            .into_iter()
+            .find(|nodes| !nodes.is_empty())
+            .unwrap_or_default()
+    }
+
+    fn by_path(&self, state: &str) -> Vec<StateId> {
+        Some(self.by_name(state)).filter(|nodes| !nodes.is_empty()).unwrap_or_else(|| self.by_segments(state))
+    }
+
+    fn by_pattern(&self, patterns: &[(StateId, Pattern)], state: &str) -> Vec<Vec<StateId>> {
+        let values: Vec<String> = parts(state).into_iter().map(encoding::value).collect();
+        let matching = patterns.iter().filter(|(_, pattern)| encoding::matches(pattern, &values));
+        let nodes = self.innermost(&matching.map(|&(id, _)| id).collect::<Vec<_>>());
+        let with_others = |&first: &StateId| {
+            let mut set = vec![first];
+            for &id in &nodes {
+                if !set.contains(&id) && set.iter().all(|&other| self.go_together(id, other)) {
+                    set.push(id);
+                }
+            }
+            set.sort_unstable();
+            set
+        };
+        let mut sets: Vec<_> = nodes.iter().take(MAX_READINGS).map(with_others).collect();
+        sets.sort_unstable();
+        sets.dedup();
+        sets
+    }
+
+    /// A tuple whose parts name states, usually one in each region.
+    fn by_parts(&self, state: &str) -> Vec<Vec<StateId>> {
+        let parts = parts(state);
+        if parts.len() < 2 {
+            return Vec::new();
+        }
+        let named = parts.iter().enumerate().map(|(position, part)| self.part(position, part, parts.len()));
+        let readings = named.filter(|nodes| !nodes.is_empty()).fold(vec![Vec::new()], |sets, nodes| {
+            let product = sets.iter().flat_map(|set| nodes.iter().map(move |&id| [&set[..], &[id]].concat()));
+            product.take(MAX_READINGS).collect()
+        });
+        let agree = |set: &Vec<StateId>| set.iter().all(|&a| set.iter().all(|&b| self.go_together(a, b)));
+        let whole: Vec<_> = readings.iter().filter(|set| !set.is_empty() && agree(set)).cloned().collect();
+        if !whole.is_empty() {
+            return whole;
+        }
+        // Outside a composite, the variables for its inside keep values that mean nothing.
+        let depth = |id: StateId| self.model.lineage(id).count();
+        let outermost = |mut set: Vec<StateId>| {
+            let least = set.iter().copied().map(depth).min()?;
+            set.retain(|&id| depth(id) == least);
+            agree(&set).then_some(set)
+        };
+        readings.into_iter().filter_map(outermost).collect()
+    }
+
+    /// The nodes for one part. Where a name repeats, the variable's name or position picks the region.
+    fn part(&self, position: usize, text: &str, count: usize) -> Vec<StateId> {
+        let model = self.model;
+        let variable = self.variables.get(position).map_or("", String::as_str);
+        let nodes = Some(self.by_path(text)).filter(|nodes| !nodes.is_empty());
+        let nodes = nodes.unwrap_or_else(|| self.by_name(&format!("{variable} {text}")));
+        let is_named = |id: StateId| name::key(&model[id].name) == variable && !variable.is_empty();
+        let is_at_position = |id: StateId| {
+            let parallel = model[id].parent().is_some_and(|parent| model[parent].kind == Kind::Parallel);
+            let regions =
+                model.children(model[id].parent()).iter().filter(|&&id| model[id].kind.can_be_active());
+            // Regions pair with the tuple's last parts, since an outer state comes first.
+            (parallel || model[id].kind == Kind::Region)
+                && regions.rev().nth(count - 1 - position) == Some(&id)
+        };
+        let within = |test: &dyn Fn(StateId) -> bool| -> Vec<StateId> {
+            nodes.iter().copied().filter(|&id| model.lineage(id).any(test)).collect()
+        };
+        [within(&is_named), within(&is_at_position)]
+            .into_iter()
+            .find(|nodes| !nodes.is_empty())
+            .unwrap_or(nodes)
+    }
+
+    /// Whether two nodes can be active at once.
+    fn go_together(&self, a: StateId, b: StateId) -> bool {
+        let model = self.model;
+        let common = model.lineage(a).find(|&outer| model.contains(outer, b));
+        let in_region = |id| model.lineage(id).any(|outer| model[outer].kind == Kind::Region);
+        match common {
+            Some(outer) if outer == a || outer == b || model[outer].kind == Kind::Parallel => true,
+            None if model.children(None).first().is_some_and(|&id| model[id].kind == Kind::Region) => true,
+            // Mermaid and PlantUML fork into plain siblings, with no regions drawn.
+            _ => self.has_fork && model[a].parent() == model[b].parent() && !in_region(a),
+        }
+    }
+}

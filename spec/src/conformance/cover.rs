@@ -1,0 +1,200 @@
+//! Turns verdicts into the coverage of arrows and states.
+
+use std::collections::{HashMap, HashSet};
+
+use super::judge::Judged;
+use super::{Allowance, ArrowCoverage, Conformance, Observation, StateCoverage, Total};
+use crate::{ArrowId, Binding, Fit, Kind, Observed, Origin, Overlay, StateId, Warning, name};
+
+/// `judged` has the transitions, then the stays.
+pub(super) fn tally(
+    binding: &Binding<'_>,
+    overlay: &Overlay,
+    observed: &Observed,
+    judged: Vec<Judged>,
+) -> Conformance {
+    let mut arrows = cover_arrows(binding, observed, &judged);
+    let mut allowances: Vec<Allowance> = (overlay.allow.iter())
+        .map(|allow| Allowance { description: allow.describe(), reason: allow.reason.clone(), uses: 0 })
+        .collect();
+    for (&position, uses) in
+        judged.iter().flat_map(|judged| judged.verdict.allowances.iter().zip(&judged.uses))
+    {
+        allowances[position].uses += uses;
+    }
+    for entry in &overlay.unimplemented {
+        let mut uses = 0;
+        for (id, _) in binding.model().arrows() {
+            let arrow = &mut arrows[id.index()];
+            if arrow.counted && arrow.count == 0 && entry.covers(binding, id) {
+                (arrow.counted, arrow.unimplemented) = (false, true);
+                uses += 1;
+            }
+        }
+        allowances.push(Allowance { description: entry.describe(), reason: entry.reason.clone(), uses });
+    }
+    let states = cover_states(binding, observed, &arrows);
+    let unused = allowances.iter().filter(|allowance| allowance.uses == 0).map(|allowance| Warning {
+        place: None,
+        message: format!("this run did not need the allowance `{}`", allowance.description),
+    });
+    let warnings =
+        unused.chain(undivided_states(binding)).chain(indistinct_arrows(binding, &judged, &arrows)).collect();
+    let mut transitions: Vec<_> = judged.into_iter().map(|judged| judged.verdict).collect();
+    Conformance {
+        stays: transitions.split_off(observed.transitions.len()),
+        transitions,
+        state_total: total(states.iter().filter(|state| state.counted).map(|state| state.reached)),
+        transition_total: total(arrows.iter().filter(|arrow| arrow.counted).map(|arrow| arrow.count > 0)),
+        arrows,
+        states,
+        allowances,
+        warnings,
+    }
+}
+
+fn total(covered: impl Iterator<Item = bool> + Clone) -> Total {
+    Total { total: covered.clone().count(), covered: covered.filter(|&covered| covered).count() }
+}
+
+/// Each observation earns one route. The same event between the same ends always earns the same one.
+fn cover_arrows(binding: &Binding<'_>, observed: &Observed, judged: &[Judged]) -> Vec<ArrowCoverage> {
+    let model = binding.model();
+    let at_start = only_at_start(binding);
+    let mut arrows: Vec<ArrowCoverage> = (model.arrows())
+        .map(|(id, arrow)| ArrowCoverage {
+            counted: is_counted(binding, id) && !at_start.contains(&arrow.from),
+            ..ArrowCoverage::default()
+        })
+        .collect();
+    let transitions =
+        observed.transitions.iter().enumerate().map(|(at, step)| (Observation::Transition(at), &*step.event));
+    let stays = observed.stays.iter().enumerate().map(|(at, stay)| (Observation::Stay(at), &*stay.event));
+    let mut observations: Vec<_> = transitions.chain(stays).zip(judged).collect();
+    // Those with no choice go first, which leaves the others the arrows that are still uncovered.
+    observations.sort_by_key(|(_, judged)| judged.verdict.routes.len());
+    let mut named = vec![false; arrows.len()];
+    let mut earned: HashMap<(Vec<&Vec<ArrowId>>, &str), &Vec<ArrowId>> = HashMap::new();
+    for ((observation, event), judged) in observations {
+        let rivals = rivals(binding, judged, observation);
+        let promise = |route: &&Vec<ArrowId>| {
+            let fresh = route.iter().any(|id| arrows[id.index()].counted && arrows[id.index()].count == 0);
+            (fresh, name::key(&model[route[0]].label.text).contains(&name::key(event)))
+        };
+        let route = rivals.iter().copied().rev().max_by_key(promise).filter(|_| judged.count > 0);
+        let route = route.map(|route| *earned.entry((rivals, event)).or_insert(route));
+        let paths = judged.paths.iter().map(|(path, count)| (path, *count));
+        for (path, count) in route.map(|route| (route, judged.count)).into_iter().chain(paths) {
+            for &id in path {
+                let arrow = &mut arrows[id.index()];
+                arrow.count += count;
+                if arrow.covered_by.last() != Some(&observation) {
+                    arrow.covered_by.push(observation);
+                }
+                named[id.index()] |= binding.events(id).fit(event) == Fit::Named;
+            }
+        }
+    }
+    for (id, _) in model.arrows() {
+        let arrow = &mut arrows[id.index()];
+        arrow.by_ends_only = arrow.count > 0 && !named[id.index()] && !binding.events(id).prose.is_empty();
+        arrow.covered_by.sort_unstable();
+    }
+    arrows
+}
+
+/// The routes that an observation could have earned: those of the innermost source that is known.
+fn rivals<'j>(binding: &Binding<'_>, judged: &'j Judged, observation: Observation) -> Vec<&'j Vec<ArrowId>> {
+    let routes = &judged.verdict.routes;
+    let source = |route: &Vec<ArrowId>| binding.model()[route[0]].from;
+    match routes.iter().map(source).find(|&id| !binding.is_hidden(id)) {
+        Some(innermost) => routes.iter().filter(|route| source(route) == innermost).collect(),
+        None if routes.len() == 1 && matches!(observation, Observation::Transition(_)) => vec![&routes[0]],
+        None => Vec::new(),
+    }
+}
+
+fn is_counted(binding: &Binding<'_>, id: ArrowId) -> bool {
+    let (model, arrow) = (binding.model(), &binding.model()[id]);
+    let is_arrow = match arrow.origin {
+        Origin::Drawn => true,
+        // A description that names no event may be any remark with a slash in it.
+        Origin::Described => !binding.events(id).named.is_empty(),
+        Origin::Implied => false,
+    };
+    is_arrow && model[arrow.from].kind != Kind::Initial && !is_marker(binding, arrow.to)
+}
+
+/// A final state is only a marker unless the code has a state for it.
+fn is_marker(binding: &Binding<'_>, id: StateId) -> bool {
+    binding.model()[id].kind.is_final() && !binding.is_in_code(id)
+}
+
+/// The pseudo-states that only pick the first state, which no transition can pass.
+fn only_at_start(binding: &Binding<'_>) -> HashSet<StateId> {
+    let (model, chart) = (binding.model(), binding.chart());
+    let mut pending: Vec<StateId> =
+        model.children(None).iter().copied().filter(|&id| model[id].kind == Kind::Initial).collect();
+    let mut found: HashSet<StateId> = pending.iter().copied().collect();
+    while let Some(id) = pending.pop() {
+        for next in chart.outgoing(id).iter().map(|&arrow| model[arrow].to) {
+            let only = chart.incoming(next).iter().all(|&arrow| found.contains(&model[arrow].from));
+            if !model[next].kind.can_be_active() && only && found.insert(next) {
+                pending.push(next);
+            }
+        }
+    }
+    found
+}
+
+fn cover_states(binding: &Binding<'_>, observed: &Observed, arrows: &[ArrowCoverage]) -> Vec<StateCoverage> {
+    let model = binding.model();
+    let reached: HashSet<&str> = observed.reached.iter().map(String::as_str).collect();
+    let cover = |id: StateId| {
+        let passed = || binding.chart().incoming(id).iter().any(|arrow| arrows[arrow.index()].count > 0);
+        StateCoverage {
+            counted: model.is_leaf(id) && !is_marker(binding, id),
+            code_states: binding.code_states(id).map(str::to_owned).collect(),
+            reached: binding.code_states(id).any(|state| reached.contains(state))
+                || (!binding.is_in_code(id) && passed()),
+        }
+    };
+    model.states().map(|(id, _)| cover(id)).collect()
+}
+
+fn undivided_states<'b>(binding: &'b Binding<'_>) -> impl Iterator<Item = Warning> + 'b {
+    let model = binding.model();
+    let hides = |&child: &StateId| {
+        binding.is_hidden(child) && model[child].kind.can_be_active() && !is_marker(binding, child)
+    };
+    let undivided = model
+        .states()
+        .filter(move |&(id, _)| !binding.is_hidden(id) && model.children(Some(id)).iter().any(hides));
+    undivided.map(|(_, state)| Warning {
+        place: Some(state.place.clone()),
+        message: format!(
+            "the code has no states for part of `{}`, so the arrows there are not checked",
+            state.name
+        ),
+    })
+}
+
+/// Arrows that stay uncovered only because a run cannot show which of several guards held.
+fn indistinct_arrows(binding: &Binding<'_>, judged: &[Judged], arrows: &[ArrowCoverage]) -> Vec<Warning> {
+    let model = binding.model();
+    let open = judged.iter().map(|judged| &judged.verdict.routes).filter(|routes| routes.len() > 1);
+    let mut ids: Vec<ArrowId> = open.flatten().flatten().copied().collect();
+    ids.retain(|&id| {
+        arrows[id.index()].counted && arrows[id.index()].count == 0 && model[id].label.guard.is_some()
+    });
+    ids.sort_unstable();
+    ids.dedup();
+    let warn = |id: ArrowId| Warning {
+        place: Some(model[id].place.clone()),
+        message: format!(
+            "`{}` counts as uncovered: only its guard tells it from another way between the same states",
+            model.describe(id)
+        ),
+    };
+    ids.into_iter().map(warn).collect()
+}

@@ -1,0 +1,346 @@
+//! Decides whether the spec allows one transition or stay.
+
+use super::{Verdict, Violation};
+use crate::binding::parts;
+use crate::chart::MAX_ROUTES;
+use crate::observed::{Stay, Taken, Trace, Transition};
+use crate::{ArrowId, Binding, Configuration, Fit, Observed, Overlay, Route, name};
+
+/// A verdict, with what the tally of coverage needs to know besides.
+#[derive(Default)]
+pub(super) struct Judged {
+    pub(super) verdict: Verdict,
+    /// How often it was taken along one of the verdict's routes.
+    pub(super) count: u64,
+    /// How many transitions each of the verdict's allowances let pass.
+    pub(super) uses: Vec<u64>,
+    /// Paths that `via` entries stand for, and how often.
+    pub(super) paths: Vec<(Vec<ArrowId>, u64)>,
+}
+
+pub(super) struct Judge<'a, 'm> {
+    pub(super) binding: &'a Binding<'m>,
+    pub(super) overlay: &'a Overlay,
+    pub(super) observed: &'a Observed,
+}
+
+/// A test that did what the diagram does not allow.
+struct Fault<'t> {
+    taken: &'t Taken,
+    /// The trace that shows it and the reason, if only some traces do.
+    shown: Option<(&'t Trace, String)>,
+}
+
+impl Judge<'_, '_> {
+    pub(super) fn transition(&self, transition: &Transition) -> Judged {
+        let Transition { from, event, to, tests, .. } = transition;
+        let sources = self.binding.configurations(from);
+        if !sources.is_empty() && sources == self.binding.configurations(to) {
+            // The code tells apart what the diagram draws as one state.
+            return allowed(best(self.binding, self.routes(&sources, event, to), event), tests);
+        }
+        let routes = best(self.binding, self.routes(&sources, event, to), event);
+        if routes.is_empty()
+            && let Some(judged) = self.half_written(transition)
+        {
+            return judged;
+        }
+        let faults: Vec<Fault<'_>> = if routes.is_empty() {
+            tests.iter().map(|taken| Fault { taken, shown: None }).collect()
+        } else if routes.iter().all(|route| route.resumes) {
+            tests.iter().filter_map(|taken| self.wrong_resumption(transition, taken)).collect()
+        } else {
+            Vec::new()
+        };
+        let is_violation = routes.is_empty();
+        let mut judged = allowed(self.on_first_visits(transition, routes), tests);
+        judged.count -= faults.iter().map(|fault| fault.taken.count).sum::<u64>();
+        if is_violation || !faults.is_empty() {
+            self.excuse(&mut judged, [from, event, to], faults);
+        }
+        if let Some(violation) =
+            judged.verdict.violation.as_mut().filter(|violation| violation.note.is_none())
+        {
+            violation.note = self.explain(transition, &sources);
+        }
+        judged
+    }
+
+    pub(super) fn stay(&self, stay: &Stay) -> Judged {
+        let Stay { state, event, rewrote, tests } = stay;
+        let sources = self.binding.configurations(state);
+        let mut routes: Vec<Route> =
+            sources.iter().flat_map(|at| self.binding.routes_on(at, event)).collect();
+        routes.retain(|route| {
+            self.binding.is_in(&route.target, state)
+                && (*rewrote || self.binding.fit(route, event) == Fit::Named)
+        });
+        let undrawn = routes.is_empty();
+        let mut judged = allowed(best(self.binding, routes, event), tests);
+        if undrawn && *rewrote && self.overlay.strict {
+            let faults = tests.iter().map(|taken| Fault { taken, shown: None }).collect();
+            self.excuse(&mut judged, [state, event, state], faults);
+        }
+        judged
+    }
+
+    /// The routes on an event that end in a state of the code.
+    fn routes(&self, sources: &[Configuration], event: &str, to: &str) -> Vec<Route> {
+        let binding = self.binding;
+        let mut found = Vec::new();
+        for at in sources {
+            let mut routes = binding.routes_on(at, event);
+            // The code may rest in a composite before it enters the initial child.
+            routes.extend(binding.chart().complete(at).into_iter().filter(|route| !route.arrows.is_empty()));
+            let (arriving, others): (Vec<_>, Vec<_>) =
+                routes.into_iter().partition(|route| binding.is_in(&route.target, to));
+            if arriving.is_empty() {
+                found.extend(self.in_several_regions(at, &others, to));
+            }
+            found.extend(arriving);
+        }
+        found
+    }
+
+    /// One write may take an arrow in each of several regions.
+    fn in_several_regions(&self, at: &Configuration, routes: &[Route], to: &str) -> Option<Route> {
+        let model = self.binding.model();
+        self.binding.meanings(to).into_iter().filter(|goal| goal.len() > 1).find_map(|goal| {
+            let mut whole = Route { target: at.clone(), ..Route::default() };
+            for &wanted in goal.iter().filter(|&&id| !at.contains(id)) {
+                if whole.target.contains(wanted) {
+                    continue;
+                }
+                let is_apart = |route: &&Route| {
+                    route.exited().all(|id| !goal.contains(&id) && whole.target.contains(id))
+                };
+                let route = routes.iter().filter(is_apart).find(|route| route.target.contains(wanted))?;
+                let kept = whole
+                    .target
+                    .active()
+                    .iter()
+                    .copied()
+                    .filter(|&id| !route.exited().any(|left| left == id));
+                whole.target = Configuration::of(model, kept.chain(route.entered()).collect::<Vec<_>>());
+                whole.arrows.extend(&route.arrows);
+            }
+            (!whole.arrows.is_empty() && goal.iter().all(|&id| whole.target.contains(id))).then_some(whole)
+        })
+    }
+
+    /// A state in several variables is written one variable at a time. Values that the diagram lacks
+    /// pass if the same tests and event went on, by a drawn arrow, to a state that it has.
+    fn half_written(&self, transition: &Transition) -> Option<Judged> {
+        let Transition { from, event, to, tests, .. } = transition;
+        let is_drawn = |state: &str| !self.binding.meanings(state).is_empty();
+        if parts(from).len() < 2 || (is_drawn(from) && is_drawn(to)) {
+            return None;
+        }
+        let mut routes = Vec::new();
+        for taken in tests {
+            let starts = self.drawn_ends(from, event, &taken.test, |step| (&step.to, &step.from));
+            let ends = self.drawn_ends(to, event, &taken.test, |step| (&step.from, &step.to));
+            let pairs = starts.iter().flat_map(|start| ends.iter().map(move |end| (start, end)));
+            let mut on_the_way =
+                pairs.filter(|(start, end)| [from, to].iter().all(|state| is_between(state, start, end)));
+            routes = on_the_way.find_map(|(start, end)| {
+                Some(self.routes(&self.binding.configurations(start), event, end))
+                    .filter(|routes| !routes.is_empty())
+            })?;
+        }
+        // The last write earns the arrow, so that it counts once.
+        let judged = allowed(best(self.binding, routes, event), tests);
+        Some(Judged { count: if is_drawn(to) { judged.count } else { 0 }, ..judged })
+    }
+
+    /// The states of the diagram that a test came to from `state`, in one direction, on one event.
+    fn drawn_ends<'s>(
+        &'s self,
+        state: &'s str,
+        event: &str,
+        test: &str,
+        direction: impl Fn(&'s Transition) -> (&'s String, &'s String),
+    ) -> Vec<&'s str> {
+        let (mut seen, mut ends, mut next) = (vec![state], Vec::new(), 0);
+        while let Some(&state) = seen.get(next) {
+            next += 1;
+            if !self.binding.meanings(state).is_empty() {
+                ends.push(state);
+            } else if !self.observed.stays.iter().any(|stay| stay.state == state) {
+                let steps = self.observed.transitions.iter().filter(|step| step.event == event);
+                for (near, far) in
+                    steps.filter(|step| step.tests.iter().any(|taken| taken.test == test)).map(&direction)
+                {
+                    if near == state && !seen.contains(&far.as_str()) {
+                        seen.push(far);
+                    }
+                }
+            }
+        }
+        ends
+    }
+
+    /// The configurations before a trace's last transition, with what history has stored by then.
+    fn remembering(&self, trace: &Trace, from: &str) -> Vec<Configuration> {
+        let (binding, model) = (self.binding, self.binding.model());
+        let past = &trace.states[..trace.states.len().saturating_sub(1)];
+        let starts = |first: &String| {
+            binding.chart().initial().iter().any(|route| binding.is_in(&route.target, first))
+        };
+        let mut known = Configuration::default();
+        known.past_unknown = !(trace.whole && past.first().is_some_and(starts));
+        for state in past {
+            let [at] = &binding.configurations(state)[..] else {
+                (known.memory, known.past_unknown) = (Default::default(), true);
+                continue;
+            };
+            known.memory.extend(at.active().iter().map(|&id| (id, at.inside(model, id))));
+        }
+        let mut sources = binding.configurations(from);
+        sources
+            .iter_mut()
+            .for_each(|at| (at.memory, at.past_unknown) = (known.memory.clone(), known.past_unknown));
+        sources
+    }
+
+    /// A trace in which history should have resumed another state.
+    fn wrong_resumption<'t>(&self, transition: &Transition, taken: &'t Taken) -> Option<Fault<'t>> {
+        taken.traces.iter().find_map(|trace| {
+            let sources = self.remembering(trace, &transition.from);
+            if !self.routes(&sources, &transition.event, &transition.to).is_empty() {
+                return None;
+            }
+            let mut routes = sources.iter().flat_map(|at| self.binding.routes_on(at, &transition.event));
+            let due = routes.find(|route| route.resumes)?.target.describe(self.binding.model());
+            Some(Fault { taken, shown: Some((trace, format!("history resumes `{due}` here"))) })
+        })
+    }
+
+    /// A history state's default arrow is earned only by a trace that shows a first visit.
+    fn on_first_visits(&self, transition: &Transition, routes: Vec<Route>) -> Vec<Route> {
+        let model = self.binding.model();
+        let by_default =
+            |route: &Route| route.arrows.iter().any(|&id| model[model[id].from].kind.is_history());
+        if !routes.iter().any(by_default) {
+            return routes;
+        }
+        let first_visit = transition.tests.iter().flat_map(|taken| &taken.traces).any(|trace| {
+            let routes =
+                self.routes(&self.remembering(trace, &transition.from), &transition.event, &transition.to);
+            !routes.is_empty() && routes.iter().all(by_default)
+        });
+        let (defaults, others): (Vec<_>, Vec<_>) = routes.into_iter().partition(by_default);
+        if first_visit || others.is_empty() { defaults } else { others }
+    }
+
+    /// Lets the overlay allow what it can, and makes a violation of the rest.
+    fn excuse(&self, judged: &mut Judged, [from, event, to]: [&String; 3], faults: Vec<Fault<'_>>) {
+        let entries = self
+            .overlay
+            .allow
+            .iter()
+            .enumerate()
+            .filter(|(_, allow)| allow.covers(self.binding, from, event, to));
+        let entries: Vec<_> = entries
+            .filter_map(|(position, allow)| {
+                let path =
+                    if allow.via.is_empty() { Vec::new() } else { allow.path(self.binding, from, to)? };
+                Some((position, allow, path))
+            })
+            .collect();
+        for Fault { taken, shown } in faults {
+            if let Some((position, _, path)) =
+                entries.iter().find(|(_, allow, _)| allow.holds_in(&taken.test))
+            {
+                let known = judged.verdict.allowances.iter().position(|known| known == position);
+                let slot = known.unwrap_or_else(|| {
+                    judged.verdict.allowances.push(*position);
+                    judged.uses.push(0);
+                    judged.uses.len() - 1
+                });
+                judged.uses[slot] += taken.count;
+                judged.paths.push((path.clone(), taken.count));
+                continue;
+            }
+            let violation = judged
+                .verdict
+                .violation
+                .get_or_insert_with(|| Violation { allowed: self.drawn_from(from), ..Violation::default() });
+            if violation.tests.iter().all(|test| taken.test < *test) {
+                (violation.trace, violation.note) = shown.map(|(trace, note)| (trace.clone(), note)).unzip();
+            }
+            violation.count += taken.count;
+            violation.tests.push(taken.test.clone());
+            violation.tests.sort();
+        }
+    }
+
+    fn drawn_from(&self, state: &str) -> Vec<ArrowId> {
+        let sources = self.binding.configurations(state);
+        let nodes = sources.iter().flat_map(Configuration::active);
+        let mut arrows: Vec<ArrowId> =
+            nodes.flat_map(|&id| self.binding.chart().outgoing(id)).copied().collect();
+        arrows.sort_unstable();
+        arrows.dedup();
+        arrows
+    }
+
+    /// Why a transition is a violation, where the list of allowed arrows does not show it.
+    fn explain(&self, transition: &Transition, sources: &[Configuration]) -> Option<String> {
+        let (binding, model) = (self.binding, self.binding.model());
+        if let Some(state) =
+            [&transition.from, &transition.to].into_iter().find(|state| binding.meanings(state).is_empty())
+        {
+            let unused =
+                model.states().filter(|&(id, state)| state.kind.is_state() && !binding.is_in_code(id));
+            let near = name::nearest(state, unused.map(|(_, state)| &*state.name));
+            let hint =
+                near.map(|near| format!("; if it is `{near}`, say so in `aliases`")).unwrap_or_default();
+            return Some(format!("the diagram has no state `{state}`{hint}"));
+        }
+        for at in sources {
+            for arrow in binding.chart().arrows_from(at) {
+                let routes = binding.chart().routes_along(at, arrow);
+                if routes.len() >= MAX_ROUTES {
+                    return Some(format!(
+                        "only the first {MAX_ROUTES} routes from `{}` were tried",
+                        model.describe(arrow)
+                    ));
+                }
+                if let Some(inner) = binding.overriding(at, arrow, &transition.event)
+                    && binding.events(arrow).fit(&transition.event) != Fit::No
+                    && routes.iter().any(|route| binding.is_in(&route.target, &transition.to))
+                {
+                    return Some(format!(
+                        "the inner arrow `{}` overrides `{}`",
+                        model.describe(inner),
+                        model.describe(arrow)
+                    ));
+                }
+            }
+        }
+        transition
+            .sampled
+            .then(|| "the change was found by sampling, so it may hide states in between".to_owned())
+    }
+}
+
+fn allowed(routes: Vec<Route>, tests: &[Taken]) -> Judged {
+    let mut routes: Vec<Vec<ArrowId>> = routes.into_iter().map(|route| route.arrows).collect();
+    routes.dedup();
+    let count = tests.iter().map(|taken| taken.count).sum();
+    Judged { verdict: Verdict { routes, ..Verdict::default() }, count, ..Judged::default() }
+}
+
+/// Routes that name the event shut out those that allow any.
+fn best(binding: &Binding<'_>, mut routes: Vec<Route>, event: &str) -> Vec<Route> {
+    let top = routes.iter().map(|route| binding.fit(route, event)).max();
+    routes.retain(|route| Some(binding.fit(route, event)) == top);
+    routes
+}
+
+/// Whether each part of a tuple has the value that it has at one of two ends.
+fn is_between(state: &str, start: &str, end: &str) -> bool {
+    let ends = parts(start).into_iter().zip(parts(end));
+    parts(state).into_iter().zip(ends).all(|(part, (start, end))| part == start || part == end)
+}

@@ -1,0 +1,58 @@
+//! Finds the diagrams that are fenced in Markdown and in Rust's doc comments.
+
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
+
+use super::Format;
+use super::source::Source;
+
+/// The state diagrams among the fenced blocks. Other kinds of diagram are passed over.
+pub(super) fn in_markdown(source: &Source) -> Vec<(Format, Source)> {
+    let place = source.places();
+    let mut found = Vec::new();
+    let mut open: Option<(Option<Format>, Source)> = None;
+    for (event, range) in Parser::new(&source.text).into_offset_iter() {
+        match event {
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => {
+                let named = info.split(|c: char| !c.is_alphanumeric()).find_map(Format::named);
+                let first_line = place(range.start).line + 1;
+                open = Some((named, Source { file: source.file.clone(), text: String::new(), first_line }));
+            }
+            Event::Text(text) => open.iter_mut().for_each(|(_, block)| block.text.push_str(&text)),
+            Event::End(TagEnd::CodeBlock) => found.extend(
+                open.take().and_then(|(_named, block)| Some((Format::of_content(&block.text)?, block))),
+            ),
+            _ => {}
+        }
+    }
+    found
+}
+
+/// The state diagrams in `///`, `//!`, `/** */` and `/*! */` comments.
+pub(super) fn in_doc_comments(source: &Source) -> Vec<(Format, Source)> {
+    let mut comments: Vec<(u32, Vec<&str>)> = Vec::new();
+    let (mut in_block, mut continues) = (false, false);
+    for (number, line) in (source.first_line..).zip(source.text.lines()) {
+        let code = line.trim_start();
+        let opened = code.strip_prefix("/**").or_else(|| code.strip_prefix("/*!"));
+        let text = if in_block || opened.is_some() {
+            let text =
+                opened.or_else(|| code.strip_prefix("* ")).unwrap_or(if code == "*" { "" } else { line });
+            in_block = !code.contains("*/");
+            text.split("*/").next()
+        } else {
+            code.strip_prefix("///").or_else(|| code.strip_prefix("//!"))
+        };
+        match (text, comments.last_mut()) {
+            (Some(text), Some((_, lines))) if continues => lines.push(text),
+            (Some(text), _) => comments.push((number, vec![text])),
+            (None, _) => {}
+        }
+        continues = text.is_some();
+    }
+    let diagrams = |(first_line, lines): (u32, Vec<&str>)| {
+        // Indented by four, a fence would read as plain code.
+        let text = lines.iter().map(|line| line.trim_start()).collect::<Vec<_>>().join("\n");
+        in_markdown(&Source { file: source.file.clone(), text, first_line })
+    };
+    comments.into_iter().flat_map(diagrams).collect()
+}
