@@ -1,1 +1,3 @@
+mod probing;
+
 fn main() {}

@@ -1,1 +1,3 @@
-//! Joins a statecov run into one coverage value, and renders it.
+//! Joins run data, probe maps and specs into one coverage value, and renders it.
+
+pub mod data;

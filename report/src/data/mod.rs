@@ -1,0 +1,27 @@
+//! Reads the files that the runtime writes.
+
+mod process;
+
+pub use process::*;
+
+/// Why a data file cannot be used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum DataError {
+    /// It is shorter than it says.
+    #[error("the file is cut short")]
+    Truncated,
+    /// Another version of statecov wrote it, or another program.
+    #[error("the file was not written by this version of statecov")]
+    Foreign,
+    /// A record makes no sense.
+    #[error("the file is damaged")]
+    Damaged,
+    /// The process could not make the file longer.
+    #[error("the program could not record everything, most likely because the disk was full")]
+    Incomplete,
+}
+
+/// Reads the bytes of one data file.
+pub fn read(_bytes: &[u8]) -> Result<Process, DataError> {
+    Err(DataError::Foreign)
+}

@@ -1,0 +1,150 @@
+//! What one process recorded, as plain data.
+
+use statecov_instrument::map::{Operands, Vector};
+
+/// A position in [`Process::names`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NameId(pub u32);
+
+/// One data file. The same test, context, transition or stay may appear more than once: add them up.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Process {
+    /// The executable's path.
+    pub program: String,
+    /// Tests, machines, states, events and places. Two ids may have the same text.
+    pub names: Vec<String>,
+    /// The counters, by test and live states.
+    pub contexts: Vec<Context>,
+    /// The transitions.
+    pub transitions: Vec<Transition>,
+    /// The stays.
+    pub stays: Vec<Stay>,
+    /// The types that comparisons saw, by the number of their first boundary probe.
+    pub operands: Vec<(u64, Operands)>,
+    /// The values that a machine's state or event can have, where its type tells.
+    pub listings: Vec<Listing>,
+    /// What the runtime could not record; each belongs under `unmeasured`.
+    pub losses: Vec<Loss>,
+}
+
+impl std::ops::Index<NameId> for Process {
+    type Output = str;
+    fn index(&self, id: NameId) -> &str {
+        &self.names[id.0 as usize]
+    }
+}
+
+/// One counter: a probe's number (see `Block`), and for a large vector of a decision, that vector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Counter {
+    /// The probe's number.
+    pub probe: u64,
+    /// See `Vectors::Indexed`.
+    pub vector: Option<Vector>,
+}
+
+/// What ran in one test while certain states were live.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Context {
+    /// The test.
+    pub test: NameId,
+    /// One state for each machine with an open step. Each of them is reached.
+    pub live: Vec<Live>,
+    /// The counters that are not zero.
+    pub counts: Vec<(Counter, u64)>,
+}
+
+/// A machine's live state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Live {
+    /// The machine.
+    pub machine: NameId,
+    /// Named as in `FinWait1`, `Open.Streaming`, `(Open, true)` or `3`.
+    pub state: NameId,
+    /// Which of the instance's visits to the state this is, from 1, if it is among those kept apart.
+    pub visit: Option<u32>,
+}
+
+/// A transition as one test took it from one place.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Transition {
+    /// The test.
+    pub test: NameId,
+    /// The machine.
+    pub machine: NameId,
+    /// The state before.
+    pub from: NameId,
+    /// The event.
+    pub event: NameId,
+    /// The state after.
+    pub to: NameId,
+    /// Whether it was found by sampling.
+    pub sampled: bool,
+    /// The write, or the sample, as `path:line`.
+    pub place: NameId,
+    /// How often it was taken.
+    pub count: u64,
+    /// How often it was its step's only transition.
+    pub alone: u64,
+    /// The instance's states when it was first taken, oldest first, ending in `to`.
+    pub trace: Vec<NameId>,
+    /// Whether nothing was cut from the front of the trace.
+    pub whole_trace: bool,
+    /// Return addresses when it was first taken, innermost first, as offsets from the ELF header of
+    /// [`Process::program`]. The first few are the runtime's own.
+    pub stack: Vec<u64>,
+    /// The counters that belong to it.
+    pub counters: Vec<Counter>,
+}
+
+/// A stay as one test made it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Stay {
+    /// The test.
+    pub test: NameId,
+    /// The machine.
+    pub machine: NameId,
+    /// The state.
+    pub state: NameId,
+    /// The event.
+    pub event: NameId,
+    /// Where it wrote the same state again, as `path:line`, if it did.
+    pub rewrote: Option<NameId>,
+    /// How often it was made.
+    pub count: u64,
+    /// As in [`Transition::trace`], ending in `state`. Empty unless it rewrote the state.
+    pub trace: Vec<NameId>,
+    /// As in [`Transition::stack`]. Empty unless it rewrote the state.
+    pub stack: Vec<u64>,
+}
+
+/// The values of a state's or an event's type, in the order of their declaration.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Listing {
+    /// The machine.
+    pub machine: NameId,
+    /// Whether these are events rather than states.
+    pub events: bool,
+    /// The values, transient ones included.
+    pub values: Vec<String>,
+}
+
+/// Something that the runtime could not record.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Loss {
+    /// Where.
+    pub at: LossPlace,
+    /// Why, as a sentence for the user.
+    pub reason: &'static str,
+}
+
+/// Where a [`Loss`] happened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LossPlace {
+    /// At a `path:line`.
+    Source(NameId),
+    /// At the probe with this number.
+    Probe(u64),
+    /// Somewhere in the program.
+    Program,
+}
