@@ -1,3 +1,24 @@
-mod probing;
+//! `cargo statecov`: the command, and the rustc wrapper that it has cargo call.
 
-fn main() {}
+mod cli;
+mod commands;
+mod config;
+mod console;
+mod error;
+mod exit;
+mod options;
+mod probing;
+mod workspace;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    if let Some(code) = probing::run_as_wrapper() {
+        return code;
+    }
+    let exit = cli::parse(std::env::args_os()).run().unwrap_or_else(|error| {
+        console::error(&error);
+        error.exit
+    });
+    exit.into()
+}

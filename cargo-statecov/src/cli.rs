@@ -1,0 +1,101 @@
+//! The command line: which words are statecov's, and which go to cargo as they are.
+
+use std::ffi::OsString;
+
+use clap::{Arg, CommandFactory, Parser};
+
+use crate::commands::Command;
+
+/// The id of the hidden argument that takes the words for cargo. A subcommand that has it accepts all
+/// of cargo's arguments, in any order among its own.
+pub const FOR_CARGO: &str = "for_cargo";
+
+/// Code coverage for each state and transition of a state machine, on stable Rust.
+///
+/// Without a subcommand, runs `test`.
+#[derive(Parser)]
+#[command(name = "cargo-statecov", bin_name = "cargo statecov", version, max_term_width = 100)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+/// Reads the process's arguments. Prints and exits for `--help` and for a usage error.
+pub fn parse(arguments: impl Iterator<Item = OsString>) -> Command {
+    Cli::parse_from(arrange(arguments.skip(1).collect())).command
+}
+
+/// Names the subcommand, and moves cargo's words behind a `--`, where clap leaves them alone.
+fn arrange(mut words: Vec<OsString>) -> Vec<OsString> {
+    let cli = Cli::command();
+    if words.first().is_some_and(|word| word == "statecov") {
+        words.remove(0);
+    }
+    // Cargo's flags, and ours, may stand before the subcommand as well.
+    let is_about_us = |word: &OsString| ["-h", "--help", "-V", "--version"].iter().any(|flag| word == flag);
+    if words.first().is_none_or(|word| word.to_string_lossy().starts_with('-') && !is_about_us(word)) {
+        let position = subcommand_position(&cli, &words);
+        let name = position.map_or_else(|| "test".into(), |position| words.remove(position));
+        words.insert(0, name);
+    }
+    let subcommand = cli.find_subcommand(&words[0]);
+    if let Some(subcommand) = subcommand.filter(|it| it.get_arguments().any(|arg| arg.get_id() == FOR_CARGO))
+    {
+        let (ours, cargos) = divide(subcommand, words.split_off(1));
+        words.extend(ours.into_iter().chain(["--".into()]).chain(cargos));
+    }
+    words.insert(0, "cargo-statecov".into());
+    words
+}
+
+/// Finds a subcommand's name among flags, where it is not the value of one.
+fn subcommand_position(cli: &clap::Command, words: &[OsString]) -> Option<usize> {
+    let test = cli.find_subcommand("test")?;
+    let takes_value = |word: &OsString| {
+        let ours =
+            own_flag(test, word).is_some_and(|arg| arg.get_action().takes_values() && !is_optional(arg));
+        (ours && !word.to_string_lossy().contains('='))
+            || crate::options::takes_value(&word.to_string_lossy())
+    };
+    let end = words.iter().position(|word| word == "--").unwrap_or(words.len());
+    (1..end).find(|&at| cli.find_subcommand(&words[at]).is_some() && !takes_value(&words[at - 1]))
+}
+
+fn divide(subcommand: &clap::Command, words: Vec<OsString>) -> (Vec<OsString>, Vec<OsString>) {
+    let (mut ours, mut cargos) = (Vec::new(), Vec::new());
+    let mut words = words.into_iter().peekable();
+    while let Some(word) = words.next() {
+        let text = word.to_string_lossy();
+        if let Some(arg) = own_flag(subcommand, &word) {
+            let is_value = |next: &OsString| {
+                !is_optional(arg) || arg.get_possible_values().iter().any(|value| next == value.get_name())
+            };
+            let wants_value = arg.get_action().takes_values() && !text.contains('=');
+            ours.push(word);
+            ours.extend(words.next_if(|next| wants_value && is_value(next)));
+        } else if text == "--" {
+            cargos.push(word);
+            cargos.extend(words.by_ref());
+        } else if text == "-h" || text == "--help" || text.starts_with("--fail-un") {
+            // Cargo has no such gate, and clap knows the nearest of ours.
+            ours.push(word);
+        } else {
+            cargos.push(word);
+        }
+    }
+    (ours, cargos)
+}
+
+fn own_flag<'c>(subcommand: &'c clap::Command, word: &OsString) -> Option<&'c Arg> {
+    let text = word.to_string_lossy();
+    let name = text.strip_prefix("--")?.split('=').next()?;
+    let has_name = |arg: &&Arg| {
+        arg.get_long() == Some(name) || arg.get_all_aliases().is_some_and(|all| all.contains(&name))
+    };
+    subcommand.get_arguments().find(has_name)
+}
+
+/// Whether the flag may stand without its value, as `--mcdc` may.
+fn is_optional(arg: &Arg) -> bool {
+    arg.get_num_args().is_some_and(|count| count.min_values() == 0)
+}

@@ -1,0 +1,85 @@
+//! All that the command prints. Results go to stdout and the rest to stderr, styled as cargo's are.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anstream::ColorChoice;
+use anstyle::{AnsiColor, Style};
+
+use crate::error::{Error, OnFile, Result};
+
+static QUIET: AtomicBool = AtomicBool::new(false);
+
+const GOOD: Style = AnsiColor::BrightGreen.on_default().bold();
+const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+const ERROR: Style = AnsiColor::BrightRed.on_default().bold();
+const GUTTER: Style = AnsiColor::BrightBlue.on_default().bold();
+
+/// Applies cargo's `--color`. Under `auto`, the terminal, `NO_COLOR` and `CLICOLOR_FORCE` decide.
+pub fn set_color(when: &str) {
+    match when {
+        "always" => ColorChoice::Always.write_global(),
+        "never" => ColorChoice::Never.write_global(),
+        _ => ColorChoice::Auto.write_global(),
+    }
+}
+
+/// Applies cargo's `--quiet`, which silences [`status`].
+pub fn set_quiet(quiet: bool) {
+    QUIET.store(quiet, Ordering::Relaxed);
+}
+
+/// Prints text to stderr. Its styles are removed where they are not wanted.
+pub fn aside(text: impl Display) {
+    // There is nowhere left to say that stderr is closed.
+    let _ = write!(anstream::stderr().lock(), "{text}");
+}
+
+/// Prints a command's result to stdout. Its styles are removed where they are not wanted.
+pub fn print(text: impl Display) -> Result<()> {
+    unless_closed(anstream::stdout().lock().write_all(text.to_string().as_bytes()))
+}
+
+/// Writes a document, byte for byte, to a file in a folder that is made if need be, or else to stdout.
+pub fn deliver(document: impl AsRef<[u8]>, path: Option<&Path>) -> Result<()> {
+    let Some(path) = path else { return unless_closed(io::stdout().lock().write_all(document.as_ref())) };
+    if let Some(folder) = path.parent() {
+        std::fs::create_dir_all(folder).cannot("create", folder)?;
+    }
+    std::fs::write(path, document).cannot("write", path)
+}
+
+/// A reader such as `head` may stop early, which is no failure.
+fn unless_closed(written: io::Result<()>) -> Result<()> {
+    match written.and_then(|()| io::stdout().flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error).cannot("write to", "stdout"),
+        _ => Ok(()),
+    }
+}
+
+/// Says what is going on, as in `    Finished report saved to ...`.
+pub fn status(verb: &str, text: impl Display) {
+    if !QUIET.load(Ordering::Relaxed) {
+        aside(format_args!("{GOOD}{verb:>12}{GOOD:#} {text}\n"));
+    }
+}
+
+/// Prints a warning.
+pub fn warn(text: impl Display) {
+    aside(format_args!("{WARNING}warning{WARNING:#}: {text}\n"));
+}
+
+/// Prints an error with its places and cures.
+pub fn error(error: &Error) {
+    for fault in &error.faults {
+        aside(format_args!("{ERROR}error{ERROR:#}: {}\n", fault.message));
+        if let Some(place) = &fault.place {
+            aside(format_args!("  {GUTTER}-->{GUTTER:#} {place}\n"));
+        }
+        if let Some(help) = &fault.help {
+            aside(format_args!("   {GUTTER}={GUTTER:#} help: {help}\n"));
+        }
+    }
+}

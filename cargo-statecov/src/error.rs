@@ -1,0 +1,80 @@
+//! Errors that a user can cause and cure. Anything else is a bug, and panics.
+
+use std::fmt::Display;
+use std::path::Path;
+
+use statecov_spec::SpecError;
+
+use crate::exit::Exit;
+
+/// What a command gives back.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a command cannot go on.
+#[derive(Debug)]
+pub struct Error {
+    /// What to exit with.
+    pub exit: Exit,
+    /// All that was found wrong. Empty if another program has already said it.
+    pub faults: Vec<Fault>,
+}
+
+/// One thing that is wrong.
+#[derive(Debug)]
+pub struct Fault {
+    /// What is wrong.
+    pub message: String,
+    /// Where, as `path` or `path:line`.
+    pub place: Option<String>,
+    /// What to do about it.
+    pub help: Option<String>,
+}
+
+impl Error {
+    /// An error in the command line, the configuration or a file.
+    pub fn new(message: impl Display) -> Self {
+        let fault = Fault { message: message.to_string(), place: None, help: None };
+        Self { exit: Exit::Usage, faults: vec![fault] }
+    }
+
+    /// A failure that cargo or another program has already explained.
+    pub fn already_shown(exit: Exit) -> Self {
+        Self { exit, faults: Vec::new() }
+    }
+
+    /// Says where.
+    pub fn at(mut self, place: impl Display) -> Self {
+        self.faults.iter_mut().for_each(|fault| fault.place = Some(place.to_string()));
+        self
+    }
+
+    /// Names the cure.
+    pub fn help(mut self, help: impl Display) -> Self {
+        self.faults.iter_mut().for_each(|fault| fault.help = Some(help.to_string()));
+        self
+    }
+
+    /// Fails with all of these errors at once, if there are any.
+    pub fn check_all<E: Into<Self>>(errors: impl IntoIterator<Item = E>) -> Result<()> {
+        let faults: Vec<Fault> = errors.into_iter().flat_map(|error| error.into().faults).collect();
+        if faults.is_empty() { Ok(()) } else { Err(Self { exit: Exit::Usage, faults }) }
+    }
+}
+
+impl From<SpecError> for Error {
+    fn from(error: SpecError) -> Self {
+        Self::new(error.message).at(error.place).help(error.cure)
+    }
+}
+
+/// Turns a failure on a file into an [`Error`] that names the file.
+pub trait OnFile<T> {
+    /// Fails with "cannot `verb` `path`: why".
+    fn cannot(self, verb: &str, path: impl AsRef<Path>) -> Result<T>;
+}
+
+impl<T, E: Display> OnFile<T> for std::result::Result<T, E> {
+    fn cannot(self, verb: &str, path: impl AsRef<Path>) -> Result<T> {
+        self.map_err(|why| Error::new(format!("cannot {verb} {}: {why}", path.as_ref().display())))
+    }
+}

@@ -1,0 +1,132 @@
+//! Cargo's own arguments, which pass through unchanged but also concern statecov.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use crate::cli::FOR_CARGO;
+
+/// The flags of `cargo test`, `cargo run` and `cargo nextest run` that take a value.
+const WITH_VALUE: &[&str] = &[
+    "--bench",
+    "--bin",
+    "--build-jobs",
+    "--cargo-profile",
+    "--color",
+    "--config",
+    "--example",
+    "--exclude",
+    "--features",
+    "--filterset",
+    "--jobs",
+    "--manifest-path",
+    "--message-format",
+    "--package",
+    "--partition",
+    "--profile",
+    "--target",
+    "--target-dir",
+    "--test",
+    "-E",
+    "-F",
+    "-P",
+    "-Z",
+    "-j",
+    "-p",
+];
+
+/// Whether the word after this one is its value.
+pub fn takes_value(flag: &str) -> bool {
+    WITH_VALUE.contains(&flag)
+}
+
+/// Which workspace is meant, for subcommands that build nothing.
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Cargo's options")]
+pub struct Locate {
+    /// Path to Cargo.toml
+    #[arg(long, value_name = "PATH")]
+    pub manifest_path: Option<PathBuf>,
+    /// Cargo's target folder, in which statecov keeps a folder of its own
+    #[arg(long, value_name = "DIRECTORY")]
+    pub target_dir: Option<PathBuf>,
+    /// When to use colour
+    #[arg(long, value_name = "WHEN", value_parser = ["auto", "always", "never"])]
+    pub color: Option<String>,
+    /// Print no progress
+    #[arg(short, long)]
+    pub quiet: bool,
+    /// Values of `--config`, which may move the target folder.
+    #[arg(skip)]
+    pub config: Vec<String>,
+}
+
+/// The words that go to cargo.
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct CargoWords {
+    #[arg(id = FOR_CARGO, last = true, hide = true)]
+    words: Vec<OsString>,
+}
+
+/// One of cargo's flags with its value, or a word that stands alone.
+struct Item<'a> {
+    flag: String,
+    value: Option<String>,
+    words: &'a [OsString],
+}
+
+impl CargoWords {
+    /// The words before `--`, and those from it on.
+    fn halves(&self) -> (&[OsString], &[OsString]) {
+        self.words.split_at(self.words.iter().position(|word| word == "--").unwrap_or(self.words.len()))
+    }
+
+    fn items(&self) -> impl Iterator<Item = Item<'_>> {
+        let mut rest = self.halves().0;
+        std::iter::from_fn(move || {
+            let text = rest.first()?.to_string_lossy();
+            let next = rest.get(1).map(|next| next.to_string_lossy()).filter(|next| !next.starts_with("--"));
+            let (flag, value, length) = match (text.split_once('='), text.split_at_checked(2), next) {
+                (_, _, Some(next)) if takes_value(&text) => (text.to_string(), Some(next.to_string()), 2),
+                (Some((flag, value)), ..) if flag.starts_with("--") => (flag.into(), Some(value.into()), 1),
+                (_, Some((flag, value)), _) if takes_value(flag) => {
+                    (flag.into(), Some(value.trim_start_matches('=').into()), 1)
+                }
+                _ => (text.to_string(), None, 1),
+            };
+            let words;
+            (words, rest) = rest.split_at(length);
+            Some(Item { flag, value, words })
+        })
+    }
+
+    /// Whether one of these flags is given.
+    pub fn has(&self, flags: &[&str]) -> bool {
+        self.items().any(|item| flags.contains(&&*item.flag))
+    }
+
+    /// The values of these flags.
+    pub fn values(&self, flags: &[&str]) -> Vec<String> {
+        self.items().filter(|item| flags.contains(&&*item.flag)).filter_map(|item| item.value).collect()
+    }
+
+    /// The words before `--` whose flag passes a test.
+    pub fn select(&self, keep: impl Fn(&str) -> bool) -> Vec<OsString> {
+        self.items().filter(|item| keep(&item.flag)).flat_map(|item| item.words).cloned().collect()
+    }
+
+    /// The `--` and the words after it, which go to the tests or the program.
+    pub fn trailing(&self) -> &[OsString] {
+        self.halves().1
+    }
+
+    /// Which workspace the words mean.
+    pub fn locate(&self) -> Locate {
+        Locate {
+            manifest_path: self.values(&["--manifest-path"]).pop().map(PathBuf::from),
+            target_dir: self.values(&["--target-dir"]).pop().map(PathBuf::from),
+            color: self.values(&["--color"]).pop(),
+            quiet: self.has(&["-q", "--quiet"]),
+            config: self.values(&["--config"]),
+        }
+    }
+}

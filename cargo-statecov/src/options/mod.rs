@@ -1,0 +1,5 @@
+//! Groups of flags that several subcommands share.
+
+mod cargo;
+
+pub use cargo::{CargoWords, Locate, takes_value};

@@ -1,0 +1,104 @@
+//! The user's workspace, as cargo describes it, with its statecov.toml files.
+
+use std::path::{Path, PathBuf};
+
+use cargo_metadata::MetadataCommand;
+
+use crate::config::Config;
+use crate::console;
+use crate::error::{Error, OnFile, Result};
+use crate::options::Locate;
+
+/// A cargo workspace. All paths are absolute.
+pub struct Workspace {
+    /// The folder of the root Cargo.toml.
+    pub root: PathBuf,
+    /// statecov's folder in cargo's target folder.
+    pub folder: PathBuf,
+    /// Its packages.
+    pub members: Vec<Member>,
+    /// The statecov.toml files of its root and its packages.
+    pub configs: Vec<Config>,
+    /// Cargo's own configuration.
+    pub cargo: cargo_config2::Config,
+}
+
+/// A package of the workspace.
+pub struct Member {
+    /// The folder of its Cargo.toml.
+    pub folder: PathBuf,
+    /// What cargo says of it.
+    pub package: cargo_metadata::Package,
+}
+
+impl Workspace {
+    /// Finds the workspace, reads its configuration, and applies cargo's choice of colour.
+    pub fn load(locate: &Locate) -> Result<Self> {
+        let mut workspace = Self::without_configs(locate)?;
+        let mut folders: Vec<&Path> = workspace.members.iter().map(|member| &*member.folder).collect();
+        folders.push(&workspace.root);
+        folders.sort();
+        folders.dedup();
+        for folder in folders {
+            workspace.configs.extend(Config::load(folder, &workspace.root)?);
+        }
+        Ok(workspace)
+    }
+
+    /// Like [`Workspace::load`], for commands that must work while a statecov.toml is broken.
+    pub fn without_configs(locate: &Locate) -> Result<Self> {
+        let cargo = cargo_config2::Config::load().cannot("read", "cargo's configuration")?;
+        let configured = cargo.term.color.map(|color| color.as_str());
+        console::set_color(locate.color.as_deref().or(configured).unwrap_or("auto"));
+        console::set_quiet(locate.quiet || cargo.term.quiet == Some(true));
+
+        let metadata = metadata(locate)?;
+        let target = match &locate.target_dir {
+            Some(folder) => std::path::absolute(folder).cannot("find", folder)?,
+            None => metadata.target_directory.into(),
+        };
+        let members = metadata.packages.into_iter().map(|package| Member {
+            folder: package
+                .manifest_path
+                .with_file_name("")
+                .components()
+                .collect::<cargo_metadata::camino::Utf8PathBuf>()
+                .into(),
+            package,
+        });
+        Ok(Self {
+            root: metadata.workspace_root.into(),
+            folder: target.join("statecov"),
+            members: members.collect(),
+            configs: Vec::new(),
+            cargo,
+        })
+    }
+
+    /// A path as reports show it: from the workspace's root if it lies inside, with `/` between its parts.
+    pub fn relative(&self, path: &Path) -> String {
+        shown_from(&self.root, path)
+    }
+}
+
+/// A path from `root` if it lies inside, with `/` between its parts.
+pub fn shown_from(root: &Path, path: &Path) -> String {
+    path.strip_prefix(root).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// Without dependencies, cargo resolves nothing: it needs no network and leaves the lockfile alone.
+fn metadata(locate: &Locate) -> Result<cargo_metadata::Metadata> {
+    let mut command = MetadataCommand::new();
+    command.no_deps();
+    command.other_options(locate.config.iter().map(|value| format!("--config={value}")).collect::<Vec<_>>());
+    if let Some(path) = &locate.manifest_path {
+        command.manifest_path(path);
+    }
+    command.exec().map_err(|error| match error {
+        cargo_metadata::Error::CargoMetadata { stderr } => {
+            let said = anstream::adapter::strip_str(&stderr).to_string();
+            Error::new(said.trim().trim_start_matches("error: "))
+        }
+        error => Error::new(error).help("check that cargo is installed and on the PATH"),
+    })
+}
