@@ -1,0 +1,160 @@
+//! The things that are counted, and their totals.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::{AddAssign, Index, IndexMut};
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+macro_rules! metrics {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
+        /// Something that has a total.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub enum Metric {
+            $($(#[$doc])* #[serde(rename = $name)] $variant,)*
+        }
+
+        impl Metric {
+            /// Every metric, in the order of reports.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// Its key in statecov.json and in gates.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+        }
+    };
+}
+
+metrics! {
+    /// Executable lines that ran.
+    Lines = "lines",
+    /// Statements that started.
+    Statements = "statements",
+    /// Named functions that were called.
+    Functions = "functions",
+    /// Ways out of a branch that were taken.
+    Branches = "branches",
+    /// Decisions seen both true and false.
+    Decisions = "decisions",
+    /// Conditions seen both true and false.
+    Conditions = "conditions",
+    /// Decisions and conditions together.
+    ConditionDecision = "condition-decision",
+    /// Conditions shown to decide their decision.
+    Mcdc = "mcdc",
+    /// Goals of comparisons that were met.
+    Relational = "relational",
+    /// States that were reached.
+    States = "states",
+    /// Arrows that were taken.
+    Transitions = "transitions",
+}
+
+impl Metric {
+    /// The metrics that a piece of source has.
+    pub const OF_SOURCE: &[Self] = Self::ALL.split_at(Self::States as usize).0;
+
+    /// The metric with this [`name`](Self::name).
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|metric| metric.name() == name)
+    }
+}
+
+impl fmt::Display for Metric {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// How many of a metric's goals were met.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Total {
+    /// How many were met.
+    pub covered: usize,
+    /// How many there are.
+    pub total: usize,
+}
+
+impl Total {
+    /// From 0 to 100; none if there is nothing to cover.
+    pub fn percent(self) -> Option<f64> {
+        (self.total > 0).then(|| self.covered as f64 * 100.0 / self.total as f64)
+    }
+
+    /// Adds one goal.
+    pub fn count(&mut self, covered: bool) {
+        *self += Self { covered: covered.into(), total: 1 };
+    }
+}
+
+impl AddAssign for Total {
+    fn add_assign(&mut self, other: Self) {
+        self.covered += other.covered;
+        self.total += other.total;
+    }
+}
+
+/// A total for each metric that applies. Indexing reads 0 of 0 for the others, and writing makes them apply.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Totals([Option<Total>; Metric::ALL.len()]);
+
+impl Totals {
+    /// 0 of 0 for each of [`Metric::OF_SOURCE`].
+    pub fn of_source() -> Self {
+        Metric::OF_SOURCE.iter().map(|&metric| (metric, Total::default())).collect()
+    }
+
+    /// A metric's total, if it applies.
+    pub fn get(&self, metric: Metric) -> Option<Total> {
+        self.0[metric as usize]
+    }
+
+    /// The metrics that apply, in the order of [`Metric::ALL`].
+    pub fn iter(&self) -> impl Iterator<Item = (Metric, Total)> + '_ {
+        Metric::ALL.iter().filter_map(|&metric| Some((metric, self.get(metric)?)))
+    }
+}
+
+impl Index<Metric> for Totals {
+    type Output = Total;
+    fn index(&self, metric: Metric) -> &Total {
+        self.0[metric as usize].as_ref().unwrap_or(&Total { covered: 0, total: 0 })
+    }
+}
+
+impl IndexMut<Metric> for Totals {
+    fn index_mut(&mut self, metric: Metric) -> &mut Total {
+        self.0[metric as usize].get_or_insert_default()
+    }
+}
+
+impl AddAssign<&Totals> for Totals {
+    fn add_assign(&mut self, other: &Self) {
+        other.iter().for_each(|(metric, total)| self[metric] += total);
+    }
+}
+
+impl FromIterator<(Metric, Total)> for Totals {
+    fn from_iter<I: IntoIterator<Item = (Metric, Total)>>(all: I) -> Self {
+        let mut totals = Self::default();
+        all.into_iter().for_each(|(metric, total)| totals[metric] += total);
+        totals
+    }
+}
+
+impl Serialize for Totals {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.iter())
+    }
+}
+
+impl<'de> Deserialize<'de> for Totals {
+    /// Skips the metrics that this version does not know.
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let named = BTreeMap::<String, Total>::deserialize(deserializer)?;
+        Ok(named.into_iter().filter_map(|(name, total)| Some((Metric::named(&name)?, total))).collect())
+    }
+}

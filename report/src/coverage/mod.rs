@@ -1,0 +1,194 @@
+//! The one value that every renderer reads.
+#![allow(unused)]
+
+mod file;
+mod machine;
+mod metric;
+
+use std::collections::BTreeMap;
+
+pub use file::*;
+pub use machine::*;
+pub use metric::{Metric, Total, Totals};
+pub use statecov_instrument::map::{BranchKind, Operands, Position, Span};
+pub use statecov_instrument::unit::Unmeasured;
+
+pub use crate::run::{FileId, Frame, Location, Occurrence};
+use crate::run::{Run, RunMachine};
+
+/// The part of a run that is looked at. `machine`, `state` and `transition` are positions in their lists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[allow(missing_docs)]
+pub enum Scope {
+    /// The whole run, or under [`Options::state`] that state.
+    All,
+    /// What ran in any step of a machine, against what could.
+    Machine { machine: usize },
+    /// What ran in a state, against what could.
+    State { machine: usize, state: usize },
+    /// One of [`State::visits`], against what could run in the state.
+    Visit { machine: usize, state: usize, visit: u32 },
+    /// What belongs to a transition, against what could run in either of its states.
+    Transition { machine: usize, transition: usize },
+    /// What one test ran, against everything.
+    Test(TestId),
+}
+
+/// A form of MC/DC.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum McdcForm {
+    /// A condition was seen both ways, each time deciding the outcome.
+    #[default]
+    Masking,
+    /// Two vectors differ in the condition and the outcome, and in nothing else that both evaluated.
+    UniqueCause,
+}
+
+/// How to make a report.
+#[derive(Clone, Copy, Default)]
+pub struct Options<'a> {
+    /// The form of MC/DC.
+    pub mcdc: McdcForm,
+    /// Says of a path whether its file is left out.
+    pub ignore: Option<&'a dyn Fn(&str) -> bool>,
+    /// Limits the report to one state, written `State` or `machine:State`.
+    pub state: Option<&'a str>,
+}
+
+/// Why no report can be made.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum CoverageError {
+    /// [`Options::state`] names no state.
+    #[error("no machine has a state `{name}`\n  help: {cure}")]
+    UnknownState {
+        /// The name as given.
+        name: String,
+        /// What to write instead.
+        cure: String,
+    },
+    /// [`Options::state`] names a state of several machines.
+    #[error("several machines have a state `{name}`\n  help: write one of {}", choices.join(", "))]
+    AmbiguousState {
+        /// The name as given.
+        name: String,
+        /// Each as `machine:State`.
+        choices: Vec<String>,
+    },
+}
+
+/// Code that the user took out of the totals.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Exclusion {
+    /// The comment or attribute.
+    pub location: Location,
+    /// The lines that it reaches.
+    pub lines: std::ops::RangeInclusive<u32>,
+    /// What it takes out, such as `3 lines` or ``condition `a > b` ``.
+    pub what: String,
+    /// The reason given, or else the marker's own text.
+    pub reason: String,
+}
+
+/// Something that the user should know and that stops nothing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Warning {
+    /// The place in a source or a diagram, if it has one.
+    pub location: Option<Location>,
+    /// What was noticed.
+    pub message: String,
+}
+
+/// A run joined with its sources and specs.
+#[derive(Debug)]
+pub struct Coverage {
+    /// The totals of all files and machines.
+    pub totals: Totals,
+    /// The files that have something to cover, sorted by path.
+    pub files: Vec<File>,
+    /// The machines, sorted by name.
+    pub machines: Vec<Machine>,
+    /// The tests' names, sorted.
+    pub tests: Vec<String>,
+    /// What could not be measured, sorted by place.
+    pub unmeasured: Vec<Unmeasured>,
+    /// What the user took out of the totals.
+    pub exclusions: Vec<Exclusion>,
+    /// Stale exclusions, unused allowances and the like.
+    pub warnings: Vec<Warning>,
+    /// The form of MC/DC.
+    pub mcdc: McdcForm,
+    /// The state that [`Scope::All`] stands for, under [`Options::state`].
+    pub limit: Option<Scope>,
+}
+
+impl Coverage {
+    /// Judges a run. `specs` is keyed by the machine's name.
+    pub fn new(
+        run: Run,
+        specs: BTreeMap<String, Spec>,
+        options: &Options<'_>,
+    ) -> Result<Self, CoverageError> {
+        todo!()
+    }
+
+    /// Each file with its id.
+    pub fn files(&self) -> impl Iterator<Item = (FileId, &File)> {
+        self.files.iter().zip(0..).map(|(file, id)| (FileId(id), file))
+    }
+
+    /// The file that has this path.
+    pub fn find_file(&self, path: &str) -> Option<FileId> {
+        self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|at| FileId(at as u32))
+    }
+
+    /// All that a scope covered of a file. Takes time in proportion to the file.
+    pub fn file(&self, file: FileId, scope: Scope) -> FileCoverage<'_> {
+        todo!()
+    }
+
+    /// Only the executable lines of [`Self::file`], which is much quicker.
+    pub fn lines(&self, file: FileId, scope: Scope) -> Vec<Line> {
+        todo!()
+    }
+
+    /// The files in which something ran or could run in a scope.
+    pub fn files_in(&self, scope: Scope) -> Vec<FileId> {
+        todo!()
+    }
+
+    /// The lines that ran in a scope, those from DWARF too. Takes time in proportion to what ran.
+    pub fn lines_run(&self, scope: Scope) -> Vec<(FileId, Vec<u32>)> {
+        todo!()
+    }
+
+    /// For each line of a file that ran, the tests that ran it.
+    pub fn tests_by_line(&self, file: FileId) -> BTreeMap<u32, Vec<TestId>> {
+        todo!()
+    }
+
+    /// For each line of a file, the states of a machine that it ran in and those that it only could run in.
+    pub fn states_by_line(&self, file: FileId, machine: usize) -> BTreeMap<u32, LineStates> {
+        todo!()
+    }
+
+    /// Whether any machine has a violation.
+    pub fn has_violations(&self) -> bool {
+        self.machines.iter().any(|machine| !machine.violations.is_empty())
+    }
+}
+
+/// The states of one line, as positions in [`Machine::states`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LineStates {
+    /// Those that it ran in.
+    pub ran: Vec<usize>,
+    /// Those that it could run in and did not.
+    pub missed: Vec<usize>,
+}
+
+impl RunMachine {
+    /// What the code declares, as far as it is known yet, to `validate` a spec against.
+    pub fn code(&self) -> statecov_spec::Code {
+        todo!()
+    }
+}
