@@ -13,6 +13,7 @@ pub mod name;
 pub mod observed;
 pub mod overlay;
 pub mod read;
+pub mod show;
 
 pub use binding::{Binding, Fit};
 pub use chart::{Action, Chart, Configuration, Route};

@@ -8,6 +8,7 @@ use std::fmt;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
+use crate::error::Warning;
 use crate::label::Label;
 use crate::name;
 
@@ -128,6 +129,8 @@ pub struct State {
     pub exit: Vec<String>,
     /// Where it was declared or first named.
     pub place: Place,
+    /// For a node of another machine of the same file, the submachine state that it was copied into.
+    pub copied_into: Option<StateId>,
     parent: Option<StateId>,
     children: Vec<StateId>,
 }
@@ -204,6 +207,10 @@ pub struct Model {
     /// Whether an eventless arrow may leave a composite that has not reached its final state, as in
     /// SCXML. In UML it waits.
     pub eager_eventless: bool,
+    /// Whether another machine of the same file uses this one as a part.
+    pub is_part: bool,
+    /// What the reader passed over and the user should know of.
+    pub warnings: Vec<Warning>,
     states: Vec<State>,
     arrows: Vec<Arrow>,
     top: Vec<StateId>,
@@ -231,6 +238,7 @@ impl Model {
             entry: Vec::new(),
             exit: Vec::new(),
             place,
+            copied_into: None,
             parent,
             children: Vec::new(),
         });

@@ -35,7 +35,9 @@ impl<'m> StateNames<'m> {
     pub(super) fn new(model: &'m Model, overlay: &Overlay, code: &Code) -> Self {
         let [mut aliases, mut names, mut paths, mut captions] = <[Table; 4]>::default();
         let add = |table: &mut Table, text: &str, id| table.entry(name::key(text)).or_default().push(id);
-        for (id, state) in model.states().filter(|(_, state)| state.kind.is_state()) {
+        for (id, state) in
+            model.states().filter(|(_, state)| state.kind.is_state() || state.kind == Kind::End)
+        {
             add(&mut names, &state.name, id);
             add(&mut paths, &model.path(id), id);
             state.aliases.iter().for_each(|caption| add(&mut captions, caption, id));

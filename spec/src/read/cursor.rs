@@ -43,6 +43,21 @@ impl<'a> Cursor<'a> {
         after.chars().next().is_none_or(char::is_whitespace) && self.eat(word)
     }
 
+    /// Takes a keyword that starts a statement, unless it names a state here, as in `Note --> Sent`.
+    pub(super) fn command(&mut self, word: &str) -> bool {
+        let mut ahead = *self;
+        let found = ahead.keyword(word) && !ahead.is_empty() && !ahead.starts_arrow_or_description();
+        if found {
+            *self = ahead;
+        }
+        found
+    }
+
+    pub(super) fn starts_arrow_or_description(self) -> bool {
+        let word = self.0.split_whitespace().next().unwrap_or_default();
+        word.starts_with(':') || word.starts_with("<-") || (word.starts_with('-') && word.contains('>'))
+    }
+
     /// Takes all up to the first place where `ends` accepts the remaining text. None if that is nothing.
     pub(super) fn until(&mut self, ends: impl Fn(&str) -> bool) -> Option<&'a str> {
         let end =

@@ -18,9 +18,11 @@ pub(super) fn in_markdown(source: &Source) -> Vec<(Format, Source)> {
                 open = Some((named, Source { file: source.file.clone(), text: String::new(), first_line }));
             }
             Event::Text(text) => open.iter_mut().for_each(|(_, block)| block.text.push_str(&text)),
-            Event::End(TagEnd::CodeBlock) => found.extend(
-                open.take().and_then(|(_named, block)| Some((Format::of_content(&block.text)?, block))),
-            ),
+            Event::End(TagEnd::CodeBlock) => found.extend(open.take().and_then(|(named, block)| {
+                // A fence may leave out PlantUML's `@startuml`.
+                let format = Format::of_content(&block).or(named.filter(|&named| named == Format::PlantUml));
+                Some((format?, block))
+            })),
             _ => {}
         }
     }

@@ -3,6 +3,7 @@
 use super::cursor::Cursor;
 use super::sketch::{NodeId, Sketch};
 use super::source::Source;
+use super::text::{captions, without_markup};
 use crate::{Kind, Label, Model, Place, Problem, SpecError};
 
 /// Statements that only say how the diagram looks.
@@ -100,7 +101,7 @@ impl Reader {
             cursor.take_rest();
             self.sketch.divide(&self.place);
             Ok(())
-        } else if is_keyword(cursor, "state") {
+        } else if cursor.command("state") {
             self.declaration(cursor)
         } else {
             self.arrow_or_state(cursor)
@@ -109,7 +110,7 @@ impl Reader {
 
     fn skip_styling(&mut self, cursor: &mut Cursor<'_>) -> bool {
         let mut ahead = *cursor;
-        if is_keyword(&mut ahead, "note") {
+        if ahead.command("note") {
             let is_block = !ahead.rest().contains(':') && !ahead.rest().starts_with('"');
             self.skipping = is_block.then_some("end note");
         } else if ahead.eat("accTitle") || ahead.eat("accDescr") {
@@ -118,7 +119,7 @@ impl Reader {
             } else if !ahead.eat(":") {
                 return false;
             }
-        } else if !STYLING.iter().chain(&["title"]).any(|word| is_keyword(&mut ahead, word)) {
+        } else if !STYLING.iter().chain(&["title"]).any(|word| ahead.command(word)) {
             return false;
         }
         cursor.take_rest();
@@ -228,16 +229,6 @@ impl Reader {
     }
 }
 
-/// Takes a keyword, unless it is the name of a state here, as in `Note --> Sent`.
-fn is_keyword(cursor: &mut Cursor<'_>, word: &str) -> bool {
-    let mut ahead = *cursor;
-    let found = ahead.keyword(word) && !ahead.is_empty() && !ahead.rest().starts_with(['-', ':']);
-    if found {
-        *cursor = ahead;
-    }
-    found
-}
-
 fn name_in<'t>(cursor: &mut Cursor<'t>) -> Option<&'t str> {
     cursor.until(|rest| {
         rest.starts_with(|c: char| c.is_whitespace() || matches!(c, ':' | '{' | '}' | ';'))
@@ -261,21 +252,12 @@ fn text_after_colon(cursor: &mut Cursor<'_>) -> Option<String> {
     Some(unquoted.unwrap_or(text).to_owned())
 }
 
-/// The names in a caption: all of it, and its first line.
-pub(super) fn captions(caption: &str) -> Vec<String> {
-    let mut names = vec![caption.trim().to_owned()];
-    names.extend(caption.split_once('\n').map(|(first, _)| first.trim().to_owned()));
-    names
-}
-
 /// Turns line breaks and entities, such as `<br>` and `#59;`, into the characters that they stand for.
 fn plain(text: &str) -> String {
     if !text.contains(['\\', '<', '#', '&']) {
         return text.to_owned();
     }
-    let text = ["\\n", "<br>", "<br/>", "<br />", "</br>"]
-        .iter()
-        .fold(text.to_owned(), |text, mark| text.replace(mark, "\n"));
+    let text = without_markup(&text.replace("\\n", "\n"));
     let mut pieces = text.split('#');
     let mut html = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {

@@ -1,10 +1,16 @@
 //! Diagram files in, models out.
 
 mod cursor;
+mod dot;
 mod embedded;
 mod mermaid;
+mod plantuml;
+mod scxml;
 mod sketch;
 mod source;
+mod text;
+mod xmi;
+mod xml;
 
 use std::path::Path;
 
@@ -19,6 +25,10 @@ pub const MAX_DEPTH: usize = 100;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Format {
     Mermaid,
+    PlantUml,
+    Dot,
+    /// SCXML or XMI, which the root element tells apart.
+    Xml,
 }
 
 impl Format {
@@ -26,18 +36,40 @@ impl Format {
     fn named(name: &str) -> Option<Self> {
         match name.to_lowercase().as_str() {
             "mmd" | "mermaid" => Some(Self::Mermaid),
+            "puml" | "plantuml" | "pu" | "iuml" | "wsd" | "uml" => Some(Self::PlantUml),
+            "dot" | "gv" | "graphviz" => Some(Self::Dot),
+            "scxml" | "xmi" => Some(Self::Xml),
             _ => None,
         }
     }
 
-    fn of_content(text: &str) -> Option<Self> {
-        mermaid::is_state_diagram(text).then_some(Self::Mermaid)
+    fn of_content(source: &Source) -> Option<Self> {
+        if mermaid::is_state_diagram(&source.text) {
+            Some(Self::Mermaid)
+        } else if dot::is_graph(source) {
+            Some(Self::Dot)
+        } else if plantuml::has_start(&source.text) {
+            Some(Self::PlantUml)
+        } else {
+            ["<?xml", "<scxml", "<xmi:XMI", "<XMI", "<uml:"]
+                .iter()
+                .any(|start| source.text.trim_start().starts_with(start))
+                .then_some(Self::Xml)
+        }
     }
 
-    fn read(self, source: &Source, _files: &Files<'_>) -> Result<Vec<Model>, SpecError> {
-        match self {
-            Self::Mermaid => mermaid::read(source).map(|model| vec![model]),
-        }
+    /// One result for each state diagram in the text.
+    fn read(self, source: &Source, files: &Files<'_>) -> Vec<Result<Model, SpecError>> {
+        let several = match self {
+            Self::Mermaid => Ok(vec![mermaid::read(source)]),
+            Self::PlantUml => Ok(plantuml::read(source, files)),
+            Self::Dot => dot::read(source),
+            Self::Xml => xml::parse(source).map(|root| match root.local_name() {
+                "scxml" => scxml::read(&root, files),
+                _ => xmi::read(&root, files),
+            }),
+        };
+        several.unwrap_or_else(|error| vec![Err(error)])
     }
 }
 
@@ -52,13 +84,8 @@ pub fn read(spec: &str, loader: Loader<'_>) -> Result<Vec<Model>, SpecError> {
     let files = Files::new(loader);
     let source = files.open(Path::new(path))?;
     // One broken diagram does not stand in the way of another that is picked from the same file.
-    let mut found = Vec::new();
-    for (format, diagram) in diagrams(&source) {
-        match format.read(&diagram, &files) {
-            Ok(models) => found.extend(models.into_iter().map(Ok)),
-            Err(error) => found.push(Err(error)),
-        }
-    }
+    let mut found: Vec<_> =
+        diagrams(&source).iter().flat_map(|(format, text)| format.read(text, &files)).collect();
     if found.is_empty() {
         let cure = "give a Mermaid or PlantUML state diagram, alone or fenced in Markdown or a doc comment, or an SCXML, DOT or XMI file";
         return Err(SpecError::new(
@@ -84,11 +111,15 @@ pub fn read(spec: &str, loader: Loader<'_>) -> Result<Vec<Model>, SpecError> {
     }
 }
 
-/// Reads the one machine that `spec` names.
+/// Reads the one machine that `spec` names. Machines that are only parts of it do not count.
 pub fn read_one(spec: &str, loader: Loader<'_>) -> Result<Model, SpecError> {
-    <[Model; 1]>::try_from(read(spec, loader)?)
-        .map(|[model]| model)
-        .map_err(|models| unpicked(spec, &models, format!("this file holds {} state diagrams", models.len())))
+    let mut models = read(spec, loader)?;
+    let whole: Vec<usize> =
+        (0..models.len()).filter(|&at| models.len() == 1 || !models[at].is_part).collect();
+    match whole[..] {
+        [position] => Ok(models.swap_remove(position)),
+        _ => Err(unpicked(spec, &models, format!("this file holds {} state diagrams", models.len()))),
+    }
 }
 
 fn unpicked(path: &str, models: &[Model], message: String) -> SpecError {
@@ -105,16 +136,19 @@ fn unpicked(path: &str, models: &[Model], message: String) -> SpecError {
 /// The diagrams in a file, each with its format.
 fn diagrams(source: &Source) -> Vec<(Format, Source)> {
     let extension = source.path().extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let fenced = match extension.as_str() {
-        "rs" => return embedded::in_doc_comments(source),
-        _ if source.text.trim_start().starts_with("<?xml") => Vec::new(),
-        _ if source.text.contains("```") || source.text.contains("~~~") => embedded::in_markdown(source),
-        _ => Vec::new(),
-    };
+    if extension == "rs" {
+        return embedded::in_doc_comments(source);
+    }
+    let by_content = Format::of_content(source);
+    let may_be_markdown = matches!(by_content, None | Some(Format::PlantUml))
+        && ["```", "~~~"].iter().any(|fence| source.text.contains(fence));
+    let fenced = if may_be_markdown { embedded::in_markdown(source) } else { Vec::new() };
     if !fenced.is_empty() {
         return fenced;
     }
-    let format = Format::of_content(&source.text).or_else(|| Format::named(&extension));
+    let is_markup = source.text.trim_start().starts_with('<')
+        && !matches!(&*extension, "md" | "markdown" | "mdx" | "html");
+    let format = by_content.or(is_markup.then_some(Format::Xml)).or_else(|| Format::named(&extension));
     format.map(|format| (format, source.clone())).into_iter().collect()
 }
 

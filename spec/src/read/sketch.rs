@@ -83,9 +83,18 @@ impl Sketch {
     pub(super) fn state(&mut self, name: &str, place: &Place) -> NodeId {
         self.find(name).unwrap_or_else(|| {
             let id = self.add(name, Kind::State, self.scope(), place);
-            self.by_name.insert(name.to_owned(), id);
+            self.name(id, name);
             id
         })
+    }
+
+    /// Lets a further name refer to a node.
+    pub(super) fn name(&mut self, id: NodeId, name: &str) {
+        self.by_name.insert(name.to_owned(), id);
+    }
+
+    pub(super) fn parent(&self, id: NodeId) -> Option<NodeId> {
+        self.nodes[id.0].parent
     }
 
     /// The one marker or history state of this kind in a container.

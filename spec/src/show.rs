@@ -1,0 +1,145 @@
+//! A model as `spec show` prints it.
+
+use std::fmt::Write;
+
+use serde::Serialize;
+
+use crate::{Arrow, Kind, Model, Origin, StateId};
+
+/// The JSON of `spec show --json`.
+#[derive(Debug, Serialize)]
+pub struct Listing<'m> {
+    /// The version of this layout.
+    pub format: u32,
+    /// The machines, in the file's order.
+    pub machines: Vec<Machine<'m>>,
+}
+
+/// One machine as it is written. A submachine of the same file is listed on its own.
+#[derive(Debug, Serialize)]
+pub struct Machine<'m> {
+    /// Its title.
+    pub name: &'m str,
+    /// Its simple, composite, parallel and final states.
+    pub states: Vec<State<'m>>,
+    /// Its drawn arrows, those from and to pseudo-states included.
+    pub transitions: Vec<Transition<'m>>,
+}
+
+/// A state of a [`Machine`].
+#[derive(Debug, Serialize)]
+pub struct State<'m> {
+    /// Its name.
+    pub name: &'m str,
+    /// The state that holds it.
+    pub parent: Option<&'m str>,
+}
+
+/// An arrow of a [`Machine`].
+#[derive(Debug, Serialize)]
+pub struct Transition<'m> {
+    /// The source's name.
+    pub from: &'m str,
+    /// The target's name; several are separated by spaces.
+    pub to: String,
+    /// The whole label, which may be empty.
+    pub label: &'m str,
+}
+
+impl<'m> Listing<'m> {
+    /// Lists models.
+    pub fn new(models: &'m [Model]) -> Self {
+        Self { format: 1, machines: models.iter().map(Machine::new).collect() }
+    }
+}
+
+impl<'m> Machine<'m> {
+    /// Lists a model.
+    pub fn new(model: &'m Model) -> Self {
+        let states = model.states().filter(|(_, state)| state.kind.is_state() && state.copied_into.is_none());
+        let is_copy = |arrow: &Arrow| {
+            model[arrow.from].copied_into.is_some()
+                && model[arrow.from].copied_into == model[arrow.to].copied_into
+        };
+        let arrows = model.arrows().filter(|(_, arrow)| arrow.origin == Origin::Drawn && !is_copy(arrow));
+        let parent = |id| model.enclosing_state(id).map(|outer| &*model[outer].name);
+        Self {
+            name: &model.name,
+            states: states.map(|(id, state)| State { name: &state.name, parent: parent(id) }).collect(),
+            transitions: arrows
+                .map(|(_, arrow)| Transition {
+                    from: &model[arrow.from].name,
+                    to: targets(model, arrow),
+                    label: &arrow.label.text,
+                })
+                .collect(),
+        }
+    }
+}
+
+fn targets(model: &Model, arrow: &Arrow) -> String {
+    arrow.targets().map(|id| &*model[id].name).collect::<Vec<_>>().join(" ")
+}
+
+/// A model as text: the tree of its states, then its arrows.
+pub fn outline(model: &Model) -> String {
+    let listed = Machine::new(model);
+    let count = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let (states, arrows) = (count(listed.states.len(), "state"), count(listed.transitions.len(), "arrow"));
+    let mut text = format!("{} ({}): {states}, {arrows}\n\n", one_line(&model.name), model.place);
+    let nodes = model.children(None).iter().flat_map(|&id| model.subtree(id));
+    for id in nodes.filter(|&id| model[id].name != "[*]") {
+        let _ = writeln!(text, "{}{}", "  ".repeat(model.lineage(id).count()), one_line(&node(model, id)));
+    }
+    text.push('\n');
+    for (_, arrow) in model.arrows() {
+        let place = |id: StateId| match model.enclosing_state(id).filter(|_| model[id].name.starts_with('['))
+        {
+            Some(outer) => format!("{}{}", model[outer].name, model[id].name),
+            None => model[id].name.clone(),
+        };
+        let targets = arrow.targets().map(place).collect::<Vec<_>>().join(", ");
+        let ends = match arrow.kind {
+            crate::ArrowKind::Internal => format!("{} (internal)", place(arrow.from)),
+            _ => format!("{} -> {targets}", place(arrow.from)),
+        };
+        let separator = if arrow.label.text.is_empty() { "" } else { " : " };
+        let _ = writeln!(text, "  {}", one_line(&format!("{ends}{separator}{}", arrow.label.text)));
+    }
+    text
+}
+
+fn node(model: &Model, id: StateId) -> String {
+    let state = &model[id];
+    let kind = match state.kind {
+        Kind::State => "",
+        Kind::Parallel => "(parallel)",
+        Kind::Region => "(region)",
+        Kind::Final | Kind::End => "(final)",
+        Kind::Initial => "(initial)",
+        Kind::Choice => "(choice)",
+        Kind::Junction => "(junction)",
+        Kind::Fork => "(fork)",
+        Kind::Join => "(join)",
+        Kind::ShallowHistory => "(history)",
+        Kind::DeepHistory => "(deep history)",
+        Kind::EntryPoint => "(entry point)",
+        Kind::ExitPoint => "(exit point)",
+    };
+    let caption = state
+        .aliases
+        .last()
+        .filter(|caption| **caption != state.name)
+        .map(|caption| format!("\"{caption}\""));
+    let actions = [("entry", &state.entry), ("exit", &state.exit)]
+        .into_iter()
+        .filter(|(_, actions)| !actions.is_empty());
+    let actions = actions.map(|(when, actions)| format!("{when} / {}", actions.join("; ")));
+    let parts = [state.name.clone(), kind.to_owned()].into_iter().chain(caption).chain(actions);
+    parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("  ")
+}
+
+/// Line breaks and control characters would upset a terminal.
+fn one_line(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
