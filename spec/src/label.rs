@@ -26,18 +26,10 @@ impl Label {
     /// Splits a label into its parts. Any text is a label: what fits no other part is a trigger.
     pub fn parse(text: &str) -> Self {
         let text = text.trim();
-        let (head, effect) = match unnested(text).find(|&(_, c)| c == '/') {
-            Some((slash, _)) => (&text[..slash], present(&text[slash + 1..])),
-            None => (text, None),
-        };
-        let head = head.trim_end();
-        let (triggers, guard) = match unnested(head).find(|&(_, c)| c == '[') {
-            Some((open, _)) if head.ends_with(']') => {
-                (&head[..open], present(&head[open + 1..head.len() - 1]))
-            }
-            _ => (head, None),
-        };
-        Self { text: text.to_owned(), triggers: split_triggers(triggers), guard, effect }
+        match stacked_triggers(text) {
+            Some(triggers) => Self { text: text.to_owned(), triggers, guard: None, effect: None },
+            None => split_parts(text),
+        }
     }
 
     /// Builds a label, and its text, from parts that a format keeps apart.
@@ -74,6 +66,31 @@ impl Trigger {
     pub fn arguments(&self) -> Option<&str> {
         signature(&self.text).map(|(_, arguments)| arguments)
     }
+}
+
+fn split_parts(text: &str) -> Label {
+    let (head, effect) = match unnested(text).find(|&(_, c)| c == '/') {
+        Some((slash, _)) => (&text[..slash], present(&text[slash + 1..])),
+        None => (text, None),
+    };
+    let head = head.trim_end();
+    let (triggers, guard) = match unnested(head).find(|&(_, c)| c == '[') {
+        Some((open, _)) if head.ends_with(']') => (&head[..open], present(&head[open + 1..head.len() - 1])),
+        _ => (head, None),
+    };
+    Label { text: text.to_owned(), triggers: split_triggers(triggers), guard, effect }
+}
+
+/// Drawing tools merge arrows into one, with a whole label on each line. No guard or effect is common to all.
+fn stacked_triggers(text: &str) -> Option<Vec<Trigger>> {
+    let lines = split_unnested(text, &['\n']);
+    let labels: Vec<Label> = lines.iter().filter(|_| lines.len() > 1).map(|line| split_parts(line)).collect();
+    let is_named = |label: &Label| {
+        !label.triggers.is_empty() && label.triggers.iter().all(|trigger| is_identifier(trigger.name()))
+    };
+    let qualified = labels.iter().filter(|label| label.guard.is_some() || label.effect.is_some()).count();
+    (qualified > 1 && labels.iter().all(is_named))
+        .then(|| labels.into_iter().flat_map(|label| label.triggers).collect())
 }
 
 fn present(text: &str) -> Option<String> {
@@ -169,6 +186,8 @@ mod tests {
         check("stop, abort | reset", &["stop", "abort", "reset"], None, None);
         check("stop or abort\nreset", &["stop", "abort", "reset"], None, None);
         check("timer fires or peer leaves", &["timer fires or peer leaves"], None, None);
+        check("up / raise\ndown [low] / lower", &["up", "down"], None, None);
+        check("up / a = 1\nb = c / 2", &["up"], None, Some("a = 1\nb = c / 2"));
         check("when(a or b)", &["when"], None, None);
     }
 

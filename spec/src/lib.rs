@@ -3,11 +3,14 @@
 //! [`read`] turns a diagram into a [`Model`], and [`check`] judges what a run did against it. Nothing
 //! here does I/O: files come from a [`Loader`].
 
+pub mod accept;
 pub mod binding;
 pub mod chart;
 pub mod conformance;
 pub mod error;
+pub mod infer;
 pub mod label;
+pub mod lint;
 pub mod model;
 pub mod name;
 pub mod observed;

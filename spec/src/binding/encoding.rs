@@ -1,5 +1,7 @@
 //! Values that stand for states: entry actions such as `state = 3`, and tuples such as `(Open, _)`.
 
+use std::collections::HashSet;
+
 use crate::label::split_unnested;
 use crate::model::{Model, StateId};
 use crate::name::{self, is_identifier, is_identifier_char};
@@ -85,5 +87,11 @@ pub(super) fn encodings(model: &Model, in_code: &[String]) -> Vec<(StateId, Patt
     let encoded =
         model.states().filter(|&(id, _)| variables.iter().any(|variable| own(id, variable).is_some()));
     let inherited = |id, variable| model.lineage(id).find_map(|outer| own(outer, variable));
-    encoded.map(|(id, _)| (id, variables.iter().map(|variable| inherited(id, variable)).collect())).collect()
+    let mut patterns: Vec<(StateId, Pattern)> = encoded
+        .map(|(id, _)| (id, variables.iter().map(|variable| inherited(id, variable)).collect()))
+        .collect();
+    // A composite that leaves some variables to its children has no value of its own.
+    let outer: HashSet<StateId> = patterns.iter().flat_map(|&(id, _)| model.lineage(id).skip(1)).collect();
+    patterns.retain(|(id, pattern)| !outer.contains(id) || pattern.iter().all(Option::is_some));
+    patterns
 }

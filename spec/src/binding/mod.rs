@@ -58,6 +58,7 @@ impl<'m> Binding<'m> {
         code.states.iter().map(String::as_str).chain(seen).for_each(|state| binding.add_code_state(state));
         binding.find_hidden();
         binding.drop_partial_tuples();
+        binding.find_resting();
         for (id, state) in model.states() {
             let could_be_known = state.kind == Kind::Final || (!code.states.is_empty() && model.is_leaf(id));
             let anything_known = !binding.code_states.is_empty();
@@ -95,6 +96,16 @@ impl<'m> Binding<'m> {
                 if (undivided || parallel || model[child].kind == Kind::Region) && !self.is_in_code(child) {
                     model.subtree(child).into_iter().for_each(|id| self.hidden[id.index()] = true);
                 }
+            }
+        }
+    }
+
+    fn find_resting(&mut self) {
+        let model = self.model();
+        for &id in self.meanings.values().flatten().filter_map(|set| set.last().filter(|_| set.len() == 1)) {
+            let is_known = |child: &StateId| !self.active_in[child.index()].is_empty();
+            if model[id].kind == Kind::State && model.children(Some(id)).iter().any(is_known) {
+                self.chart.rest_in(id);
             }
         }
     }
@@ -152,7 +163,8 @@ impl<'m> Binding<'m> {
 
     /// Whether a configuration is one that a state of the code stands for.
     pub fn is_in(&self, at: &Configuration, code_state: &str) -> bool {
-        let holds = |sets: &[Vec<StateId>]| sets.iter().any(|set| set.iter().all(|&id| at.contains(id)));
+        let holds =
+            |sets: &[Vec<StateId>]| sets.iter().any(|set| set.iter().all(|&id| self.chart.is_at(at, id)));
         self.meanings
             .get(code_state)
             .map_or_else(|| holds(&self.names.meanings(code_state)), |sets| holds(sets))

@@ -87,7 +87,15 @@ impl<'m> StateNames<'m> {
     fn by_name(&self, text: &str) -> Vec<StateId> {
         let key = name::key(text);
         let found = self.tables.iter().find_map(|table| table.get(&key));
-        self.innermost(found.map_or(&[], Vec::as_slice))
+        let mut nodes = self.innermost(found.map_or(&[], Vec::as_slice));
+        // Code may have both `Up` and `UP`.
+        let is_exact = |id: &StateId| {
+            self.model[*id].name == text || self.model[*id].aliases.iter().any(|alias| alias == text)
+        };
+        if nodes.iter().any(is_exact) {
+            nodes.retain(is_exact);
+        }
+        nodes
     }
 
     fn innermost(&self, nodes: &[StateId]) -> Vec<StateId> {

@@ -54,6 +54,8 @@ pub struct Chart<'m> {
     incoming: Vec<Vec<ArrowId>>,
     /// Nodes that a route runs through if an eventless arrow leads on.
     passing: Vec<bool>,
+    /// Composites that the machine can be in with no child active.
+    resting: Vec<bool>,
     /// Composites with a history state.
     remembers: Vec<bool>,
     /// Composites with a final state of their own.
@@ -72,6 +74,7 @@ impl<'m> Chart<'m> {
             outgoing: vec![Vec::new(); count],
             incoming: vec![Vec::new(); count],
             passing: model.states().map(|(_, state)| state.kind == Kind::End).collect(),
+            resting: vec![false; count],
             remembers: vec![false; count],
             finishes: vec![false; count],
             on_done: vec![Vec::new(); count],
@@ -102,6 +105,16 @@ impl<'m> Chart<'m> {
     /// Lets routes run through a state that the code does not have.
     pub(crate) fn pass_through(&mut self, id: StateId) {
         self.passing[id.index()] = true;
+    }
+
+    /// Lets routes end in a composite for which the code has a state beside those of its children.
+    pub(crate) fn rest_in(&mut self, id: StateId) {
+        self.resting[id.index()] = true;
+    }
+
+    /// Whether a node is active, and not merely around an active child that the code tells from it.
+    pub(crate) fn is_at(&self, at: &Configuration, id: StateId) -> bool {
+        at.contains(id) && (!self.resting[id.index()] || at.inside(self.model, id).is_empty())
     }
 
     /// The model.

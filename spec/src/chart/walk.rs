@@ -16,12 +16,17 @@ struct Walk<'c, 'm> {
     pending: Vec<StateId>,
     /// States that were entered, and that an eventless arrow may leave at once.
     passing: Vec<StateId>,
+    /// Composites in which the machine rests with no child active.
+    rested: Vec<StateId>,
+    /// History states with no arrow into them that have had their turn.
+    standing: Vec<StateId>,
 }
 
 /// The routes that begin with `first`, or that only complete `from`.
 pub(super) fn routes(chart: &Chart<'_>, from: &Configuration, first: Option<ArrowId>) -> Vec<Route> {
     let route = Route { target: from.clone(), ..Route::default() };
-    let start = Walk { chart, model: chart.model, route, pending: Vec::new(), passing: Vec::new() };
+    let (pending, passing, rested, standing) = Default::default();
+    let start = Walk { chart, model: chart.model, route, pending, passing, rested, standing };
     let mut open = Vec::from_iter(match first {
         Some(arrow) => start.follow(arrow),
         None => Some(start),
@@ -214,7 +219,14 @@ impl Walk<'_, '_> {
                 || self.route.entered().any(|entered| entered == id)
                 || self.route.exited().any(|exited| self.model[exited].parent() == Some(id))
         };
-        let containers = self.route.target.active().iter().copied().filter(|&id| touched(id)).map(Some);
+        let containers = self
+            .route
+            .target
+            .active()
+            .iter()
+            .copied()
+            .filter(|&id| touched(id) && !self.rested.contains(&id))
+            .map(Some);
         everywhere.then_some(None).into_iter().chain(containers).find(lacks_child)
     }
 
@@ -226,17 +238,37 @@ impl Walk<'_, '_> {
             let next: Vec<StateId> = children.filter(|&id| !self.is_active(id)).take(1).collect();
             return vec![self.entering(&next)];
         }
+        if let Some(history) = self.standing_history(container) {
+            let mut walk = self;
+            walk.pending.push(history);
+            walk.standing.push(history);
+            return vec![walk];
+        }
         let markers =
             self.model.children(container).iter().filter(|&&id| self.model[id].kind == Kind::Initial);
         let initial: Vec<ArrowId> = markers.flat_map(|&id| self.chart.outgoing(id)).copied().collect();
-        if !initial.is_empty() {
-            return self.branch(&initial);
+        let resting = container.filter(|&id| self.chart.resting[id.index()]);
+        if !initial.is_empty() || resting.is_some() {
+            let rest = resting.map(|id| Self { rested: [&self.rested[..], &[id]].concat(), ..self.clone() });
+            return self.branch(&initial).into_iter().chain(rest).collect();
         }
         let mut states: Vec<StateId> = children.collect();
         if states.iter().any(|&id| self.model[id].kind != Kind::End) {
             states.retain(|&id| self.model[id].kind != Kind::End);
         }
         states.into_iter().take(MAX_ROUTES).map(|id| self.entering(&[id])).collect()
+    }
+
+    /// Some UML tools draw history with no arrow into it, to say that every entry resumes.
+    fn standing_history(&self, container: Option<StateId>) -> Option<StateId> {
+        let stands = |&id: &StateId| {
+            self.model[id].kind.is_history()
+                && self.chart.incoming(id).is_empty()
+                && !self.standing.contains(&id)
+        };
+        let applies =
+            container.is_some_and(|id| self.chart.remembers[id.index()]) && !self.model.eager_eventless;
+        self.model.children(container).iter().copied().take_while(|_| applies).find(stands)
     }
 
     /// The ways on from a state in which the code does not rest.

@@ -38,8 +38,15 @@ pub(super) fn tally(
         place: None,
         message: format!("this run did not need the allowance `{}`", allowance.description),
     });
-    let warnings =
-        unused.chain(undivided_states(binding)).chain(indistinct_arrows(binding, &judged, &arrows)).collect();
+    let warnings = binding
+        .model()
+        .warnings
+        .iter()
+        .cloned()
+        .chain(unused)
+        .chain(undivided_states(binding))
+        .chain(indistinct_arrows(binding, &judged, &arrows))
+        .collect();
     let mut transitions: Vec<_> = judged.into_iter().map(|judged| judged.verdict).collect();
     Conformance {
         stays: transitions.split_off(observed.transitions.len()),
@@ -182,7 +189,11 @@ fn undivided_states<'b>(binding: &'b Binding<'_>) -> impl Iterator<Item = Warnin
 /// Arrows that stay uncovered only because a run cannot show which of several guards held.
 fn indistinct_arrows(binding: &Binding<'_>, judged: &[Judged], arrows: &[ArrowCoverage]) -> Vec<Warning> {
     let model = binding.model();
-    let open = judged.iter().map(|judged| &judged.verdict.routes).filter(|routes| routes.len() > 1);
+    let open = judged
+        .iter()
+        .filter(|judged| judged.count > 0)
+        .map(|judged| &judged.verdict.routes)
+        .filter(|routes| routes.len() > 1);
     let mut ids: Vec<ArrowId> = open.flatten().flatten().copied().collect();
     ids.retain(|&id| {
         arrows[id.index()].counted && arrows[id.index()].count == 0 && model[id].label.guard.is_some()

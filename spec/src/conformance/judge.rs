@@ -14,7 +14,7 @@ pub(super) struct Judged {
     pub(super) count: u64,
     /// How many transitions each of the verdict's allowances let pass.
     pub(super) uses: Vec<u64>,
-    /// Paths that `via` entries stand for, and how often.
+    /// Paths that it is known to stand for, by a `via` entry or by its guards, and how often.
     pub(super) paths: Vec<(Vec<ArrowId>, u64)>,
 }
 

@@ -5,6 +5,16 @@ use std::io;
 use statecov_spec::observed::{Stay, Taken, Trace, Transition};
 use statecov_spec::{Code, Conformance, Model, Observed, Overlay, SpecError, check, read, validate};
 
+/// One machine in every format.
+pub const SAMPLES: [(&str, &str); 6] = [
+    ("pump.mmd", include_str!("../samples/pump.mmd")),
+    ("pump.puml", include_str!("../samples/pump.puml")),
+    ("pump.dot", include_str!("../samples/pump.dot")),
+    ("pump.scxml", include_str!("../samples/pump.scxml")),
+    ("pump.uml", include_str!("../samples/pump.uml")),
+    ("pump.xmi", include_str!("../samples/pump.xmi")),
+];
+
 /// Reads the first of some files that exist only in memory.
 pub fn read_files(files: &[(&str, &str)]) -> Result<Vec<Model>, SpecError> {
     read(files[0].0, &|path| {
