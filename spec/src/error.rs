@@ -26,6 +26,10 @@ pub enum Problem {
     Overlay,
     /// A label names no event, and the machine is `strict`.
     Prose,
+    /// A variable, an expression or a name in one is wrong.
+    Expression,
+    /// Two aspects, or an aspect and the diagram, contradict each other.
+    Conflict,
 }
 
 /// An error in a diagram or its overlay: where, what, and how to cure it.

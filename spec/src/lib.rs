@@ -4,10 +4,13 @@
 //! here does I/O: files come from a [`Loader`].
 
 pub mod accept;
+pub mod aspect;
 pub mod binding;
 pub mod chart;
 pub mod conformance;
+pub mod data;
 pub mod error;
+pub mod expr;
 pub mod infer;
 pub mod label;
 pub mod lint;
@@ -15,8 +18,11 @@ pub mod model;
 pub mod name;
 pub mod observed;
 pub mod overlay;
+pub mod pattern;
 pub mod read;
+pub mod settings;
 pub mod show;
+pub mod unit;
 
 pub use binding::{Binding, Fit};
 pub use chart::{Action, Chart, Configuration, Route};

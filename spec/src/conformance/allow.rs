@@ -12,7 +12,7 @@ pub(super) fn fits(pattern: &str, text: &str) -> bool {
 }
 
 /// Whether a pattern names this very node.
-pub(super) fn names_node(model: &Model, pattern: &str, id: StateId) -> bool {
+pub(crate) fn names_node(model: &Model, pattern: &str, id: StateId) -> bool {
     let mut names = std::iter::once(&model[id].name).chain(&model[id].aliases);
     names.any(|name| fits(pattern, name)) || (pattern.contains('.') && fits(pattern, &model.path(id)))
 }
@@ -27,14 +27,14 @@ fn names_state(binding: &Binding<'_>, patterns: &Names, state: &str) -> bool {
 }
 
 impl Allow {
-    pub(super) fn covers(&self, binding: &Binding<'_>, from: &str, event: &str, to: &str) -> bool {
+    pub(crate) fn covers(&self, binding: &Binding<'_>, from: &str, event: &str, to: &str) -> bool {
         (self.event.is_empty() || self.event.iter().any(|pattern| fits(pattern, event)))
             && names_state(binding, &self.from, from)
             && names_state(binding, &self.to, to)
     }
 
     /// A test may be named in full, or without its leading modules.
-    pub(super) fn holds_in(&self, test: &str) -> bool {
+    pub(crate) fn holds_in(&self, test: &str) -> bool {
         let tails = || std::iter::once(test).chain(test.match_indices("::").map(|(at, _)| &test[at + 2..]));
         let names_test = |pattern| tails().any(|tail| WildMatch::new(pattern).matches(tail));
         self.tests.is_empty() || self.tests.iter().any(names_test)

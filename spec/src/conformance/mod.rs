@@ -2,43 +2,43 @@
 
 mod allow;
 mod cover;
+mod earned;
 mod judge;
 mod result;
 mod validate;
 
+pub(crate) use allow::names_node;
+pub(crate) use earned::Earned;
 pub use result::*;
 pub use validate::validate;
 
 use std::collections::BTreeMap;
 
-use crate::{ArrowId, Binding, Model, Observed, Overlay};
-
-/// For observations whose guards were evaluated, the routes that they took and how often.
-pub type KnownRoutes = BTreeMap<Observation, Vec<(Vec<ArrowId>, u64)>>;
+use crate::{Binding, Model, Observed, Overlay};
 
 /// Judges a run.
 pub fn check(model: &Model, overlay: &Overlay, observed: &Observed) -> Conformance {
-    check_with(model, overlay, observed, &KnownRoutes::new())
+    check_earned(&bind(model, overlay, observed), overlay, observed, &BTreeMap::new())
 }
 
-/// Judges a run, and gives coverage to the routes in `known` where a verdict leaves a choice.
-pub fn check_with(model: &Model, overlay: &Overlay, observed: &Observed, known: &KnownRoutes) -> Conformance {
-    let binding = bind(model, overlay, observed);
-    let judge = judge::Judge { binding: &binding, overlay, observed };
+/// Judges a run in which values show which routes some observations took.
+pub(crate) fn check_earned(
+    binding: &Binding<'_>,
+    overlay: &Overlay,
+    observed: &Observed,
+    earned: &BTreeMap<Observation, Earned>,
+) -> Conformance {
+    let judge = judge::Judge { binding, overlay, observed };
     let transitions = observed.transitions.iter().map(|transition| judge.transition(transition));
     let stays = observed.stays.iter().map(|stay| judge.stay(stay));
     let mut judged: Vec<_> = transitions.chain(stays).collect();
-    for (observation, routes) in known {
-        let position = match *observation {
-            Observation::Transition(at) => at,
-            Observation::Stay(at) => observed.transitions.len() + at,
-        };
-        if let Some(judged) = judged.get_mut(position) {
-            judged.count = 0;
-            judged.paths.extend(routes.iter().cloned());
-        }
+    for (observation, earned) in earned {
+        earned.apply(match *observation {
+            Observation::Transition(at) => &mut judged[at],
+            Observation::Stay(at) => &mut judged[observed.transitions.len() + at],
+        });
     }
-    cover::tally(&binding, overlay, observed, judged)
+    cover::tally(binding, overlay, observed, judged)
 }
 
 /// Binds a model to what the code declares and to the states that a run showed.

@@ -1,8 +1,12 @@
 //! Tests of the readers and the conformance check, through the public interface.
 
+mod aspects;
 mod commands;
 mod conformance;
+mod machine;
+mod model_tests;
 mod mutations;
 mod readers;
 mod statecharts;
 mod support;
+mod values;

@@ -1,0 +1,143 @@
+//! An aspect as it is written.
+
+use std::path::Path;
+
+use serde::Deserialize;
+
+use crate::data::{EventKeys, InvariantKeys, Tables, VariableKeys};
+use crate::expr::ExprError;
+use crate::settings::{Entries, Spanned, Texts, TomlFile};
+use crate::{ArrowId, Loader, Model, Place, SpecError, StateId, pattern};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct AspectKeys {
+    name: Option<String>,
+    #[serde(alias = "fault_class")]
+    pub fault_class: Option<String>,
+    pub severity: Option<String>,
+    pub overrides: Texts,
+    pub pointcut: Option<Spanned<Pointcut>>,
+    pub introduce: Introductions,
+    pub advice: Vec<Spanned<Advice>>,
+    variables: Entries<VariableKeys>,
+    invariants: Entries<InvariantKeys>,
+    events: Entries<EventKeys>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Pointcut {
+    states: Texts,
+    arrows: Texts,
+    except: Texts,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Introductions {
+    pub states: Texts,
+    pub arrows: Texts,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Advice {
+    pub at: Position,
+    pub pointcut: Option<Spanned<Pointcut>>,
+    pub state: Option<String>,
+    pub trigger: Option<String>,
+    pub guard: Option<String>,
+    pub effect: Option<String>,
+    pub invariant: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Position {
+    Before,
+    After,
+    Around,
+}
+
+/// A state or an arrow that a pointcut picked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Point {
+    State(StateId),
+    Arrow(ArrowId),
+}
+
+/// An aspect with the file that holds it.
+pub(crate) struct WrittenAspect {
+    pub name: String,
+    pub place: Place,
+    pub file: TomlFile,
+    pub keys: AspectKeys,
+}
+
+impl WrittenAspect {
+    pub fn open(path: &Path, loader: Loader<'_>) -> Result<Self, SpecError> {
+        let file = TomlFile::open(path, loader)?;
+        let keys: AspectKeys = file.parse("docs/aspects.md")?;
+        let name =
+            keys.name.clone().unwrap_or_else(|| path.file_prefix().unwrap_or_default().display().to_string());
+        Ok(Self { name, place: file.whole(), file, keys })
+    }
+
+    pub fn inline(file: &TomlFile, place: Place, keys: AspectKeys) -> Result<Self, SpecError> {
+        let name = keys
+            .name
+            .clone()
+            .ok_or_else(|| ExprError::new("this aspect has no name", "give it a `name`").at(&place))?;
+        Ok(Self { name, place, file: file.clone(), keys })
+    }
+
+    pub fn tables(&self) -> Tables<'_> {
+        let AspectKeys { variables, invariants, events, .. } = &self.keys;
+        Tables { file: &self.file, variables, invariants, events }
+    }
+
+    /// What a pointcut picks, in the diagram's order.
+    pub(super) fn pick(&self, model: &Model, written: &Spanned<Pointcut>) -> Result<Vec<Point>, SpecError> {
+        let (pointcut, place) = (written.get_ref(), self.file.place(written));
+        let of_states = !pointcut.states.0.is_empty();
+        if of_states != pointcut.arrows.0.is_empty() {
+            return Err(ExprError::new(
+                "a pointcut picks states or arrows",
+                "give one of `states` and `arrows`",
+            )
+            .at(&place));
+        }
+        let matching = |patterns: &Texts| {
+            let mut points = Vec::new();
+            for text in &patterns.0 {
+                let found = match of_states {
+                    true => pattern::states(model, text.get_ref())
+                        .map(|ids| points.extend(ids.into_iter().map(Point::State))),
+                    false => pattern::arrows(model, text.get_ref())
+                        .map(|ids| points.extend(ids.into_iter().map(Point::Arrow))),
+                };
+                found.map_err(|error| error.at(&self.file.place(text)))?;
+            }
+            Ok::<_, SpecError>(points)
+        };
+        let (mut points, excepted) = (
+            matching(if of_states { &pointcut.states } else { &pointcut.arrows })?,
+            matching(&pointcut.except)?,
+        );
+        points.retain(|&point| {
+            !excepted.iter().any(|&other| match (other, point) {
+                (Point::State(outer), Point::State(inner)) => model.contains(outer, inner),
+                _ => other == point,
+            })
+        });
+        points.sort_unstable();
+        points.dedup();
+        if points.is_empty() {
+            return Err(
+                ExprError::new("the pointcut picks nothing", "take something out of `except`").at(&place)
+            );
+        }
+        Ok(points)
+    }
+}

@@ -1,0 +1,221 @@
+//! Tries a recorded step against each route that it may have taken.
+
+use std::time::Duration;
+
+use crate::data::run::{Guarded, Run, Runner};
+use crate::data::{Earlier, Sample};
+use crate::expr::{Fault, Predicate, Valuation, Value, VariableId};
+use crate::{ArrowId, Configuration, Fit, Route, StateId};
+
+/// A sample, with its values read.
+#[derive(Clone, Copy)]
+pub(super) struct Step<'a> {
+    pub sample: &'a Sample,
+    pub runner: Runner<'a>,
+    pub before: &'a Valuation,
+    pub after: &'a Valuation,
+}
+
+/// How a step fits one route.
+#[derive(Clone, Default)]
+pub(super) struct Attempt<'a> {
+    pub arrows: Vec<ArrowId>,
+    /// Whether the route ends where the step did.
+    pub arrives: bool,
+    /// Whether a trigger names the step's event.
+    pub is_named: bool,
+    /// Whether it has a guard, change event or time event that is checked.
+    pub is_conditional: bool,
+    pub run: Run<'a>,
+    /// The change events that were looked at.
+    pub changes: Vec<(&'a Predicate, Guarded)>,
+    /// Why the route may not be taken.
+    pub refusal: Option<(ArrowId, String)>,
+    /// Why it is not known whether it may.
+    pub doubts: Vec<(ArrowId, Fault)>,
+    /// The effects that the step's end does not show.
+    pub mismatches: Vec<String>,
+}
+
+impl<'a> Step<'a> {
+    /// The step against each of these routes, the likeliest first.
+    pub fn attempts(&self, routes: &[Route]) -> Vec<Attempt<'a>> {
+        let (binding, sample) = (self.runner.binding, self.sample);
+        let is_named = |route: &&Route| binding.fit(route, &sample.event) == Fit::Named;
+        let mut attempts: Vec<_> =
+            routes.iter().filter(is_named).map(|route| self.attempt(None, route)).collect();
+        let loops = routes.iter().filter(is_named).filter(|route| binding.is_in(&route.target, &sample.from));
+        let loops: Vec<_> = loops.map(|route| self.attempt(None, route)).collect();
+        let has_named = attempts.iter().any(|attempt| attempt.arrives);
+        for route in routes.iter().filter(|route| !is_named(route)) {
+            let mut alone = self.attempt(None, route);
+            alone.arrives &=
+                (sample.transitions > 0 || sample.rewrote) && (alone.is_conditional || !has_named);
+            // An event may run a self-loop whose effect then sets off an arrow that needs no event.
+            let leads = loops.iter().filter(|it| it.refusal.is_none() && !it.run.effects.is_empty());
+            let leads = leads.filter(|_| alone.is_conditional && !binding.is_in(&route.target, &sample.from));
+            attempts.extend(leads.map(|lead| self.attempt(Some(lead), route)));
+            attempts.push(alone);
+        }
+        attempts
+    }
+
+    fn attempt(&self, lead: Option<&Attempt<'a>>, route: &Route) -> Attempt<'a> {
+        let Runner { data, binding, .. } = self.runner;
+        let mut attempt = Attempt {
+            arrows: lead.iter().flat_map(|lead| &lead.arrows).chain(&route.arrows).copied().collect(),
+            arrives: binding.is_in(&route.target, &self.sample.to),
+            is_named: binding.fit(route, &self.sample.event) == Fit::Named,
+            is_conditional: route.arrows.iter().any(|&id| data.arrow(id).guard.predicate().is_some()),
+            ..Attempt::default()
+        };
+        let mut start = lead.map_or(self.before, |lead| &lead.run.values).clone();
+        if let Some(arrow) = binding.chart().triggering_arrow(route).filter(|_| !attempt.is_named) {
+            self.trigger(arrow, &mut start, &mut attempt);
+        }
+        attempt.run = self.runner.run(route, &start, &start);
+        if let Some(lead) = lead {
+            attempt.run.guards.splice(..0, lead.run.guards.iter().cloned());
+            attempt.run.effects.splice(..0, lead.run.effects.iter().cloned());
+        }
+        if let Some(guard) = attempt.run.refusal() {
+            let because = data.arrow(guard.arrow).guard.predicate().map(|it| self.why(it, guard));
+            attempt.refusal.get_or_insert((guard.arrow, because.unwrap_or_default()));
+        }
+        let faults = attempt.run.guards.iter().filter_map(|it| Some((it.arrow, it.result.clone().err()?)));
+        attempt.doubts.extend(faults);
+        attempt.mismatches =
+            attempt.run.written().into_iter().filter_map(|id| self.mismatch(&attempt.run, id)).collect();
+        attempt
+    }
+
+    /// Checks the change and time events of an arrow that no event names.
+    fn trigger(&self, arrow: ArrowId, start: &mut Valuation, attempt: &mut Attempt<'a>) {
+        let data = self.runner.data.arrow(arrow);
+        let delays = data.delays.iter().filter(|_| self.runner.data.clock.is_some());
+        let mut results: Vec<Result<Option<String>, Fault>> =
+            delays.map(|it| self.is_early(arrow, *it)).collect();
+        for change in &data.changes {
+            let judge = |values: &Valuation| Guarded {
+                arrow,
+                result: self
+                    .runner
+                    .with(Some(arrow), values, values, |environment| change.holds(environment)),
+                values: values.clone(),
+            };
+            let mut seen = judge(start);
+            if seen.result != Ok(true) {
+                // The step itself may have made the change.
+                change.variables().into_iter().for_each(|id| seen.values[id] = self.after[id].clone());
+                seen = judge(&seen.values);
+                if !seen.refuses() {
+                    start.clone_from(&seen.values);
+                }
+            }
+            results.push(if seen.refuses() {
+                Ok(Some(self.why(change, &seen)))
+            } else {
+                seen.result.clone().map(|_| None)
+            });
+            attempt.changes.push((change, seen));
+        }
+        attempt.is_conditional |= !results.is_empty();
+        let events = self.runner.binding.events(arrow);
+        let is_all =
+            results.len() + events.named.len() >= self.runner.binding.model()[arrow].label.triggers.len();
+        if results.is_empty() || results.contains(&Ok(None)) {
+            return;
+        }
+        match results.into_iter().collect::<Result<Vec<_>, _>>() {
+            Ok(reasons) if is_all => {
+                attempt.refusal =
+                    Some((arrow, reasons.into_iter().flatten().collect::<Vec<_>>().join(", and ")));
+            }
+            Ok(_) => attempt.doubts.push((arrow, Fault::Prose)),
+            Err(fault) => attempt.doubts.push((arrow, fault)),
+        }
+    }
+
+    /// Why it is too early for a time event, if it is.
+    fn is_early(&self, arrow: ArrowId, delay: Duration) -> Result<Option<String>, Fault> {
+        let source = self.runner.binding.model()[arrow].from;
+        let unit = self.runner.data.clock.as_ref().map_or(0, |clock| clock.unit.as_nanos());
+        for earlier in &self.sample.earlier {
+            let Some(waited) = earlier.ago.map(|ago| unit.saturating_mul(ago.into())) else { break };
+            if waited >= delay.as_nanos() {
+                return Ok(None);
+            }
+            if self.enters(earlier, source) {
+                let waited = humantime::format_duration(Duration::from_nanos_u128(waited));
+                return Ok(Some(format!(
+                    "only {waited} of {} had passed",
+                    humantime::format_duration(delay)
+                )));
+            }
+        }
+        Err(Fault::UnknownTime)
+    }
+
+    fn enters(&self, step: &Earlier, state: StateId) -> bool {
+        let binding = self.runner.binding;
+        let again = |at: &Configuration| {
+            let mut routes = binding.routes_on(at, &step.event);
+            routes.retain(|route| binding.is_in(&route.target, &step.to));
+            !routes.is_empty() && routes.iter().all(|route| route.entered().any(|id| id == state))
+        };
+        !step.event.is_empty()
+            && binding.configurations(&step.from).iter().all(|at| !at.contains(state) || again(at))
+    }
+
+    fn mismatch(&self, run: &Run<'_>, id: VariableId) -> Option<String> {
+        let own = || run.effects.iter().filter(|(effect, _)| effect.variable == id);
+        let text = own().map(|(effect, _)| effect.text()).collect::<Vec<_>>().join("; ");
+        let read = own().flat_map(|(effect, _)| effect.reads()).collect();
+        let given = self.values(&read, self.before, true);
+        if let Some(fault) = own().flat_map(|(_, fault)| fault).find(|fault| fault.is_undefined()) {
+            return Some(format!("`{text}` has no value{given}: {fault}"));
+        }
+        let (name, due, found) =
+            (&self.runner.data.variables[id.index()].name, &run.values[id], &self.after[id]);
+        (due != found && ![due, found].contains(&&Value::Unknown)).then(|| {
+            format!("`{text}`{given} gives {name} = {due}, but the step ended with {name} = {found}")
+        })
+    }
+
+    fn why(&self, predicate: &Predicate, guard: &Guarded) -> String {
+        let model = self.runner.binding.model();
+        let group = self.runner.data.arrow(guard.arrow).interruption;
+        let last = group.and_then(|group| self.runner.interrupted[group]);
+        let last = last.filter(|_| predicate.interrupted_states().next().is_some());
+        format!(
+            "`{}` {}{}{}",
+            predicate.text(),
+            verdict(&guard.result),
+            self.values(&predicate.variables(), &guard.values, true),
+            last.map(|last| format!(", since `{}` was interrupted", model[last].name)).unwrap_or_default(),
+        )
+    }
+
+    /// ` with cars = 3, axles = 2`, or nothing if there is nothing to show.
+    pub fn values(
+        &self,
+        variables: &std::collections::BTreeSet<VariableId>,
+        values: &Valuation,
+        with_arguments: bool,
+    ) -> String {
+        let named = variables.iter().map(|&id| (&self.runner.data.variables[id.index()].name, &values[id]));
+        let arguments =
+            self.runner.arguments.iter().filter(|_| with_arguments).map(|(name, value)| (name, value));
+        let shown: Vec<String> =
+            named.chain(arguments).map(|(name, value)| format!("{name} = {value}")).collect();
+        if shown.is_empty() { String::new() } else { format!(" with {}", shown.join(", ")) }
+    }
+}
+
+/// How a condition that does not hold came out.
+pub(super) fn verdict(result: &Result<bool, Fault>) -> String {
+    match result {
+        Ok(_) => "is false".to_owned(),
+        Err(fault) => format!("has no value ({fault})"),
+    }
+}

@@ -1,0 +1,359 @@
+//! Judges the recorded values of a run.
+
+mod arrows;
+mod attempt;
+mod conditions;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::guards::{Evaluations, GuardCoverage};
+use super::run::Runner;
+use super::{Sample, Samples, Spec};
+use crate::conformance::{self, Earned, Observation};
+use crate::expr::{Arguments, Criterion, Fault, Valuation, Value, Variable};
+use crate::{
+    ArrowId, Binding, Configuration, Conformance, Observed, Overlay, Place, Route, StateId, Warning, name,
+};
+use attempt::Step;
+
+/// What a step broke.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum BreachKind {
+    /// A guard, or the condition of a change or time event.
+    Guard,
+    /// An effect, or an entry or exit action.
+    Effect,
+    /// An invariant, or a variable's domain.
+    Invariant,
+    /// A precondition, or a parameter's domain.
+    Precondition,
+    /// A postcondition.
+    Postcondition,
+}
+
+/// The violations of one kind by the steps with the same `(from, event, to)`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Breach {
+    /// What was broken.
+    pub kind: BreachKind,
+    /// The code's state at the start.
+    pub from: String,
+    /// The event.
+    pub event: String,
+    /// The code's state at the end.
+    pub to: String,
+    /// How many steps broke it.
+    pub count: u64,
+    /// The tests that did.
+    pub tests: BTreeSet<String>,
+    /// What was wrong in the first of them, with the values.
+    pub message: String,
+    /// The variables at the start of that step, then its arguments.
+    pub before: Vec<(String, String)>,
+    /// The variables at its end.
+    pub after: Vec<(String, String)>,
+    /// Where the spec says otherwise.
+    pub place: Place,
+}
+
+/// What the values of a run showed.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Findings {
+    /// The violations.
+    pub breaches: Vec<Breach>,
+    /// The coverage of each checked guard.
+    pub guards: Vec<GuardCoverage>,
+    /// What could not be checked, and why.
+    pub unmeasured: Vec<Warning>,
+    /// The tests that covered each arrow, at [`ArrowId::index`].
+    pub arrow_tests: Vec<BTreeSet<String>>,
+}
+
+type Ends<'a> = (&'a str, &'a str, &'a str);
+
+struct Judge<'a> {
+    spec: &'a Spec,
+    binding: &'a Binding<'a>,
+    overlay: &'a Overlay,
+    breaches: BTreeMap<(Ends<'a>, BreachKind), Breach>,
+    evaluations: Evaluations<'a>,
+    unmeasured: BTreeSet<(Place, String)>,
+    ignored: BTreeMap<ArrowId, String>,
+    earned: BTreeMap<Observation, Earned>,
+    /// How many steps of each observation, and in which test, were put to the guards.
+    judged: HashMap<(Observation, &'a str), u64>,
+    /// The observations whose routes are told apart by values.
+    conditional: BTreeSet<Observation>,
+    /// The tests that values showed to take each arrow.
+    takers: BTreeSet<(Observation, ArrowId, &'a str)>,
+}
+
+impl Spec {
+    /// Judges a run, values included. Guards decide which arrows the [`Conformance`] counts as covered.
+    pub fn check(
+        &self,
+        overlay: &Overlay,
+        observed: &Observed,
+        samples: &Samples,
+        criterion: Criterion,
+    ) -> (Conformance, Findings) {
+        let binding = conformance::bind(&self.model, overlay, observed);
+        let plain = conformance::check_earned(&binding, overlay, observed, &BTreeMap::new());
+        let mut judge = Judge {
+            spec: self,
+            binding: &binding,
+            overlay,
+            breaches: BTreeMap::new(),
+            evaluations: Evaluations::default(),
+            unmeasured: BTreeSet::new(),
+            ignored: BTreeMap::new(),
+            earned: BTreeMap::new(),
+            judged: HashMap::new(),
+            conditional: BTreeSet::new(),
+            takers: BTreeSet::new(),
+        };
+        if self.data.needs_samples() {
+            judge.run(observed, &plain, samples);
+        }
+        let mut conformance = match judge.earned.is_empty() {
+            true => plain.clone(),
+            false => conformance::check_earned(&binding, overlay, observed, &judge.earned),
+        };
+        let verdicts = conformance.transitions.iter_mut().chain(&mut conformance.stays);
+        for (verdict, plain) in verdicts.zip(plain.transitions.into_iter().chain(plain.stays)) {
+            verdict.routes = plain.routes;
+        }
+        let findings = judge.finish(observed, &mut conformance, criterion);
+        (conformance, findings)
+    }
+}
+
+fn taken(observed: &Observed, observation: Observation) -> &[crate::observed::Taken] {
+    match observation {
+        Observation::Transition(at) => &observed.transitions[at].tests,
+        Observation::Stay(at) => &observed.stays[at].tests,
+    }
+}
+
+fn read(variable: &Variable, noted: &[(String, String)]) -> Value {
+    let text = noted.iter().find(|(name, _)| *name == *variable.name).map(|(_, text)| text);
+    text.and_then(|text| variable.domain.read(text)).unwrap_or(Value::Unknown)
+}
+
+impl<'a> Judge<'a> {
+    fn run(&mut self, observed: &'a Observed, plain: &Conformance, samples: &'a Samples) {
+        let transitions = observed.transitions.iter().enumerate().map(|(at, it)| {
+            (((&*it.from, &*it.event, &*it.to), false), (Observation::Transition(at), &plain.transitions[at]))
+        });
+        let stays = observed.stays.iter().enumerate().map(|(at, it)| {
+            (((&*it.state, &*it.event, &*it.state), it.rewrote), (Observation::Stay(at), &plain.stays[at]))
+        });
+        let observations: BTreeMap<_, _> = transitions.chain(stays).collect();
+        for (observation, verdict) in observations.values() {
+            if verdict.routes.iter().flatten().any(|&id| self.is_conditional(id)) {
+                self.conditional.insert(*observation);
+                self.earned.insert(*observation, Earned::default());
+            }
+        }
+        let mut sorted: Vec<&Sample> = samples.steps.iter().collect();
+        sorted.sort();
+        let mut routes: HashMap<Ends<'_>, (Configuration, Vec<Route>)> = HashMap::new();
+        for sample in sorted {
+            let ends = (&*sample.from, &*sample.event, &*sample.to);
+            let known = observations.get(&(ends, sample.rewrote && sample.transitions == 0));
+            let drawn = known.map_or(&[][..], |(_, verdict)| &verdict.routes);
+            let (at, routes) = routes.entry(ends).or_insert_with(|| self.routes(sample, drawn));
+            self.sample(sample, at, routes, known.map(|(observation, _)| *observation));
+        }
+        self.earned.retain(|observation, _| self.conditional.contains(observation));
+        for (&((from, event, to), _), (observation, verdict)) in &observations {
+            self.unjudged(observed, *observation, &verdict.routes, (from, event, to), samples);
+        }
+        for dropped in &samples.dropped {
+            let (count, step) = (dropped.count, show((&dropped.from, &dropped.event, &dropped.to)));
+            let reason =
+                format!("{count} steps `{step}` were not checked: too many different values came before");
+            self.unmeasured.insert((self.spec.model.place.clone(), reason));
+        }
+    }
+
+    fn is_conditional(&self, id: ArrowId) -> bool {
+        let (data, arrow) = (&self.spec.data, self.spec.data.arrow(id));
+        arrow.guard.predicate().is_some()
+            || !arrow.changes.is_empty()
+            || (!arrow.delays.is_empty() && data.clock.is_some())
+    }
+
+    /// The configuration that a step starts in, and the routes that its event may take from there.
+    fn routes(&self, sample: &Sample, drawn: &[Vec<ArrowId>]) -> (Configuration, Vec<Route>) {
+        let sources = self.binding.configurations(&sample.from);
+        let is_source =
+            |at: &&Configuration| drawn.iter().any(|route| at.contains(self.spec.model[route[0]].from));
+        let at = sources.iter().find(is_source).or(sources.first()).cloned().unwrap_or_default();
+        let mut routes = self.binding.routes_on(&at, &sample.event);
+        // One write that moves several regions takes several routes, one after the other.
+        for arrows in drawn {
+            let mut whole = Route { target: at.clone(), ..Route::default() };
+            while let Some(&next) = arrows.get(whole.arrows.len()) {
+                let onward = self.binding.chart().routes_along(&whole.target, next);
+                let rest = &arrows[whole.arrows.len()..];
+                let fitting = onward.into_iter().filter(|route| rest.starts_with(&route.arrows));
+                let Some(part) = fitting.max_by_key(|route| route.arrows.len()) else { break };
+                whole.arrows.extend(part.arrows);
+                whole.actions.extend(part.actions);
+                whole.target = part.target;
+            }
+            if whole.arrows == *arrows && !routes.iter().any(|route| route.arrows == *arrows) {
+                routes.push(whole);
+            }
+        }
+        (at, routes)
+    }
+
+    fn sample(
+        &mut self,
+        sample: &'a Sample,
+        at: &Configuration,
+        routes: &[Route],
+        observation: Option<Observation>,
+    ) {
+        let (data, binding) = (&self.spec.data, self.binding);
+        let valuation = |noted| Valuation(data.variables.iter().map(|it| read(it, noted)).collect());
+        let (before, after) = (valuation(&sample.before), valuation(&sample.after));
+        let parameters = data.event(&sample.event).map_or(&[][..], |event| &event.parameters);
+        let arguments: Arguments =
+            parameters.iter().map(|it| (it.name.clone(), read(it, &sample.arguments))).collect();
+        let interrupted: Vec<_> =
+            data.interruptions.iter().map(|group| self.last_among(group, sample)).collect();
+        let runner =
+            Runner { data, binding, at, arguments: &arguments, interrupted: &interrupted, is_observed: true };
+        let step = Step { sample, runner, before: &before, after: &after };
+        self.unreadable(&data.variables, &sample.after);
+        self.unreadable(parameters, &sample.arguments);
+        if let Some(observation) = observation.filter(|_| sample.transitions <= 1) {
+            self.arrows(sample, &step, routes, observation);
+        }
+        self.conditions(sample, &step);
+    }
+
+    fn unreadable(&mut self, variables: &[Variable], noted: &[(String, String)]) {
+        for variable in variables.iter().filter(|it| read(it, noted) == Value::Unknown) {
+            if noted.iter().any(|(name, _)| *name == *variable.name) {
+                let (name, wanted) = (&variable.name, variable.domain.value_type());
+                let reason = format!("`{name}` is not checked: its `rust` expression does not give {wanted}");
+                self.unmeasured.insert((self.spec.model.place.clone(), reason));
+            }
+        }
+    }
+
+    fn last_among(&self, group: &BTreeSet<StateId>, sample: &Sample) -> Option<StateId> {
+        let states = sample.earlier.iter().flat_map(|earlier| [&earlier.to, &earlier.from]);
+        let meanings =
+            states.filter(|state| **state != sample.from).flat_map(|it| self.binding.meanings(it).concat());
+        meanings.flat_map(|id| self.spec.model.lineage(id)).find(|id| group.contains(id))
+    }
+
+    fn unknown(&mut self, place: &Place, what: String, fault: &Fault) {
+        if *fault != Fault::Prose {
+            self.unmeasured.insert((place.clone(), format!("{what} was not always checked: {fault}")));
+        }
+    }
+
+    fn breach(&mut self, kind: BreachKind, sample: &'a Sample, place: &Place, message: String) {
+        let breach =
+            self.breaches.entry(((&sample.from, &sample.event, &sample.to), kind)).or_insert_with(|| {
+                Breach {
+                    kind,
+                    from: sample.from.clone(),
+                    event: sample.event.clone(),
+                    to: sample.to.clone(),
+                    count: 0,
+                    tests: BTreeSet::new(),
+                    message,
+                    before: [&sample.before[..], &sample.arguments].concat(),
+                    after: sample.after.clone(),
+                    place: place.clone(),
+                }
+            });
+        breach.count += sample.count;
+        breach.tests.insert(sample.test.clone());
+    }
+
+    /// Lists the steps of an observation that were not put to the guards. They cover its route only if it
+    /// could have been no other.
+    fn unjudged(
+        &mut self,
+        observed: &'a Observed,
+        observation: Observation,
+        routes: &[Vec<ArrowId>],
+        ends: Ends<'_>,
+        samples: &Samples,
+    ) {
+        let (model, data) = (&self.spec.model, &self.spec.data);
+        let has_effect = |&id: &ArrowId| {
+            let [entered, left] =
+                [&data.actions[model[id].to.index()][0], &data.actions[model[id].from.index()][1]];
+            !(data.arrow(id).effects.is_empty() && entered.is_empty() && left.is_empty())
+        };
+        let Some(&id) = routes.iter().flatten().find(|id| self.is_conditional(**id) || has_effect(id)) else {
+            return;
+        };
+        let mut missed = 0;
+        for taken in taken(observed, observation) {
+            let count = taken
+                .count
+                .saturating_sub(self.judged.get(&(observation, &*taken.test)).copied().unwrap_or(0));
+            missed += count;
+            if let ([route], Observation::Transition(_), Some(earned), 1..) =
+                (routes, observation, self.earned.get_mut(&observation), count)
+            {
+                *earned.routes.entry(route.clone()).or_default() += count;
+                self.takers.extend(route.iter().map(|&id| (observation, id, &*taken.test)));
+            }
+        }
+        let dropped = samples.dropped.iter().filter(|it| (&*it.from, &*it.event, &*it.to) == ends);
+        let missed = missed.saturating_sub(dropped.map(|it| it.count).sum());
+        if missed > 0 {
+            let is_several =
+                samples.steps.iter().any(|it| it.transitions > 1 && name::same(&it.event, ends.1));
+            let why = if is_several { "made several transitions" } else { "left no values to check" };
+            let reason = format!(
+                "the guard and effect of `{}` were not checked in steps that {why}",
+                model.describe(id)
+            );
+            self.unmeasured.insert((model[id].place.clone(), reason));
+        }
+    }
+
+    fn finish(self, observed: &Observed, conformance: &mut Conformance, criterion: Criterion) -> Findings {
+        let mut arrow_tests = vec![BTreeSet::new(); conformance.arrows.len()];
+        for (_, id, test) in
+            self.takers.iter().filter(|(observation, ..)| self.earned.contains_key(observation))
+        {
+            arrow_tests[id.index()].insert((*test).to_owned());
+        }
+        for (tests, arrow) in arrow_tests.iter_mut().zip(&conformance.arrows) {
+            let unguarded =
+                arrow.covered_by.iter().filter(|observation| !self.earned.contains_key(observation));
+            tests.extend(unguarded.flat_map(|it| taken(observed, *it)).map(|taken| taken.test.clone()));
+        }
+        let warning = |(place, message)| Warning { place: Some(place), message };
+        let ignored =
+            self.ignored.into_iter().map(|(id, message)| (self.spec.model[id].place.clone(), message));
+        conformance.warnings.extend(ignored.map(warning));
+        Findings {
+            breaches: self.breaches.into_values().collect(),
+            guards: self.evaluations.coverage(
+                self.spec,
+                |id| conformance.arrows[id.index()].counted,
+                criterion,
+            ),
+            unmeasured: self.unmeasured.into_iter().map(warning).collect(),
+            arrow_tests,
+        }
+    }
+}
+
+fn show((from, event, to): Ends<'_>) -> String {
+    format!("{from} -> {to} : {event}")
+}

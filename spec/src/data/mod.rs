@@ -1,0 +1,245 @@
+//! The data of a machine: variables, guards, effects, invariants and contracts.
+//!
+//! [`Spec::load`] weaves a diagram's aspects and type-checks its expressions. A [`Simulator`] runs the
+//! result with no code, and [`Spec::check`] judges the [`Samples`] that the code gave.
+
+mod compile;
+mod declare;
+mod guards;
+mod judge;
+mod run;
+mod sample;
+mod simulate;
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+pub(crate) use compile::{named, quoted_if_prose};
+pub use declare::Declarations;
+pub(crate) use declare::{EventKeys, InvariantKeys, Tables, VariableKeys};
+pub use guards::{ConditionCoverage, GuardCoverage, RelationCoverage};
+pub use judge::{Breach, BreachKind, Findings};
+pub use sample::{Dropped, Earlier, Sample, Samples};
+pub use simulate::{Outcome, Simulator, Snapshot, Stimulus};
+
+use crate::aspect::{self, Aspect};
+use crate::expr::{Arguments, Assignment, Predicate, Scope, Valuation, Variable, VariableId};
+use crate::{ArrowId, Loader, Model, Overlay, Place, SpecError, StateId, name};
+
+/// A diagram with its aspects woven in and its expressions checked.
+#[derive(Clone, Debug, Default)]
+pub struct Spec {
+    /// The woven machine.
+    pub model: Model,
+    /// Its variables, and all that is said about them.
+    pub data: Data,
+    /// What each aspect added, in the order of weaving.
+    pub aspects: Vec<Aspect>,
+}
+
+impl Spec {
+    /// Weaves the declared aspects into a diagram, and checks every expression.
+    pub fn load(
+        mut model: Model,
+        overlay: &Overlay,
+        declarations: &Declarations,
+        loader: Loader<'_>,
+    ) -> Result<Self, Vec<SpecError>> {
+        let written = declarations.aspects(loader)?;
+        let tables: Vec<Tables<'_>> =
+            std::iter::once(declarations.tables()).chain(written.iter().map(|it| it.tables())).collect();
+        let mut data = declare::names(&tables, declarations)?;
+        let weave = aspect::weave(&mut model, &data, &written, &tables)?;
+        compile::compile(&mut data, &model, overlay, &tables, weave.invariants)?;
+        Ok(Self { model, data, aspects: weave.aspects })
+    }
+}
+
+/// A machine's variables, and all that is said about them.
+#[derive(Clone, Debug, Default)]
+pub struct Data {
+    /// The variables, at [`VariableId::index`].
+    pub variables: Vec<Variable>,
+    /// The invariants of the machine and of its states.
+    pub invariants: Vec<Invariant>,
+    /// The events that have parameters or a contract.
+    pub events: Vec<Event>,
+    /// The clock that time events are checked against.
+    pub clock: Option<Clock>,
+    /// The guards, effects and actions that name no variable, and time events that have no clock.
+    pub unchecked: Vec<Unchecked>,
+    arrows: Vec<ArrowData>,
+    /// Entry and exit actions, at [`StateId::index`].
+    actions: Vec<[Vec<Assignment>; 2]>,
+    /// Sets of states among which `interrupted(..)` asks for the one that was active last.
+    interruptions: Vec<BTreeSet<StateId>>,
+}
+
+impl Data {
+    /// What an arrow's label says about the variables.
+    pub fn arrow(&self, id: ArrowId) -> &ArrowData {
+        &self.arrows[id.index()]
+    }
+
+    /// The declared event with this name.
+    pub fn event(&self, wanted: &str) -> Option<&Event> {
+        self.events.iter().find(|event| name::same(&event.name, wanted))
+    }
+
+    /// The variables, with their ids.
+    pub fn variables(&self) -> impl Iterator<Item = (VariableId, &Variable)> {
+        self.variables.iter().enumerate().map(|(index, variable)| (VariableId(index), variable))
+    }
+
+    /// The values that the machine starts with, before any entry action.
+    pub fn initial(&self) -> Valuation {
+        Valuation(self.variables.iter().map(|variable| variable.initial.clone()).collect())
+    }
+
+    /// Whether an effect or an action assigns the variable. If none does, only the world outside can.
+    pub fn is_assigned(&self, variable: VariableId) -> bool {
+        let effects = self.arrows.iter().flat_map(|arrow| &arrow.effects);
+        effects.chain(self.actions.iter().flatten().flatten()).any(|effect| effect.variable == variable)
+    }
+
+    /// Whether judging a step takes the steps before it.
+    pub fn needs_earlier_steps(&self) -> bool {
+        !self.interruptions.is_empty()
+            || (self.clock.is_some() && self.arrows.iter().any(|arrow| !arrow.delays.is_empty()))
+    }
+
+    /// Whether a run must record [`Samples`] for this machine.
+    pub fn needs_samples(&self) -> bool {
+        !(self.variables.is_empty() && self.events.is_empty() && self.invariants.is_empty())
+            || self.needs_earlier_steps()
+    }
+
+    /// The names that an expression may use, with these parameters.
+    pub fn scope<'a>(&'a self, model: &'a Model, parameters: &'a [Variable]) -> Scope<'a> {
+        Scope { variables: &self.variables, parameters, model, has_past: false }
+    }
+}
+
+/// What an arrow's label says about the variables.
+#[derive(Clone, Debug, Default)]
+pub struct ArrowData {
+    /// The parameters that all its events have.
+    pub parameters: Vec<Variable>,
+    /// Its guard.
+    pub guard: Guard,
+    /// The conditions of its `when(..)` triggers.
+    pub changes: Vec<Predicate>,
+    /// The delays of its `after(..)` triggers.
+    pub delays: Vec<Duration>,
+    /// The statements of its effect that are not prose.
+    pub effects: Vec<Assignment>,
+    /// The position in [`Data::interruptions`] of the states that its guard asks about.
+    interruption: Option<usize>,
+}
+
+/// An arrow's guard.
+#[derive(Clone, Debug, Default)]
+pub enum Guard {
+    /// It has none.
+    #[default]
+    None,
+    /// It names no variable, so it may or may not hold.
+    Prose,
+    /// It is checked.
+    Checked(Predicate),
+    /// `[else]`, as the negation of the guards beside it.
+    Else(Predicate),
+}
+
+impl Guard {
+    /// The expression, if it has one.
+    pub fn predicate(&self) -> Option<&Predicate> {
+        match self {
+            Self::Checked(predicate) | Self::Else(predicate) => Some(predicate),
+            Self::None | Self::Prose => None,
+        }
+    }
+}
+
+/// An invariant, precondition or postcondition.
+#[derive(Clone, Debug)]
+pub struct Condition {
+    /// Its name, if it was given one.
+    pub name: Option<String>,
+    /// What must hold.
+    pub predicate: Predicate,
+    /// Where it was written.
+    pub place: Place,
+}
+
+impl std::fmt::Display for Condition {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match &self.name {
+            Some(name) => write!(f, "`{name}: {}`", self.predicate.text()),
+            None => write!(f, "`{}`", self.predicate.text()),
+        }
+    }
+}
+
+/// What holds at the end of every step, in one state or in all.
+#[derive(Clone, Debug)]
+pub struct Invariant {
+    /// The state; none for the whole machine.
+    pub state: Option<StateId>,
+    /// What holds there.
+    pub condition: Condition,
+}
+
+/// An event with its parameters and its contract.
+#[derive(Clone, Debug, Default)]
+pub struct Event {
+    /// The method or variant.
+    pub name: String,
+    /// Its parameters, in the order written.
+    pub parameters: Vec<Variable>,
+    /// The Rust pattern that binds the parameters of an event variant.
+    pub pattern: Option<String>,
+    /// What must hold when it is fired.
+    pub pre: Vec<Condition>,
+    /// What must hold when its step ends.
+    pub post: Vec<Condition>,
+    /// Where it was declared.
+    pub place: Place,
+}
+
+impl Event {
+    /// Every choice of arguments, smallest first. There may be very many.
+    pub fn arguments(&self) -> Box<dyn Iterator<Item = Arguments> + '_> {
+        let none: Box<dyn Iterator<Item = Arguments>> = Box::new(std::iter::once(Vec::new()));
+        self.parameters.iter().fold(none, |choices, parameter| {
+            Box::new(choices.flat_map(move |front| {
+                let values = parameter.domain.values();
+                values.map(move |value| {
+                    front.iter().cloned().chain([(parameter.name.clone(), value)]).collect()
+                })
+            }))
+        })
+    }
+}
+
+/// A reading of time that never goes back.
+#[derive(Clone, Debug)]
+pub struct Clock {
+    /// The Rust expression that gives it, as an integer.
+    pub rust: String,
+    /// The time that it takes to go up by one.
+    pub unit: Duration,
+}
+
+/// A part of the diagram that no run is checked against.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unchecked {
+    /// What it is: `guard`, `effect`, `entry action`, `exit action`, `change event` or `time event`.
+    pub kind: &'static str,
+    /// Its text.
+    pub text: String,
+    /// The arrow or state that has it.
+    pub owner: String,
+    /// Where it was written.
+    pub place: Place,
+}

@@ -1,0 +1,230 @@
+//! Resolves the names of a syntax tree and checks its types.
+
+use super::lex::Span;
+use super::parse::{self, Form, Operator, Syntax};
+use super::term::{Arithmetic, Comparison, Function, Logic, Node, Term};
+use super::{Domain, ExprError, Scope, Type, Value, Variable, VariableId};
+use crate::{StateId, name};
+
+pub(super) type Checked = Result<(Node, Type), ExprError>;
+
+pub(super) struct Checker<'a> {
+    pub scope: Scope<'a>,
+    text: &'a str,
+    /// The items of the iterations around the node at hand, outermost first.
+    pub items: Vec<(&'a str, Type)>,
+    /// The enumerations of the value that is wanted, whose names need not be in the scope.
+    wanted: Vec<Type>,
+    depth: usize,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(scope: Scope<'a>, text: &'a str) -> Self {
+        Self { scope, text, items: Vec::new(), wanted: Vec::new(), depth: 0 }
+    }
+
+    pub fn quote(&self, span: &Span) -> &'a str {
+        &self.text[span.clone()]
+    }
+
+    pub fn typed(&mut self, syntax: &Syntax<'a>, wanted: &Type) -> Result<Node, ExprError> {
+        self.wanted.push(wanted.item().unwrap_or(wanted).clone());
+        let checked = self.check(syntax);
+        self.wanted.pop();
+        let (node, found) = checked?;
+        self.unify(&syntax.span, &found, wanted)?;
+        Ok(node)
+    }
+
+    fn unify(&self, span: &Span, found: &Type, wanted: &Type) -> Result<Type, ExprError> {
+        found.common(wanted).ok_or_else(|| {
+            ExprError::new(format!("`{}` is {found}", self.quote(span)), format!("put {wanted} there"))
+        })
+    }
+
+    /// Two expressions that must have a type in common.
+    fn pair(&mut self, left: &Syntax<'a>, right: &Syntax<'a>) -> Result<(Node, Node, Type), ExprError> {
+        let (first, first_type) = self.check(left)?;
+        self.wanted.push(first_type.item().unwrap_or(&first_type).clone());
+        let second = self.check(right);
+        self.wanted.pop();
+        let (second, second_type) = second?;
+        let common = self.unify(&right.span, &second_type, &first_type)?;
+        let shape = |node: Node, found: &Type| match (&common, found) {
+            (Type::Set(_), Type::Sequence(_)) => node.under(Term::Apply(Function::AsSet)),
+            _ => node,
+        };
+        Ok((shape(first, &first_type), shape(second, &second_type), common))
+    }
+
+    pub fn check(&mut self, syntax: &Syntax<'a>) -> Checked {
+        // A long chain of operators nests too, though the parser reads it in a loop.
+        self.depth = parse::deeper(self.depth)?;
+        let checked = self.form(syntax);
+        self.depth -= 1;
+        checked
+    }
+
+    fn form(&mut self, syntax: &Syntax<'a>) -> Checked {
+        let span = &syntax.span;
+        let leaf = |term, found| Ok((Node::new(span, term, []), found));
+        match &syntax.form {
+            Form::Int(value) => Ok((Node::int(span, *value), Type::Int)),
+            Form::Bool(value) => leaf(Term::Constant(Value::Bool(*value)), Type::Bool),
+            Form::Prose => leaf(Term::Prose, Type::Bool),
+            Form::Name(word) => self.name(word).and_then(|(term, found)| leaf(term, found)),
+            Form::Variant(word) => {
+                let variant = self.variant(word, name::same).ok_or_else(|| self.unknown(word))?;
+                leaf(variant.0, variant.1)
+            }
+            Form::InState(state) => leaf(Term::InState(self.state(state)?), Type::Bool),
+            Form::Interrupted(state) => leaf(Term::Interrupted(self.state(state)?), Type::Bool),
+            Form::Old(_) if !self.scope.has_past => Err(ExprError::new(
+                "there is no old value here",
+                "use `@pre` in a postcondition or an effect",
+            )),
+            Form::Old(inner) => {
+                self.check(inner).map(|(node, found)| (Node::new(span, Term::Old, [node]), found))
+            }
+            Form::Not(inner) => {
+                Ok((Node::new(span, Term::Not, [self.typed(inner, &Type::Bool)?]), Type::Bool))
+            }
+            Form::Negate(inner) => {
+                let operands = [Node::int(span, 0), self.typed(inner, &Type::Int)?];
+                Ok((Node::new(span, Term::Arithmetic(Arithmetic::Subtract), operands), Type::Int))
+            }
+            Form::Binary(operator, left, right) => self.binary(span, *operator, left, right),
+            Form::If(condition, then, otherwise) => {
+                let condition = self.typed(condition, &Type::Bool)?;
+                let (then, otherwise, common) = self.pair(then, otherwise)?;
+                Ok((Node::new(span, Term::If, [condition, then, otherwise]), common))
+            }
+            Form::Collection { is_set, items } => self.collection(span, *is_set, items),
+            Form::Index(list, index) => self.method(span, list, "get", None, std::slice::from_ref(index)),
+            Form::Matches(subject, patterns) => self.matches(span, subject, patterns),
+            Form::Method { receiver, name, binder, arguments } => {
+                self.method(span, receiver, name, *binder, arguments)
+            }
+        }
+    }
+
+    fn binary(&mut self, span: &Span, operator: Operator, left: &Syntax<'a>, right: &Syntax<'a>) -> Checked {
+        let mut both = |wanted| Ok::<_, ExprError>([self.typed(left, wanted)?, self.typed(right, wanted)?]);
+        let (term, operands, found) = match operator {
+            Operator::Logic(logic) => (Term::Logic(logic), both(&Type::Bool)?, Type::Bool),
+            Operator::Arithmetic(arithmetic) => (Term::Arithmetic(arithmetic), both(&Type::Int)?, Type::Int),
+            Operator::Range { inclusive } => {
+                let [low, high] = both(&Type::Int)?;
+                let high = if inclusive { high } else { high.minus_one() };
+                (Term::Apply(Function::Range), [low, high], Type::Sequence(Type::Int.into()))
+            }
+            Operator::Compare(comparison @ (Comparison::Equal | Comparison::Unequal)) => {
+                let (left, right, common) = self.pair(left, right)?;
+                let term = match common {
+                    Type::Int => Term::Compare(comparison),
+                    _ => Term::Same(comparison == Comparison::Equal),
+                };
+                (term, [left, right], Type::Bool)
+            }
+            Operator::Compare(comparison) => (Term::Compare(comparison), both(&Type::Int)?, Type::Bool),
+        };
+        Ok((Node::new(span, term, operands), found))
+    }
+
+    fn collection(&mut self, span: &Span, is_set: bool, items: &[Syntax<'a>]) -> Checked {
+        let (mut node, mut item_type) = (Node::new(span, Term::Apply(Function::List), []), Type::Any);
+        for item in items {
+            let (next, found) = self.check(item)?;
+            let is_range = next.term == Term::Apply(Function::Range);
+            item_type = self.unify(&item.span, if is_range { &Type::Int } else { &found }, &item_type)?;
+            let join = if is_range { Function::Union } else { Function::Append };
+            node = Node::new(span, Term::Apply(join), [node, next]);
+        }
+        Ok(match is_set {
+            true => (node.under(Term::Apply(Function::AsSet)), Type::Set(item_type.into())),
+            false => (node, Type::Sequence(item_type.into())),
+        })
+    }
+
+    fn matches(&mut self, span: &Span, subject: &Syntax<'a>, patterns: &[Syntax<'a>]) -> Checked {
+        let mut any = Node::new(span, Term::Constant(Value::Bool(false)), []);
+        for pattern in patterns {
+            let one = if matches!(pattern.form, Form::Binary(Operator::Range { .. }, ..)) {
+                self.method(span, pattern, "contains", None, std::slice::from_ref(subject))?.0
+            } else {
+                let (subject, pattern, _) = self.pair(subject, pattern)?;
+                Node::new(span, Term::Same(true), [subject, pattern])
+            };
+            any = Node::new(span, Term::Logic(Logic::Or), [any, one]);
+        }
+        // Wrapped, so that it is one condition however many patterns it has.
+        let truth = Node::new(span, Term::Constant(Value::Bool(true)), []);
+        Ok((Node::new(span, Term::Same(true), [any, truth]), Type::Bool))
+    }
+
+    fn name(&self, word: &str) -> Result<(Term, Type), ExprError> {
+        let comparers: [fn(&str, &str) -> bool; 2] = [|a, b| a == b, name::same];
+        let found =
+            comparers.into_iter().find_map(|same| self.declared(word, same).or(self.variant(word, same)));
+        found.ok_or_else(|| self.unknown(word))
+    }
+
+    fn declared(&self, word: &str, same: fn(&str, &str) -> bool) -> Option<(Term, Type)> {
+        if let Some(depth) = self.items.iter().rposition(|(name, _)| same(name, word)) {
+            return Some((Term::Item(depth), self.items[depth].1.clone()));
+        }
+        if let Some(parameter) = self.scope.parameters.iter().find(|it| same(&it.name, word)) {
+            return Some((Term::Parameter(parameter.name.clone()), parameter.domain.value_type()));
+        }
+        let (index, variable) =
+            self.scope.variables.iter().enumerate().find(|(_, it)| same(&it.name, word))?;
+        Some((Term::Variable(VariableId(index), variable.name.clone()), variable.domain.value_type()))
+    }
+
+    fn variant(&self, word: &str, same: fn(&str, &str) -> bool) -> Option<(Term, Type)> {
+        let wanted = self.wanted.iter().rev().filter_map(|wanted| match wanted {
+            Type::Enumeration(names) => Some(names.as_slice()),
+            _ => None,
+        });
+        let mut enumerations = wanted.chain(self.everything().filter_map(|it| enumeration(&it.domain)));
+        let (spelling, first) =
+            enumerations.find_map(|names| Some((names.iter().find(|name| same(name, word))?, names)))?;
+        // The name alone does not say which enumeration is meant, so its type is all that have it.
+        let mut names = first.to_vec();
+        for others in self.everything().filter_map(|it| enumeration(&it.domain)) {
+            if others.contains(spelling) {
+                names.extend(others.iter().filter(|name| !first.contains(name)).cloned());
+            }
+        }
+        // Next to a known enumeration, a name of another one is a mistake.
+        let is_stranger = matches!(self.wanted.last(), Some(Type::Enumeration(it)) if !it.contains(spelling));
+        let names = if is_stranger { vec![spelling.clone()] } else { names };
+        Some((Term::Constant(Value::Name(spelling.clone())), Type::Enumeration(names)))
+    }
+
+    fn everything(&self) -> impl Iterator<Item = &'a Variable> + use<'a> {
+        self.scope.parameters.iter().chain(self.scope.variables)
+    }
+
+    fn unknown(&self, word: &str) -> ExprError {
+        let variants = self.everything().filter_map(|it| enumeration(&it.domain)).flatten();
+        let names = self.everything().map(|it| &it.name).chain(variants).map(|name| &**name);
+        let cure = match name::nearest(word, names) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None => "declare it as a variable, a parameter or one of an enumeration's values".to_owned(),
+        };
+        ExprError::new(format!("`{word}` is not declared"), cure)
+    }
+
+    fn state(&self, text: &str) -> Result<StateId, ExprError> {
+        crate::pattern::one_state(self.scope.model, &text.replace("::", "."))
+    }
+}
+
+fn enumeration(domain: &Domain) -> Option<&[std::sync::Arc<str>]> {
+    match domain {
+        Domain::Enumeration(names) => Some(names),
+        Domain::Set(item, _) | Domain::Sequence(item, _) => enumeration(item),
+        Domain::Bool | Domain::Range(..) => None,
+    }
+}

@@ -1,0 +1,358 @@
+//! Tokens to a syntax tree, by precedence climbing.
+
+use super::ExprError;
+use super::lex::{self, Span, Token};
+use super::term::{Arithmetic, Comparison, Logic};
+
+/// The function that says which state an interruption came from.
+pub(super) const INTERRUPTED: &str = "interrupted";
+
+const MOST_TOKENS: usize = 400;
+const DEEPEST: usize = 64;
+
+#[derive(Clone, Debug)]
+pub(super) struct Syntax<'a> {
+    pub span: Span,
+    pub form: Form<'a>,
+}
+
+type Child<'a> = Box<Syntax<'a>>;
+
+#[derive(Clone, Debug)]
+pub(super) enum Form<'a> {
+    Int(i128),
+    Bool(bool),
+    Prose,
+    Name(&'a str),
+    /// `Mode::Audio` or `#Audio`, which no variable can shadow.
+    Variant(&'a str),
+    Old(Child<'a>),
+    Not(Child<'a>),
+    Negate(Child<'a>),
+    Binary(Operator, Child<'a>, Child<'a>),
+    If(Child<'a>, Child<'a>, Child<'a>),
+    Collection {
+        is_set: bool,
+        items: Vec<Syntax<'a>>,
+    },
+    Index(Child<'a>, Child<'a>),
+    Matches(Child<'a>, Vec<Syntax<'a>>),
+    InState(&'a str),
+    Interrupted(&'a str),
+    Method {
+        receiver: Child<'a>,
+        name: &'a str,
+        binder: Option<&'a str>,
+        arguments: Vec<Syntax<'a>>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Operator {
+    Logic(Logic),
+    Compare(Comparison),
+    Arithmetic(Arithmetic),
+    Range { inclusive: bool },
+}
+
+const COMPARISON: u8 = 6;
+const RANGE: u8 = 7;
+const PREFIX: u8 = 10;
+
+fn operator(token: Token<'_>) -> Option<(Operator, u8)> {
+    let (Token::Sign(text) | Token::Word(text)) = token else { return None };
+    Some(match &*text.to_ascii_lowercase() {
+        "implies" => (Operator::Logic(Logic::Implies), 1),
+        "||" | "or" => (Operator::Logic(Logic::Or), 2),
+        "^" | "xor" => (Operator::Logic(Logic::Xor), 3),
+        "&&" | "and" => (Operator::Logic(Logic::And), 4),
+        "==" | "=" => (Operator::Compare(Comparison::Equal), COMPARISON),
+        "!=" | "<>" => (Operator::Compare(Comparison::Unequal), COMPARISON),
+        "<" => (Operator::Compare(Comparison::Less), COMPARISON),
+        "<=" => (Operator::Compare(Comparison::AtMost), COMPARISON),
+        ">" => (Operator::Compare(Comparison::Greater), COMPARISON),
+        ">=" => (Operator::Compare(Comparison::AtLeast), COMPARISON),
+        ".." => (Operator::Range { inclusive: false }, RANGE),
+        "..=" => (Operator::Range { inclusive: true }, RANGE),
+        "+" => (Operator::Arithmetic(Arithmetic::Add), 8),
+        "-" => (Operator::Arithmetic(Arithmetic::Subtract), 8),
+        "*" => (Operator::Arithmetic(Arithmetic::Multiply), 9),
+        "/" | "div" => (Operator::Arithmetic(Arithmetic::Divide), 9),
+        "%" | "mod" => (Operator::Arithmetic(Arithmetic::Remainder), 9),
+        _ => return None,
+    })
+}
+
+pub(super) fn is_looser_than_and(token: Token<'_>) -> bool {
+    matches!(operator(token), Some((Operator::Logic(logic), _)) if logic != Logic::And)
+}
+
+/// Whether the word stands between or before operands.
+pub(super) fn is_joining_word(word: &str) -> bool {
+    operator(Token::Word(word)).is_some() || matches!(word, "not" | "then" | "else" | "endif")
+}
+
+/// One more level of nesting, if that is within the limit.
+pub(super) fn deeper(depth: usize) -> Result<usize, ExprError> {
+    match depth {
+        DEEPEST.. => Err(ExprError::new(format!("it nests more than {DEEPEST} deep"), "split it up")),
+        _ => Ok(depth + 1),
+    }
+}
+
+pub(super) fn expression(text: &str) -> Result<Syntax<'_>, ExprError> {
+    let mut parser = Parser::new(text)?;
+    let syntax = parser.expression(0)?;
+    parser.finish()?;
+    Ok(syntax)
+}
+
+pub(super) struct Parser<'a> {
+    text: &'a str,
+    tokens: Vec<(Token<'a>, Span)>,
+    next: usize,
+    depth: usize,
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(text: &'a str) -> Result<Self, ExprError> {
+        let tokens: Vec<_> = lex::tokens(text).take(MOST_TOKENS + 1).collect();
+        if tokens.len() > MOST_TOKENS {
+            return Err(ExprError::new(format!("it has more than {MOST_TOKENS} tokens"), "split it up"));
+        }
+        Ok(Self { text, tokens, next: 0, depth: 0 })
+    }
+
+    pub fn finish(&self) -> Result<(), ExprError> {
+        self.peek(0).map_or(Ok(()), |_| Err(self.expected("an operator or the end")))
+    }
+
+    fn peek(&self, ahead: usize) -> Option<Token<'a>> {
+        self.tokens.get(self.next + ahead).map(|(token, _)| *token)
+    }
+
+    pub fn eat(&mut self, wanted: &str) -> bool {
+        let found = matches!(self.peek(0), Some(Token::Sign(text) | Token::Word(text)) if text == wanted);
+        self.next += usize::from(found);
+        found
+    }
+
+    fn expect(&mut self, wanted: &str) -> Result<(), ExprError> {
+        if self.eat(wanted) { Ok(()) } else { Err(self.expected(&format!("`{wanted}`"))) }
+    }
+
+    pub fn expected(&self, wanted: &str) -> ExprError {
+        let found = match self.tokens.get(self.next) {
+            Some((_, span)) => format!("`{}`", &self.text[span.clone()]),
+            None => "the end".to_owned(),
+        };
+        ExprError::new(format!("expected {wanted} and found {found}"), "write it as Rust or OCL")
+    }
+
+    fn word(&mut self) -> Result<&'a str, ExprError> {
+        let Some(Token::Word(word)) = self.peek(0) else { return Err(self.expected("a name")) };
+        self.next += 1;
+        Ok(word)
+    }
+
+    /// A node that reaches from the token at `first` to the last one taken.
+    fn node(&self, first: usize, form: Form<'a>) -> Syntax<'a> {
+        Syntax { span: self.tokens[first].1.start..self.tokens[self.next - 1].1.end, form }
+    }
+
+    /// An expression whose operators bind at least as tightly as `weakest`.
+    pub fn expression(&mut self, weakest: u8) -> Result<Syntax<'a>, ExprError> {
+        self.depth = deeper(self.depth)?;
+        let first = self.next;
+        let mut left = self.prefixed()?;
+        let mut compared = false;
+        while let Some((operator, strength)) = self.peek(0).and_then(operator).filter(|it| it.1 >= weakest) {
+            if std::mem::replace(&mut compared, strength == COMPARISON) && strength == COMPARISON {
+                return Err(ExprError::new("comparisons cannot be chained", "join them with `&&`"));
+            }
+            self.next += 1;
+            let groups_right = operator == Operator::Logic(Logic::Implies);
+            let right = self.expression(strength + u8::from(!groups_right))?;
+            left = self.node(first, Form::Binary(operator, left.into(), right.into()));
+        }
+        self.depth -= 1;
+        Ok(left)
+    }
+
+    fn prefixed(&mut self) -> Result<Syntax<'a>, ExprError> {
+        let first = self.next;
+        let form = if self.eat("!") {
+            Form::Not(self.expression(PREFIX)?.into())
+        } else if self.eat("not") || self.eat("NOT") {
+            // On booleans this equals OCL's tighter `not`, and it gives `not cars = 3` a meaning too.
+            Form::Not(self.expression(COMPARISON)?.into())
+        } else if self.eat("-") {
+            Form::Negate(self.expression(PREFIX)?.into())
+        } else if self.eat("&") || self.eat("*") {
+            return self.expression(PREFIX);
+        } else {
+            return self.postfixed();
+        };
+        Ok(self.node(first, form))
+    }
+
+    pub fn postfixed(&mut self) -> Result<Syntax<'a>, ExprError> {
+        let first = self.next;
+        let mut operand = self.primary()?;
+        loop {
+            let form = if self.eat(".") || self.eat("->") {
+                self.method(operand)?
+            } else if self.eat("[") {
+                Form::Index(operand.into(), self.closed_by("]")?.into())
+            } else if self.eat("@") {
+                self.expect("pre")?;
+                Form::Old(operand.into())
+            } else {
+                return Ok(operand);
+            };
+            operand = self.node(first, form);
+        }
+    }
+
+    fn closed_by(&mut self, close: &str) -> Result<Syntax<'a>, ExprError> {
+        let inner = self.expression(0)?;
+        self.expect(close)?;
+        Ok(inner)
+    }
+
+    fn method(&mut self, receiver: Syntax<'a>) -> Result<Form<'a>, ExprError> {
+        let name = self.word()?;
+        let (mut binder, mut arguments) = (None, Vec::new());
+        if self.eat("(") {
+            binder = self.binder()?;
+            arguments = self.list(",", ")")?;
+        }
+        Ok(Form::Method { receiver: receiver.into(), name, binder, arguments })
+    }
+
+    /// Rust's `|x|` or `|&x|`, or OCL's `x |` or `x : Integer |`.
+    fn binder(&mut self) -> Result<Option<&'a str>, ExprError> {
+        if self.eat("|") {
+            while self.eat("&") || self.eat("&&") {}
+        } else if !matches!(self.peek(1), Some(Token::Sign("|" | ":"))) {
+            return Ok(None);
+        }
+        let name = self.word()?;
+        if self.eat(":") {
+            self.eat("&");
+            self.word()?;
+        }
+        self.expect("|")?;
+        Ok(Some(name))
+    }
+
+    fn list(&mut self, separator: &str, close: &str) -> Result<Vec<Syntax<'a>>, ExprError> {
+        let mut items = Vec::new();
+        while !self.eat(close) {
+            items.push(self.expression(0)?);
+            if !self.eat(separator) {
+                self.expect(close)?;
+                break;
+            }
+        }
+        Ok(items)
+    }
+
+    fn primary(&mut self) -> Result<Syntax<'a>, ExprError> {
+        let first = self.next;
+        let token = self.peek(0).ok_or_else(|| self.expected("a value"))?;
+        self.next += 1;
+        let form = match token {
+            Token::Number(digits) => Form::Int(number(digits)?),
+            Token::Quoted(_) => Form::Prose,
+            Token::Sign("(") => return self.closed_by(")"),
+            Token::Sign("[") => Form::Collection { is_set: false, items: self.list(",", "]")? },
+            Token::Sign("{") => Form::Collection { is_set: true, items: self.list(",", "}")? },
+            Token::Sign("#") => Form::Variant(self.word()?),
+            Token::Word(word) if !is_joining_word(word) => self.named(word)?,
+            _ => {
+                self.next -= 1;
+                return Err(self.expected("a value"));
+            }
+        };
+        Ok(self.node(first, form))
+    }
+
+    fn named(&mut self, mut word: &'a str) -> Result<Form<'a>, ExprError> {
+        if word == "self" && self.eat(".") {
+            word = self.word()?;
+        }
+        Ok(match word {
+            "true" | "false" => Form::Bool(word == "true"),
+            "if" => self.conditional()?,
+            "Set" | "Sequence" if self.eat("{") => self.ocl_collection(word == "Set")?,
+            "vec" if self.eat("!") => self.primary()?.form,
+            "matches" if self.eat("!") => {
+                self.expect("(")?;
+                Form::Matches(self.closed_by(",")?.into(), self.list("|", ")")?)
+            }
+            "in_state" | "oclInState" | "oclIsInState" if self.eat("(") => Form::InState(self.state()?),
+            INTERRUPTED if self.eat("(") => Form::Interrupted(self.state()?),
+            _ if self.peek(0) == Some(Token::Sign("(")) => {
+                let cure = "declare a variable whose `rust` key makes the call";
+                return Err(ExprError::new(format!("there is no function `{word}`"), cure));
+            }
+            _ if self.peek(0) == Some(Token::Sign("::")) => {
+                while self.eat("::") {
+                    word = self.word()?;
+                }
+                Form::Variant(word)
+            }
+            _ => Form::Name(word),
+        })
+    }
+
+    /// A state's name or path, up to the closing parenthesis.
+    fn state(&mut self) -> Result<&'a str, ExprError> {
+        let start = self.tokens[self.next - 1].1.end;
+        while !matches!(self.peek(0), None | Some(Token::Sign(")"))) {
+            self.next += 1;
+        }
+        self.expect(")")?;
+        Ok(self.text[start..self.tokens[self.next - 1].1.start].trim().trim_matches(['"', '\'']))
+    }
+
+    fn ocl_collection(&mut self, is_set: bool) -> Result<Form<'a>, ExprError> {
+        let mut items = self.list(",", "}")?;
+        for item in &mut items {
+            // OCL's `1..3` includes 3.
+            if let Form::Binary(Operator::Range { inclusive }, ..) = &mut item.form {
+                *inclusive = true;
+            }
+        }
+        Ok(Form::Collection { is_set, items })
+    }
+
+    fn conditional(&mut self) -> Result<Form<'a>, ExprError> {
+        let condition = self.expression(0)?;
+        let (then, otherwise);
+        if self.eat("then") {
+            then = self.closed_by("else")?;
+            otherwise = self.closed_by("endif")?;
+        } else {
+            self.expect("{")?;
+            then = self.closed_by("}")?;
+            self.expect("else")?;
+            otherwise = if self.eat("{") { self.closed_by("}")? } else { self.expression(PREFIX)? };
+        }
+        Ok(Form::If(condition.into(), then.into(), otherwise.into()))
+    }
+}
+
+fn number(text: &str) -> Result<i128, ExprError> {
+    let digits = text.replace('_', "");
+    let (digits, radix) = match digits.split_at_checked(2) {
+        Some(("0x", rest)) => (rest, 16),
+        Some(("0o", rest)) => (rest, 8),
+        Some(("0b", rest)) => (rest, 2),
+        _ => (&*digits, 10),
+    };
+    i128::from_str_radix(digits, radix).map_err(|_| {
+        ExprError::new(format!("`{text}` is no integer"), "write digits, with no unit or suffix")
+    })
+}
