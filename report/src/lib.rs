@@ -4,6 +4,7 @@
 
 pub mod coverage;
 pub mod data;
+pub mod html;
 pub mod run;
 
 pub use coverage::Coverage;

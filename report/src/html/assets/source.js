@@ -1,0 +1,253 @@
+// @ts-check
+// Paints a source page for the selection in its URL, as in `#L12&state=tcp:Listen`.
+"use strict";
+
+/**
+ * What the listing shows. Tests and transitions know only whether a line ran, and miss none.
+ * @typedef {{kind: string, key: string, title: string, known: boolean, scope: Scope | undefined,
+ *   counts: Map<number, number>, found: Map<number, Found[]>, counted: boolean}} Shown
+ */
+
+/** @type {(id: string) => HTMLElement} */
+const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+/** @type {(id: string) => HTMLSelectElement} */
+const menu = (id) => /** @type {HTMLSelectElement} */ (byId(id));
+
+/** The menu that lists each kind of selection. */
+const MENUS = new Map([
+  ["machine", "state"],
+  ["state", "state"],
+  ["visit", "state"],
+  ["transition", "transition"],
+  ["test", "test"],
+]);
+const BADGES = [
+  ["branch", "branch"],
+  ["decision", "MC/DC"],
+  ["comparison", "relational"],
+];
+const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+
+/** Every line that some selection has painted. */
+const painted = new Set(countsOf(data.scopes[0]).keys());
+/** @type {Shown} */
+let shown;
+let chosenLine = 0;
+
+/**
+ * @param {Scope | undefined} scope
+ * @returns {Map<number, number>}
+ */
+function countsOf(scope) {
+  const counts = new Map();
+  const pairs = scope?.lines ?? [];
+  for (let at = 0, line = 0; at < pairs.length; at += 2) counts.set((line += pairs[at]), pairs[at + 1]);
+  return counts;
+}
+
+/**
+ * @param {string} kind
+ * @param {string} key
+ * @returns {Shown}
+ */
+function select(kind, key) {
+  const scope = data.scopes.find((scope) => scope.kind === kind && scope.key === key);
+  const counts = countsOf(scope);
+  const test = kind === "test" ? data.tests.indexOf(key) : -1;
+  if (test >= 0) {
+    const ran = Object.entries(data.tested).filter(([, set]) => data.sets[set].includes(test));
+    ran.forEach(([line]) => counts.set(Number(line), 1));
+  }
+  /** @type {Map<number, Found[]>} */
+  const found = new Map();
+  for (const [index, finding] of (scope?.findings ?? []).map((at) => data.findings[at])) {
+    const subject = data.subjects[index];
+    found.set(subject.line, [...(found.get(subject.line) ?? []), { subject, finding }]);
+  }
+  const counted = kind !== "test" && kind !== "transition";
+  return { kind, key, title: scope?.title ?? key, known: Boolean(scope) || test >= 0, scope, counts, found, counted };
+}
+
+/** @param {number} line */
+function paintLine(line) {
+  const row = byId(`L${line}`);
+  if (!row) return;
+  const count = shown.counts.get(line);
+  const found = count === 0 ? [] : (shown.found.get(line) ?? []);
+  const badges = BADGES.flatMap(([kind, name]) => {
+    const goals = found.filter(({ subject }) => subject.kind === kind).flatMap(goalsOf);
+    const met = goals.filter(Boolean).length;
+    const tone = met === goals.length ? "covered" : "partial";
+    return goals.length ? [element("span", { class: `tag ${tone} ${kind}` }, `${name} ${met}/${goals.length}`)] : [];
+  });
+  const partial = found.flatMap(goalsOf).includes(false);
+  const idle = count === undefined ? !found.length : !count && !shown.counted;
+  row.classList.remove("hit", "miss", "part", "out");
+  row.classList.add(idle ? "out" : count === 0 ? "miss" : partial ? "part" : "hit");
+
+  const button = row.querySelector("button") ?? element("button", {});
+  row.firstElementChild?.after(button);
+  const figure = count === undefined ? "" : count < 10000 ? `${count}` : compact.format(count);
+  button.textContent = idle ? "·" : shown.counted ? figure : "✓";
+  button.setAttribute("aria-label", sentence(line));
+
+  const states = data.machines.map((machine) => summarizeStates(machine, line)).filter(Boolean).join("; ");
+  const named = states && element("span", { class: "states", title: `Ran in ${states}` }, states);
+  row.querySelector("aside")?.remove();
+  if (badges.length || named) row.append(element("aside", {}, ...badges, named));
+}
+
+/**
+ * @param {number} line
+ * @returns {string}
+ */
+function sentence(line) {
+  const count = shown.counts.get(line);
+  const place = `in ${shown.title}`.replace("in every state", "in the states");
+  if (!painted.has(line) || (count === undefined && shown.found.has(line))) return `Line ${line}`;
+  if (!shown.counted) return `Line ${line} ${count ? "ran" : "did not run"} ${place}`;
+  if (count === undefined) return `Line ${line} does not count ${place}`;
+  return `Line ${line} ${count ? `ran ${count.toLocaleString("en")}×` : "never ran"} ${place}`;
+}
+
+function paintTotals() {
+  const tiles = (shown.scope?.totals ?? []).filter(([, , total]) => total > 0).map(([title, covered, total]) => {
+    const percent = Math.floor((covered * 100) / total);
+    const grade = percent >= 90 ? "high" : percent >= 60 ? "fair" : "low";
+    const figures = element("dd", {}, `${percent}% `, element("small", {}, `${covered}/${total}`));
+    return element("div", { class: grade, style: `--p:${percent}%` }, element("dt", {}, title), figures);
+  });
+  byId("totals").replaceChildren(element("dl", { class: "tiles" }, ...tiles));
+}
+
+/** @returns {string} */
+function explanation() {
+  if (!shown.known) return `Nothing in this file ran or could run in ${shown.title}.`;
+  if (!shown.counted) return `✓ ran in ${shown.title}, ◐ ran with goals unmet. Select a line for its details.`;
+  const outside = shown.kind ? `, · does not count in ${shown.title}` : "";
+  return `✗ never ran, ◐ ran with goals unmet${outside}. Select a line for its truth table, states and tests.`;
+}
+
+function paint() {
+  [...shown.counts.keys(), ...shown.found.keys()].forEach((line) => painted.add(line));
+  painted.forEach(paintLine);
+  paintTotals();
+  byId("status").textContent = explanation();
+  for (const id of new Set(MENUS.values())) {
+    menu(id).value = MENUS.get(shown.kind) === id ? `${shown.kind}=${shown.key}` : "";
+  }
+}
+
+/** Shows what the URL names. */
+function follow() {
+  const parts = [...new URLSearchParams(location.hash.slice(1))];
+  const [kind, key] = parts.find(([name]) => MENUS.has(name)) ?? ["", ""];
+  if (shown?.kind !== kind || shown.key !== key) {
+    shown = select(kind, key);
+    paint();
+  }
+  document.querySelector(".chosen")?.classList.remove("chosen");
+  document.getElementById("details")?.remove();
+  chosenLine = Number(parts.find(([name]) => /^L\d+$/.test(name))?.[0].slice(1) ?? 0);
+  const row = document.getElementById(`L${chosenLine}`);
+  row?.classList.add("chosen");
+  if (row?.matches(".remark") || painted.has(chosenLine)) {
+    row?.after(describeLine(chosenLine, sentence(chosenLine), shown.found.get(chosenLine) ?? []));
+  }
+}
+
+function reveal() {
+  const row = document.getElementById(`L${chosenLine}`);
+  // The runs around it must have their true height before the page scrolls.
+  const run = row?.parentElement;
+  for (const near of [run?.previousElementSibling, run, run?.nextElementSibling]) {
+    if (near instanceof HTMLElement) near.style.contentVisibility = "visible";
+  }
+  row?.scrollIntoView({ block: "start" });
+  row?.querySelector("button")?.focus({ preventScroll: true });
+}
+
+/**
+ * Changes the URL without the jump that following a link would make.
+ * @param {number} line
+ * @param {string} kind
+ * @param {string} key
+ */
+function go(line, kind = shown.kind, key = shown.key) {
+  const same = kind === shown.kind && key === shown.key;
+  history[same ? "replaceState" : "pushState"](null, "", fragment(line, kind, key));
+  follow();
+}
+
+/** @param {1 | -1} direction */
+function jump(direction) {
+  const gaps = [...document.querySelectorAll("#listing .miss, #listing .part")].map((row) => Number(row.id.slice(1)));
+  if (direction < 0) gaps.reverse();
+  const next = gaps.find((line) => (line - chosenLine) * direction > 0) ?? gaps[0];
+  if (!next) return;
+  go(next);
+  reveal();
+}
+
+function closeDetails() {
+  document.querySelector(".chosen")?.querySelector("button")?.focus({ preventScroll: true });
+  go(0);
+}
+
+function fillMenus() {
+  const several = new Set(data.scopes.map((scope) => scope.machine)).size > 2;
+  for (const id of new Set(MENUS.values())) menu(id).add(new Option("any", ""));
+  for (const { kind, key, machine, title } of data.scopes.slice(1)) {
+    const prefix = several && kind !== "machine" ? `${data.machines[machine ?? 0].name}: ` : "";
+    menu(MENUS.get(kind) ?? "").add(new Option(prefix + title, `${kind}=${key}`));
+  }
+  data.tests.forEach((test) => menu("test").add(new Option(test, `test=${test}`)));
+  for (const id of new Set(MENUS.values())) {
+    menu(id).parentElement?.toggleAttribute("hidden", menu(id).length === 1);
+    menu(id).addEventListener("change", () => {
+      const [kind, ...key] = menu(id).value.split("=");
+      go(chosenLine, kind, key.join("="));
+    });
+  }
+}
+
+/** @param {MouseEvent} event */
+function onClick({ target }) {
+  if (!(target instanceof Element)) return;
+  if (target.closest(".close")) return closeDetails();
+  const row = target.closest("#listing section > div");
+  // A drag across the code selects text, and is no click on the line.
+  if (!row || (target.closest("code") && !getSelection()?.isCollapsed)) return;
+  const line = Number(row.id.slice(1));
+  const top = row.getBoundingClientRect().top;
+  go(line === chosenLine ? 0 : line);
+  scrollBy(0, row.getBoundingClientRect().top - top);
+}
+
+/** @param {KeyboardEvent} event */
+function onKey(event) {
+  if (event.target instanceof HTMLSelectElement || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.key === "n") jump(1);
+  if (event.key === "p") jump(-1);
+  if (event.key === "Escape") closeDetails();
+}
+
+function arrive() {
+  follow();
+  reveal();
+}
+
+for (const [first, last, text] of data.remarks) {
+  for (let line = first; line <= last && document.getElementById(`L${line}`); line++) {
+    byId(`L${line}`).classList.add("remark");
+    byId(`L${line}`).title = text;
+  }
+}
+fillMenus();
+byId("selector").hidden = false;
+byId("listing").addEventListener("click", onClick);
+byId("previous").addEventListener("click", () => jump(-1));
+byId("next").addEventListener("click", () => jump(1));
+addEventListener("keydown", onKey);
+addEventListener("hashchange", arrive);
+arrive();

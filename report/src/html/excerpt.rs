@@ -1,0 +1,110 @@
+//! Chosen lines of source, shown on another page than their file's.
+
+use itertools::Itertools;
+use maud::{Markup, html};
+
+use super::{Site, parts};
+use crate::coverage::{FileId, Function, Scope};
+
+/// One chosen line.
+pub struct Pick {
+    pub line: u32,
+    /// `hit`, `miss` or `mark`.
+    pub class: &'static str,
+    /// What stands at its end.
+    pub note: Markup,
+}
+
+impl Pick {
+    /// A line with nothing at its end.
+    pub fn bare(line: u32, class: &'static str) -> Self {
+        Self { line, class, note: Markup::default() }
+    }
+}
+
+/// The chosen lines of one file, in order.
+pub struct Chosen {
+    pub file: FileId,
+    pub picks: Vec<Pick>,
+}
+
+/// Lines this near to a chosen one are shown with it.
+const CONTEXT: u32 = 1;
+/// An excerpt with no more lines than this starts unfolded.
+const UNFOLDED: usize = 40;
+
+/// Shows up to `most` lines by function, each linked to its place in `scope`, and links to the rest.
+pub fn excerpts(site: &Site<'_>, scope: Scope, files: &[Chosen], most: usize) -> Markup {
+    let mut shown = 0;
+    let mut parts = Vec::new();
+    for chosen in files {
+        let path = &site.coverage.files[chosen.file.index()].path;
+        let (picks, rest) = chosen.picks.split_at(chosen.picks.len().min(most - shown));
+        for (function, group) in
+            &picks.iter().chunk_by(|pick| function_at(&site.whole(chosen.file).functions, pick.line))
+        {
+            let group = group.collect_vec();
+            parts.push(html! {
+                details.excerpt open[shown < UNFOLDED] {
+                    summary {
+                        @if let Some(function) = function { code { (function) } " " }
+                        span.muted { (path) " · " (parts::counted(group.len(), "line")) }
+                    }
+                    (listing(site, scope, chosen.file, &group))
+                }
+            });
+            shown += group.len();
+        }
+        if let Some(next) = rest.first() {
+            let more = format!("{} in {path}", parts::counted(rest.len(), "more line"));
+            parts.push(
+                html! { p.more { a href=(site.source_url(chosen.file, next.line, scope)) { (more) } } },
+            );
+        }
+    }
+    parts::separated("", parts)
+}
+
+/// The lines that ran in a scope.
+pub fn ran(site: &Site<'_>, scope: Scope, lines: Vec<(FileId, Vec<u32>)>, most: usize) -> Markup {
+    let chosen = |(file, lines): (FileId, Vec<u32>)| Chosen {
+        file,
+        picks: lines.into_iter().map(|line| Pick::bare(line, "hit")).collect(),
+    };
+    excerpts(site, scope, &lines.into_iter().map(chosen).collect_vec(), most)
+}
+
+/// One line with its neighbours, if the report has its file.
+pub fn around(site: &Site<'_>, scope: Scope, path: &str, line: u32) -> Markup {
+    html! {
+        @if let Some(file) = site.file_id(path).filter(|_| line > 0) {
+            div.excerpt { (listing(site, scope, file, &[&Pick::bare(line, "mark")])) }
+        }
+    }
+}
+
+/// The innermost function around a line.
+fn function_at<'c>(functions: &[Function<'c>], line: u32) -> Option<&'c str> {
+    let started = functions.partition_point(|function| function.span.start.line <= line);
+    functions[..started].iter().rfind(|function| function.span.end.line >= line).map(|function| function.name)
+}
+
+fn listing(site: &Site<'_>, scope: Scope, file: FileId, picks: &[&Pick]) -> Markup {
+    let code = site.code(file);
+    let near = picks.iter().flat_map(|pick| pick.line.saturating_sub(CONTEXT).max(1)..=pick.line + CONTEXT);
+    let numbers = near.filter(|&number| number as usize <= code.len()).sorted().dedup().collect_vec();
+    html! {
+        div.code {
+            @for (index, &number) in numbers.iter().enumerate() {
+                @let text = &code[number as usize - 1];
+                @if index > 0 && numbers[index - 1] + 1 < number { hr; }
+                @match picks.binary_search_by_key(&number, |pick| pick.line) {
+                    Ok(at) => a class=(picks[at].class) href=(site.source_url(file, number, scope)) {
+                        span { (number) } code { (text) } (picks[at].note)
+                    },
+                    Err(_) => div { span { (number) } code { (text) } },
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! The page of a state.
+
+use itertools::Itertools;
+use maud::{Markup, html};
+use statecov_spec::StateId;
+
+use super::{View, arrow, matrix, subpage, tables, visits};
+use crate::coverage::{FileCoverage, FileId, Line, Scope};
+use crate::html::excerpt::{self, Chosen, Pick};
+use crate::html::{Page, Site, parts, tree};
+
+/// A machine with no more states than this names them all on each one's page.
+const SIBLINGS: usize = 24;
+
+fn reached_tag(reached: bool) -> Markup {
+    if reached { parts::tag("covered", "✓ reached") } else { parts::tag("uncovered", "✗ not reached") }
+}
+
+/// The page of a state of the code.
+pub fn page(site: &Site<'_>, view: &View<'_>, index: usize) -> Page {
+    let (machine, scope) = (view.machine, view.state_scope(index));
+    let (state, around) = (&machine.states[index], &view.states[index]);
+    let files = site
+        .coverage
+        .files_in(scope)
+        .into_iter()
+        .map(|file| (file, site.coverage.file(file, scope)))
+        .collect_vec();
+    let dwarf = files
+        .iter()
+        .map(|(file, covered)| (*file, tree::line_total(covered.lines.iter().filter(|line| line.dwarf))));
+    let [elsewhere, nowhere] = [true, false].map(|ran| missed(site, view, scope, &files, ran));
+    let sections = [
+        (
+            "arrows",
+            "Arrows that no test takes",
+            tables::arrows(view, around.uncovered.iter().map(|id| &machine.arrows[id.index()])),
+        ),
+        ("elsewhere", "Ran in other states, never here", elsewhere),
+        ("nowhere", "Could run here, ran in no state", nowhere),
+        ("decisions", "Decisions short of MC/DC here", short_of_mcdc(site, view, scope, &files)),
+        (
+            "files",
+            "By directory, file and function",
+            html! { @if !files.is_empty() { (tree::by_function(site, scope, &files)) } },
+        ),
+        ("visits", "Visits compared", visits::compared(site, view, index)),
+        ("in", "On the way in", way_in(site, view, &around.incoming)),
+        ("events", "Events in this state", events(view, index)),
+        ("tests", "Tests", site.tests(&state.tests)),
+    ];
+    let sections = sections.iter().filter(|(.., body)| !body.0.is_empty());
+    let body = html! {
+        @if machine.states.len() <= SIBLINGS {
+            nav.chips.states aria-label="States" {
+                @for (other, (sibling, page)) in machine.states.iter().zip(&view.state_pages).enumerate() {
+                    a href=(page) aria-current=[(other == index).then_some("page")] { (sibling.name) }
+                }
+            }
+        }
+        (parts::tiles(&state.totals))
+        p.muted { "These figures count only the code that could run in this state." }
+        nav.chips aria-label="This page" { @for (id, title, _) in sections.clone() { a href={ "#" (id) } { (title) } } }
+        @for (id, title, body) in sections { (parts::section(id, title, body)) }
+        (tree::from_dwarf(site, scope, dwarf))
+    };
+    subpage(site, view, &view.state_pages[index], ["state", &state.name], &reached_tag(state.reached), &body)
+}
+
+/// The lines that could run in the state and did not, of those that did or did not run in another.
+fn missed(
+    site: &Site<'_>,
+    view: &View<'_>,
+    scope: Scope,
+    files: &[(FileId, FileCoverage<'_>)],
+    elsewhere: bool,
+) -> Markup {
+    let chosen = |&(file, ref covered): &(FileId, FileCoverage<'_>)| {
+        let wanted = |line: &&Line| {
+            line.count == 0 && !line.dwarf && view.ran_in_a_step(file, line.number) == elsewhere
+        };
+        Chosen {
+            file,
+            picks: covered.lines.iter().filter(wanted).map(|line| Pick::bare(line.number, "miss")).collect(),
+        }
+    };
+    excerpt::excerpts(site, scope, &files.iter().map(chosen).collect_vec(), view.excerpt_lines())
+}
+
+/// The decisions that were evaluated in the state, with conditions that were not shown to decide them.
+fn short_of_mcdc(
+    site: &Site<'_>,
+    view: &View<'_>,
+    scope: Scope,
+    files: &[(FileId, FileCoverage<'_>)],
+) -> Markup {
+    let chosen = |&(file, ref covered): &(FileId, FileCoverage<'_>)| {
+        let evaluated = covered.decisions.iter().filter(|decision| !decision.rows.is_empty());
+        let lines = evaluated.flat_map(|decision| {
+            let short = decision.conditions.iter().filter(|condition| condition.mcdc == Some(false));
+            short.map(|_| decision.span.start.line)
+        });
+        let pick = |(count, line): (usize, u32)| Pick {
+            line,
+            class: "part",
+            note: html! { small { (parts::counted(count, "condition")) " not shown" } },
+        };
+        Chosen { file, picks: lines.dedup_with_count().map(pick).collect() }
+    };
+    excerpt::excerpts(site, scope, &files.iter().map(chosen).collect_vec(), view.excerpt_lines())
+}
+
+fn way_in(site: &Site<'_>, view: &View<'_>, incoming: &[usize]) -> Markup {
+    html! {
+        @if !incoming.is_empty() {
+            (tables::transitions(site, view, incoming.iter().copied()))
+            details { summary { "The code that ran on the way in" } (arrow::code_of(site, view, incoming)) }
+        }
+    }
+}
+
+fn events(view: &View<'_>, state: usize) -> Markup {
+    let row = matrix::row(view, state);
+    html! {
+        @if !row.is_empty() {
+            dl.events { @for (event, entries) in &row { div { dt { code { (event) } } dd { (parts::separated(" ", entries)) } } } }
+        }
+    }
+}
+
+/// The page of a state of the spec that stands for several states of the code, or for none.
+pub fn group_page(site: &Site<'_>, view: &View<'_>, id: StateId, path: &str) -> Page {
+    let members = view.code_states(id).iter().filter_map(|name| view.position(name)).sorted().collect_vec();
+    let chart = view.binding.iter().map(|binding| binding.chart());
+    let leaving = chart.flat_map(|chart| chart.outgoing(id)).map(|arrow| &view.machine.arrows[arrow.index()]);
+    let arrows = tables::arrows(view, leaving);
+    let body = html! {
+        @if members.is_empty() {
+            p.notice { "No state of the code is known to stand for this one." }
+        } @else {
+            (parts::section("states", "The code's states in it", &tables::states(view, members.into_iter())))
+        }
+        @if !arrows.0.is_empty() { (parts::section("arrows", "Arrows out", &arrows)) }
+    };
+    let name = view.machine.spec.as_ref().map_or("", |spec| &spec.model[id].name);
+    let reached = view.machine.conformance.states[id.index()].reached;
+    subpage(site, view, path, ["state", name], &reached_tag(reached), &body)
+}

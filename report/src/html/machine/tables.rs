@@ -1,0 +1,87 @@
+//! The tables that several of a machine's pages have. One without rows is empty markup.
+
+use itertools::Itertools;
+use maud::{Markup, html};
+
+use super::View;
+use crate::coverage::{Arrow, Metric};
+use crate::html::diagram::Status;
+use crate::html::{Site, parts, tree};
+
+fn unless_empty(class: &str, headings: impl IntoIterator<Item = impl maud::Render>, rows: &Markup) -> Markup {
+    if rows.0.is_empty() { Markup::default() } else { parts::table(class, headings, rows) }
+}
+
+/// A status with its sign and count.
+pub fn status_tag(status: Status, count: u64) -> Markup {
+    html! { @if let Some(caption) = status.caption(count) { (parts::tag(status.class(), caption)) } }
+}
+
+/// An arrow's ends, as a link to its page.
+pub fn arrow_link(view: &View<'_>, arrow: &Arrow) -> Markup {
+    html! { a.name href=[&view.arrow_pages[arrow.id.index()]] { (arrow.from) " → " (arrow.to) } }
+}
+
+/// All metrics of some states.
+pub fn states(view: &View<'_>, states: impl Iterator<Item = usize>) -> Markup {
+    let metrics = view.machine.spec.iter().map(|_| Metric::Transitions).chain(tree::metrics()).collect_vec();
+    let heading = |&metric: &Metric| {
+        if metric == Metric::Transitions { "Arrows out".to_owned() } else { parts::title(metric) }
+    };
+    let rows = html! {
+        @for state in states.map(|index| &view.machine.states[index]) {
+            tr {
+                th scope="row" {
+                    (view.state_link(&state.name))
+                    @if !state.reached { " " (parts::tag("uncovered", "✗ not reached")) }
+                }
+                td { (state.tests.len()) }
+                @for &metric in &metrics { (parts::total_cell(state.totals[metric])) }
+            }
+        }
+    };
+    let headings = ["State", "Tests"].map(str::to_owned).into_iter().chain(metrics.iter().map(heading));
+    unless_empty("totals", headings, &rows)
+}
+
+/// Arrows of the spec.
+pub fn arrows<'a>(view: &View<'_>, arrows: impl Iterator<Item = &'a Arrow>) -> Markup {
+    let rows = html! {
+        @for arrow in arrows {
+            tr {
+                th scope="row" { (arrow_link(view, arrow)) }
+                td { (arrow.label) @if arrow.by_ends_only { " " small { "(matched by its ends only)" } } }
+                td { (status_tag(view.arrow_status(arrow), arrow.count)) }
+                td { (arrow.tests.len()) }
+            }
+        }
+    };
+    unless_empty("prose", ["Arrow", "Label", "Taken", "Tests"], &rows)
+}
+
+/// Transitions that the tests took.
+pub fn transitions(site: &Site<'_>, view: &View<'_>, transitions: impl Iterator<Item = usize>) -> Markup {
+    let rows = html! {
+        @for index in transitions {
+            @let transition = &view.machine.transitions[index];
+            tr {
+                th scope="row" { a.name href=(view.transition_pages[index]) { (transition.from) " → " (transition.to) } }
+                td { code { (transition.event) } @if transition.sampled { " " small { "(found by sampling)" } } }
+                td { (status_tag(view.transition_status(index), transition.count)) }
+                td { (transition.tests.len()) }
+                td { (site.places(&transition.locations, view.transition_scope(index))) }
+            }
+        }
+    };
+    unless_empty("prose", ["Transition", "Event", "Taken", "Tests", "Written at"], &rows)
+}
+
+/// What statecov.toml allows beyond the diagram.
+pub fn allowances(view: &View<'_>) -> Markup {
+    let rows = html! {
+        @for allowance in &view.machine.conformance.allowances {
+            tr { th scope="row" { code { (allowance.description) } } td { (allowance.reason) } td { (allowance.uses) } }
+        }
+    };
+    unless_empty("prose", ["Allows", "Reason", "Uses"], &rows)
+}

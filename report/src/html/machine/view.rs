@@ -1,0 +1,224 @@
+//! A machine with the names of its pages, and the indexes that keep their making linear.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::OnceLock;
+
+use maud::{Markup, html};
+use statecov_spec::{ArrowId, Binding, StateId};
+
+use crate::coverage::{Arrow, Coverage, FileId, Machine, Scope, Transition};
+use crate::html::diagram::Status;
+use crate::html::links::Namer;
+
+/// One machine of a site. States, transitions, stays and violations are positions in its lists.
+pub struct View<'c> {
+    pub index: usize,
+    pub machine: &'c Machine,
+    pub binding: Option<Binding<'c>>,
+    pub page: String,
+    pub violations_page: String,
+    pub state_pages: Vec<String>,
+    pub transition_pages: Vec<String>,
+    /// Only an arrow that is counted, or that a test took, has a page.
+    pub arrow_pages: Vec<Option<String>>,
+    /// The pages of the spec's states that do not stand for exactly one state of the code.
+    pub group_pages: HashMap<StateId, String>,
+    pub states: Vec<Around>,
+    /// The diagram, which is on two pages.
+    pub diagram: OnceLock<Markup>,
+    positions: HashMap<&'c str, usize>,
+    /// The lines that ran in any step, in order.
+    ran: HashMap<FileId, Vec<u32>>,
+    violations: HashMap<[&'c str; 3], usize>,
+    /// For each state, the last transition of a shortest way to it from the initial state.
+    approach: Vec<Option<usize>>,
+}
+
+/// What leads into and out of one state.
+#[derive(Clone, Default)]
+pub struct Around {
+    pub incoming: Vec<usize>,
+    pub outgoing: Vec<usize>,
+    pub stays: Vec<usize>,
+    /// The counted arrows that leave it, or a composite around it, and that no test took.
+    pub uncovered: Vec<ArrowId>,
+}
+
+impl<'c> View<'c> {
+    pub fn new(coverage: &'c Coverage, index: usize, namer: &mut Namer) -> Self {
+        let machine = &coverage.machines[index];
+        let mut page = |kind: &str, words: &[&str]| namer.page(&[&[kind, &machine.name], words].concat());
+        let has_page = |arrow: &Arrow| arrow.counted || arrow.count > 0;
+        let drawn = machine.spec.iter().flat_map(|spec| spec.model.states()).zip(&machine.conformance.states);
+        let groups =
+            drawn.filter(|((_, state), covered)| state.kind.is_state() && covered.code_states.len() != 1);
+        let violations = machine.violations.iter().enumerate().rev();
+        let mut view = Self {
+            index,
+            machine,
+            binding: machine
+                .spec
+                .as_ref()
+                .map(|spec| statecov_spec::conformance::bind(&spec.model, &spec.overlay, &machine.observed)),
+            page: page("machine", &[]),
+            violations_page: page("violations", &[]),
+            state_pages: machine.states.iter().map(|state| page("state", &[&state.name])).collect(),
+            transition_pages: machine
+                .transitions
+                .iter()
+                .map(|it| page("transition", &[&it.from, &it.event, &it.to]))
+                .collect(),
+            arrow_pages: machine
+                .arrows
+                .iter()
+                .map(|it| has_page(it).then(|| page("arrow", &[&it.from, &it.to])))
+                .collect(),
+            group_pages: groups.map(|((id, state), _)| (id, page("state", &[&state.name]))).collect(),
+            states: vec![Around::default(); machine.states.len()],
+            diagram: OnceLock::new(),
+            positions: machine
+                .states
+                .iter()
+                .enumerate()
+                .map(|(at, state)| (state.name.as_str(), at))
+                .collect(),
+            violations: violations.map(|(at, it)| ([it.from.as_str(), &it.event, &it.to], at)).collect(),
+            ran: coverage.lines_run(Scope::Machine { machine: index }).into_iter().collect(),
+            approach: vec![None; machine.states.len()],
+        };
+        view.index_states();
+        view.find_approaches();
+        view
+    }
+
+    fn index_states(&mut self) {
+        let machine = self.machine;
+        for (at, transition) in machine.transitions.iter().enumerate() {
+            self.around(&transition.from, |around| around.outgoing.push(at));
+            self.around(&transition.to, |around| around.incoming.push(at));
+        }
+        for (at, stay) in machine.stays.iter().enumerate() {
+            self.around(&stay.state, |around| around.stays.push(at));
+        }
+        for arrow in machine.uncovered() {
+            for source in self.sources(arrow.id) {
+                self.around(source, |around| around.uncovered.push(arrow.id));
+            }
+        }
+    }
+
+    fn around(&mut self, state: &str, change: impl FnOnce(&mut Around)) {
+        if let Some(state) = self.position(state) {
+            change(&mut self.states[state]);
+        }
+    }
+
+    fn find_approaches(&mut self) {
+        let Some(binding) = &self.binding else { return };
+        let initial = binding.chart().initial().into_iter().next();
+        let Some(start) = initial.and_then(|route| self.position(&binding.code_state(&route.target)?)) else {
+            return;
+        };
+        let mut pending = VecDeque::from([start]);
+        while let Some(state) = pending.pop_front() {
+            for &transition in &self.states[state].outgoing {
+                let next = self.position(&self.machine.transitions[transition].to);
+                if let Some(next) = next.filter(|&next| next != start && self.approach[next].is_none())
+                    && self.transition_status(transition) != Status::Violating
+                {
+                    self.approach[next] = Some(transition);
+                    pending.push_back(next);
+                }
+            }
+        }
+    }
+
+    /// The transitions of a shortest way that the tests and the spec know from the initial state, last first.
+    pub fn way_back(&self, state: usize) -> impl Iterator<Item = &'c Transition> {
+        let into =
+            |state: usize| self.approach[state].map(|transition| &self.machine.transitions[transition]);
+        std::iter::successors(into(state), move |later| into(self.position(&later.from)?))
+    }
+
+    /// Whether a line ran in any of the machine's states.
+    pub fn ran_in_a_step(&self, file: FileId, line: u32) -> bool {
+        self.ran.get(&file).is_some_and(|lines| lines.binary_search(&line).is_ok())
+    }
+
+    /// The position of the code's state with this name.
+    pub fn position(&self, state: &str) -> Option<usize> {
+        self.positions.get(state).copied()
+    }
+
+    /// The code's states in which a state of the spec is active.
+    pub fn code_states(&self, id: StateId) -> &'c [String] {
+        &self.machine.conformance.states[id.index()].code_states
+    }
+
+    /// The code's states that an arrow leaves.
+    pub fn sources(&self, arrow: ArrowId) -> &'c [String] {
+        self.machine.spec.as_ref().map_or(&[], |spec| self.code_states(spec.model[arrow].from))
+    }
+
+    /// The events that an arrow's label names.
+    pub fn events(&self, arrow: ArrowId) -> &[String] {
+        self.binding.as_ref().map_or(&[], |binding| &binding.events(arrow).named)
+    }
+
+    /// The page of a state of the spec.
+    pub fn spec_state_url(&self, id: StateId) -> Option<&str> {
+        match self.code_states(id) {
+            [only] => Some(&self.state_pages[self.position(only)?]),
+            _ => self.group_pages.get(&id).map(String::as_str),
+        }
+    }
+
+    pub fn state_link(&self, name: &str) -> Markup {
+        html! {
+            @match self.position(name) {
+                Some(state) => a.name href=(self.state_pages[state]) { (name) },
+                None => span.name { (name) },
+            }
+        }
+    }
+
+    pub fn state_scope(&self, state: usize) -> Scope {
+        Scope::State { machine: self.index, state }
+    }
+
+    pub fn transition_scope(&self, transition: usize) -> Scope {
+        Scope::Transition { machine: self.index, transition }
+    }
+
+    /// The first violation with these ends and this event.
+    pub fn violation(&self, from: &str, event: &str, to: &str) -> Option<usize> {
+        self.violations.get(&[from, event, to]).copied()
+    }
+
+    pub fn violation_url(&self, violation: usize) -> String {
+        format!("{}#violation-{}", self.violations_page, violation + 1)
+    }
+
+    pub fn transition_status(&self, transition: usize) -> Status {
+        let Transition { from, event, to, .. } = &self.machine.transitions[transition];
+        match self.machine.conformance.transitions.get(transition) {
+            _ if self.violation(from, event, to).is_some() => Status::Violating,
+            Some(verdict) if !verdict.allowances.is_empty() => Status::Allowed,
+            _ => Status::Covered,
+        }
+    }
+
+    pub fn arrow_status(&self, arrow: &Arrow) -> Status {
+        match arrow {
+            _ if self.machine.conformance.arrows[arrow.id.index()].unimplemented => Status::Unimplemented,
+            Arrow { counted: false, .. } => Status::Plain,
+            Arrow { count: 0, .. } => Status::Uncovered,
+            _ => Status::Covered,
+        }
+    }
+
+    /// How many lines one excerpt may show, so that a machine's pages together stay small.
+    pub fn excerpt_lines(&self) -> usize {
+        (16_000 / (self.state_pages.len() + self.transition_pages.len()).max(1)).clamp(10, 400)
+    }
+}

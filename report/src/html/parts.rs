@@ -1,0 +1,89 @@
+//! Pieces of markup that any page can use.
+
+use maud::{Markup, Render, html};
+
+use crate::coverage::{Metric, Total, Totals};
+
+/// A metric's name as a heading.
+pub fn title(metric: Metric) -> String {
+    let name = metric.name().replace("condition-decision", "cond./decision").replace("mcdc", "MC/DC");
+    name[..1].to_uppercase() + &name[1..].replace('-', " ")
+}
+
+/// `1 line` or `2 lines`.
+pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    match count.try_into().unwrap_or_default() {
+        1 => format!("1 {noun}"),
+        count => format!("{count} {noun}s"),
+    }
+}
+
+/// The items with a separator between them.
+pub fn separated(separator: &str, items: impl IntoIterator<Item = impl Render>) -> Markup {
+    html! { @for (index, item) in items.into_iter().enumerate() { @if index > 0 { (separator) } (item) } }
+}
+
+/// Rounded down, so that 100% means that nothing is missing.
+fn percent(total: Total) -> Option<usize> {
+    (total.covered * 100).checked_div(total.total)
+}
+
+fn grade(percent: usize) -> &'static str {
+    match percent {
+        90.. => "high",
+        60.. => "fair",
+        _ => "low",
+    }
+}
+
+/// A large figure for each metric that has something to cover.
+pub fn tiles(totals: &Totals) -> Markup {
+    let of_machines = totals.iter().filter(|(metric, _)| !Metric::OF_SOURCE.contains(metric));
+    let of_source = totals.iter().filter(|(metric, _)| Metric::OF_SOURCE.contains(metric));
+    html! {
+        dl.tiles {
+            @for (metric, total) in of_machines.chain(of_source) {
+                @if let Some(percent) = percent(total) {
+                    div class=(grade(percent)) style=(format!("--p:{percent}%")) {
+                        dt { (title(metric)) }
+                        dd { (percent) "% " small { (total.covered) "/" (total.total) } }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// A table's cell with a percentage, its fraction and a bar.
+pub fn total_cell(total: Total) -> Markup {
+    html! {
+        @match percent(total) {
+            Some(percent) => td class=(grade(percent)) style=(format!("--p:{percent}%")) {
+                (percent) "% " small { (total.covered) "/" (total.total) }
+            },
+            None => td.none { "–" },
+        }
+    }
+}
+
+/// A table that scrolls sideways where the page is too narrow for it.
+pub fn table(class: &str, headings: impl IntoIterator<Item = impl Render>, rows: &Markup) -> Markup {
+    html! {
+        div.scroll {
+            table class=(class) {
+                thead { tr { @for heading in headings { th scope="col" { (heading) } } } }
+                (rows)
+            }
+        }
+    }
+}
+
+/// A word with a sign before it. `class` is `covered`, `uncovered`, `violating` or `plain`.
+pub fn tag(class: &str, text: impl Render) -> Markup {
+    html! { span class={ "tag " (class) } { (text) } }
+}
+
+/// A part of a page, with a heading that a URL can name.
+pub fn section(id: &str, heading: impl Render, body: &Markup) -> Markup {
+    html! { section id=(id) { h2 { (heading) } (body) } }
+}

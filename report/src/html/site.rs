@@ -1,0 +1,105 @@
+//! What all the pages share: their names, the highlighted sources, and each machine's indexes.
+
+use std::collections::HashMap;
+
+use maud::{Markup, html};
+use rayon::prelude::*;
+
+use super::highlight;
+use super::links::{self, Namer};
+use super::machine::View;
+use crate::coverage::{Coverage, FileCoverage, FileId, Location, Scope, TestId};
+
+/// A report in the making.
+pub struct Site<'c> {
+    /// What it shows.
+    pub coverage: &'c Coverage,
+    pub(super) machines: Vec<View<'c>>,
+    /// The path and title of each section.
+    pub(super) sections: Vec<(String, String)>,
+    file_pages: Vec<String>,
+    file_ids: HashMap<&'c str, FileId>,
+    code: Vec<Vec<Markup>>,
+    whole: Vec<FileCoverage<'c>>,
+}
+
+impl<'c> Site<'c> {
+    pub(super) fn new(coverage: &'c Coverage) -> Self {
+        let mut namer = Namer::default();
+        let ids: Vec<FileId> = coverage.files().map(|(id, _)| id).collect();
+        Self {
+            coverage,
+            file_pages: coverage.files.iter().map(|file| namer.page(&["file", &file.path])).collect(),
+            file_ids: coverage.files().map(|(id, file)| (file.path.as_str(), id)).collect(),
+            code: coverage.files.par_iter().map(|file| highlight::lines(&file.source)).collect(),
+            machines: (0..coverage.machines.len())
+                .map(|index| View::new(coverage, index, &mut namer))
+                .collect(),
+            whole: ids.par_iter().map(|&file| coverage.file(file, Scope::All)).collect(),
+            sections: Vec::new(),
+        }
+    }
+
+    /// The URL of a line of a file, as a scope covered it. Line 0 stands for the whole file.
+    pub fn source_url(&self, file: FileId, line: u32, scope: Scope) -> String {
+        self.file_pages[file.index()].clone() + &links::fragment(self.coverage, line, scope)
+    }
+
+    /// The URL of a machine's page.
+    pub fn machine_url(&self, machine: usize) -> &str {
+        &self.machines[machine].page
+    }
+
+    /// A state's name, as a link if the code has that state.
+    pub fn state_link(&self, machine: usize, name: &str) -> Markup {
+        self.machines[machine].state_link(name)
+    }
+
+    /// The URL of an arrow's page, if it has one.
+    pub fn arrow_url(&self, machine: usize, arrow: statecov_spec::ArrowId) -> Option<&str> {
+        self.machines[machine].arrow_pages[arrow.index()].as_deref()
+    }
+
+    /// `path:line`, as a link if the report has that file.
+    pub fn place(&self, path: &str, line: u32, scope: Scope) -> Markup {
+        let text = html! { (path) @if line > 0 { ":" (line) } };
+        html! {
+            @match self.file_id(path) {
+                Some(file) => a.place href=(self.source_url(file, line, scope)) { (text) },
+                None => span.place { (text) },
+            }
+        }
+    }
+
+    /// Several places, with commas between them.
+    pub fn places(&self, locations: &[Location], scope: Scope) -> Markup {
+        super::parts::separated(", ", locations.iter().map(|at| self.place(&at.path, at.line, scope)))
+    }
+
+    /// The names of tests. A long list is folded.
+    pub fn tests(&self, tests: &[TestId]) -> Markup {
+        const UNFOLDED: usize = 8;
+        let list = html! { ul.tests { @for test in tests { li { (self.coverage.tests[test.0]) } } } };
+        html! {
+            @match tests.len() {
+                0 => p.muted { "No test." },
+                1..=UNFOLDED => (list),
+                count => details { summary { (count) " tests" } (list) },
+            }
+        }
+    }
+
+    pub(super) fn file_id(&self, path: &str) -> Option<FileId> {
+        self.file_ids.get(path).copied()
+    }
+
+    /// A file in [`Scope::All`].
+    pub(super) fn whole(&self, file: FileId) -> &FileCoverage<'c> {
+        &self.whole[file.index()]
+    }
+
+    /// A file's highlighted lines.
+    pub(super) fn code(&self, file: FileId) -> &[Markup] {
+        &self.code[file.index()]
+    }
+}

@@ -1,0 +1,88 @@
+//! The page of a source file.
+//!
+//! The listing of the whole run is plain markup. A script repaints it for the scope that the URL names,
+//! from the data at the end of the page.
+
+mod data;
+
+use maud::{Markup, PreEscaped, html};
+use rayon::prelude::*;
+
+use super::{Page, Site, parts, shell, tree};
+use crate::coverage::{FileId, Line, Scope};
+
+/// The browser lays out only the runs of this many lines that are in view.
+const RUN: usize = 100;
+
+/// A page for each file.
+pub fn pages(site: &Site<'_>) -> Vec<Page> {
+    let scopes = scopes_by_file(site);
+    scopes.par_iter().enumerate().map(|(file, scopes)| page(site, FileId(file as u32), scopes)).collect()
+}
+
+/// For each file, the machines, states, visits and transitions that have something to cover in it.
+fn scopes_by_file(site: &Site<'_>) -> Vec<Vec<Scope>> {
+    let mut scopes = Vec::new();
+    for (machine, covered) in site.coverage.machines.iter().enumerate() {
+        scopes.push(Scope::Machine { machine });
+        for (state, reached) in covered.states.iter().enumerate() {
+            scopes.push(Scope::State { machine, state });
+            scopes.extend(reached.visits.iter().map(|&visit| Scope::Visit { machine, state, visit }));
+        }
+        scopes.extend(
+            (0..covered.transitions.len()).map(|transition| Scope::Transition { machine, transition }),
+        );
+    }
+    let files: Vec<Vec<FileId>> = scopes.par_iter().map(|&scope| site.coverage.files_in(scope)).collect();
+    let mut by_file = vec![Vec::new(); site.coverage.files.len()];
+    for (&scope, files) in scopes.iter().zip(files) {
+        files.into_iter().for_each(|file| by_file[file.index()].push(scope));
+    }
+    by_file
+}
+
+fn page(site: &Site<'_>, file: FileId, scopes: &[Scope]) -> Page {
+    let (path, whole) = (&site.coverage.files[file.index()].path, site.whole(file));
+    // `<` occurs only inside JSON's strings, where the escape means the same and cannot end the element.
+    let data = data::of(site, file, scopes).replace('<', "\\u003c");
+    let body = html! {
+        p.crumbs { a href="index.html#files" { "files" } }
+        h1.path { (path) }
+        div #totals { (parts::tiles(&whole.totals)) }
+        @if whole.lines.iter().any(|line| line.dwarf) { p.notice { "Lines marked ◇ come from DWARF. " (tree::DWARF_CAVEAT) } }
+        form #selector hidden {
+            @for (id, title) in [("state", "State"), ("transition", "Transition"), ("test", "Test")] {
+                label { (title) " " select id=(id) {} }
+            }
+            span.jumps {
+                button #previous type="button" title="Previous gap (p)" { "↑ Previous gap" }
+                button #next type="button" title="Next gap (n)" { "↓ Next gap" }
+            }
+            output #status {}
+        }
+        div #listing .code { (listing(site.code(file), &whole.lines)) }
+        script #data type="application/json" { (PreEscaped(data)) }
+        script src="details.js" {}
+        script src="source.js" {}
+    };
+    shell::page(site, &site.source_url(file, 0, Scope::All), "", path, &body)
+}
+
+fn listing(code: &[Markup], lines: &[Line]) -> Markup {
+    let mut lines = lines.iter().peekable();
+    html! {
+        @for (run, first) in code.chunks(RUN).zip((1..).step_by(RUN)) {
+            section style=(format!("--lines:{}", run.len())) {
+                @for (text, number) in run.iter().zip(first..) {
+                    @match lines.next_if(|line| line.number == number) {
+                        Some(line) => div id={ "L" (number) } .hit[line.count > 0] .miss[line.count == 0] .dwarf[line.dwarf] {
+                            span { (number) } button { (line.count) } code { (text) }
+                        },
+                        None => div id={ "L" (number) } { span { (number) } code { (text) } },
+                    }
+                    "\n"
+                }
+            }
+        }
+    }
+}

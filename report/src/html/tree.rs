@@ -1,0 +1,123 @@
+//! Tables of directories, files and functions.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+use maud::{Markup, html};
+
+use super::{Site, parts};
+use crate::coverage::{FileCoverage, FileId, Line, Metric, Scope, Total, Totals};
+
+/// One file's row, and those of its functions.
+pub struct Entry<'c> {
+    pub file: FileId,
+    /// One for each column.
+    pub cells: Vec<Total>,
+    /// Each function's name, line and cells.
+    pub functions: Vec<(&'c str, u32, Vec<Total>)>,
+}
+
+/// The metrics that tables show. Condition/decision is only the sum of two of them.
+pub fn metrics() -> impl Iterator<Item = Metric> {
+    Metric::OF_SOURCE.iter().copied().filter(|&metric| metric != Metric::ConditionDecision)
+}
+
+/// The totals in the order of [`metrics`].
+pub fn cells(totals: &Totals) -> Vec<Total> {
+    metrics().map(|metric| totals[metric]).collect()
+}
+
+/// How many of the lines ran.
+pub fn line_total<'a>(lines: impl IntoIterator<Item = &'a Line>) -> Total {
+    let mut total = Total::default();
+    lines.into_iter().for_each(|line| total.count(line.count > 0));
+    total
+}
+
+/// All metrics of a scope by directory, file and function.
+pub fn by_function(site: &Site<'_>, scope: Scope, files: &[(FileId, FileCoverage<'_>)]) -> Markup {
+    let entries =
+        files.iter().filter(|(_, covered)| covered.totals[Metric::Lines].total > 0).map(|(file, covered)| {
+            let functions =
+                covered.functions.iter().map(|it| (it.name, it.span.start.line, cells(&it.totals)));
+            Entry { file: *file, cells: cells(&covered.totals), functions: functions.collect() }
+        });
+    table(site, scope, metrics().map(parts::title), &entries.collect_vec())
+}
+
+/// A section for the lines that come from DWARF, if there are any.
+pub fn from_dwarf(site: &Site<'_>, scope: Scope, totals: impl Iterator<Item = (FileId, Total)>) -> Markup {
+    let entry = |(file, total)| Entry { file, cells: vec![total], functions: Vec::new() };
+    let entries = totals.filter(|(_, total)| total.total > 0).map(entry).collect_vec();
+    html! {
+        @if !entries.is_empty() {
+            (parts::section("dwarf", "Dependencies and macro bodies", &html! {
+                p.muted { (DWARF_CAVEAT) }
+                (table(site, scope, ["Lines".to_owned()], &entries))
+            }))
+        }
+    }
+}
+
+/// What every figure from DWARF is shown with.
+pub const DWARF_CAVEAT: &str = "Lines from DWARF are in no total. Only lines with machine code are listed, so \
+    generic code and macros that were never used are missing, and the percentages look better than they are.";
+
+/// The directories around a path, outermost first, each with its closing slash.
+fn directories(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(at, _)| &path[..=at])
+}
+
+/// A table of entries, which are sorted by path, with a row of sums for each directory.
+pub fn table(
+    site: &Site<'_>,
+    scope: Scope,
+    columns: impl IntoIterator<Item = String>,
+    entries: &[Entry<'_>],
+) -> Markup {
+    let path = |entry: &Entry<'_>| site.coverage.files[entry.file.index()].path.as_str();
+    let mut sums: HashMap<&str, (usize, Vec<Total>)> = HashMap::new();
+    for entry in entries {
+        for directory in directories(path(entry)) {
+            let (files, sum) =
+                sums.entry(directory).or_insert_with(|| (0, vec![Total::default(); entry.cells.len()]));
+            *files += 1;
+            sum.iter_mut().zip(&entry.cells).for_each(|(sum, &cell)| *sum += cell);
+        }
+    }
+    let unfolded = entries.iter().map(|entry| entry.functions.len()).sum::<usize>() <= 40;
+    let rows = html! {
+        @for (index, entry) in entries.iter().enumerate() {
+            // A directory that holds only another shares a row with it.
+            @let around = directories(path(entry)).collect_vec();
+            @let shown = around.chunk_by(|a, b| sums[a].0 == sums[b].0).filter_map(<[_]>::last).collect_vec();
+            @let known = |depth: usize| depth.checked_sub(1).map_or(0, |outer| shown[outer].len());
+            tbody data-name=(path(entry)) {
+                @for (depth, directory) in shown.iter().enumerate() {
+                    @if index == 0 || !path(&entries[index - 1]).starts_with(**directory) {
+                        (row("directory", depth, &html! { (&directory[known(depth)..]) }, &sums[**directory].1))
+                    }
+                }
+                (row("file", shown.len(), &html! {
+                    a href=(site.source_url(entry.file, 0, scope)) { (&path(entry)[known(shown.len())..]) }
+                    @if !entry.functions.is_empty() {
+                        label.unfold { input type="checkbox" checked[unfolded]; (parts::counted(entry.functions.len(), "function")) }
+                    }
+                }, &entry.cells))
+                @for (name, line, cells) in &entry.functions {
+                    (row("function", shown.len() + 1, &html! { a href=(site.source_url(entry.file, *line, scope)) { (name) } }, cells))
+                }
+            }
+        }
+    };
+    parts::table("totals tree", std::iter::once("Name".to_owned()).chain(columns), &rows)
+}
+
+fn row(class: &str, depth: usize, name: &Markup, cells: &[Total]) -> Markup {
+    html! {
+        tr class=(class) {
+            th scope="row" style=(format!("--depth:{depth}")) { (name) }
+            @for &cell in cells { (parts::total_cell(cell)) }
+        }
+    }
+}
