@@ -306,6 +306,14 @@ impl Model {
         self.lineage(inner).any(|id| id == outer)
     }
 
+    /// Whether two nodes lie in different regions of one parallel state, or of the machine.
+    pub fn are_orthogonal(&self, a: StateId, b: StateId) -> bool {
+        match self.lineage(a).find(|&outer| self.contains(outer, b)) {
+            Some(outer) => outer != a && outer != b && self[outer].kind == Kind::Parallel,
+            None => self.lineage(a).last().is_some_and(|top| self[top].kind == Kind::Region),
+        }
+    }
+
     /// `id` and everything inside it, parents first.
     pub fn subtree(&self, id: StateId) -> Vec<StateId> {
         let mut found = Vec::new();

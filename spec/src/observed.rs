@@ -3,6 +3,8 @@
 //! A code state is named `FinWait1`, `Open.Streaming` (nested enums), `(Open, true)` (several
 //! variables) or `3` (an integer without a name).
 
+use std::collections::BTreeMap;
+
 /// What the machine's code declares.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Code {
@@ -13,6 +15,8 @@ pub struct Code {
     /// The `state` key as written, such as `(self.mode, self.busy)`. It ties the variables of entry
     /// actions to the parts of a tuple. May be empty.
     pub state_expression: String,
+    /// The value behind a name that a constant or `names` gives, which entry actions may assign.
+    pub values: BTreeMap<String, String>,
 }
 
 /// What one machine did in a run.

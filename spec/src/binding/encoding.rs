@@ -22,12 +22,12 @@ pub(super) fn pattern(text: &str) -> Pattern {
     parts(text).into_iter().map(|part| (!matches!(part, "_" | "*")).then(|| value(part))).collect()
 }
 
-/// Whether a state of the code has the pattern's values.
-pub(super) fn matches(pattern: &Pattern, values: &[String]) -> bool {
-    let fits = |(wanted, value): (&Option<String>, &String)| {
-        wanted.as_ref().is_none_or(|wanted| name::same(wanted, value))
+/// Whether a state of the code has the pattern's values. Each of its parts has a name and a value.
+pub(super) fn matches(pattern: &Pattern, parts: &[[String; 2]]) -> bool {
+    let fits = |(wanted, part): (&Option<String>, &[String; 2])| {
+        wanted.as_ref().is_none_or(|wanted| part.iter().any(|spelling| name::same(wanted, spelling)))
     };
-    pattern.len() == values.len() && pattern.iter().zip(values).all(fits)
+    pattern.len() == parts.len() && pattern.iter().zip(parts).all(fits)
 }
 
 /// One spelling for each value: `0x10` is `16`, and `Mode::Idle` is `Idle`.

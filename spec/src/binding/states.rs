@@ -1,6 +1,6 @@
 //! Which nodes of the diagram a state of the code stands for.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::encoding::{self, Pattern, parts};
 use crate::model::{Kind, Model, StateId};
@@ -20,6 +20,7 @@ pub(super) struct StateNames<'m> {
     /// The overlay's aliases as patterns, then the values that entry actions give.
     patterns: [Vec<(StateId, Pattern)>; 2],
     variables: Vec<String>,
+    values: BTreeMap<String, String>,
     has_fork: bool,
 }
 
@@ -56,6 +57,7 @@ impl<'m> StateNames<'m> {
             tables: [aliases, names, paths, captions],
             patterns: [alias_patterns, encoding::encodings(model, &variables)],
             variables,
+            values: code.values.clone(),
             has_fork: model.states().any(|(_, state)| state.kind == Kind::Fork),
         }
     }
@@ -127,7 +129,9 @@ impl<'m> StateNames<'m> {
     }
 
     fn by_pattern(&self, patterns: &[(StateId, Pattern)], state: &str) -> Vec<Vec<StateId>> {
-        let values: Vec<String> = parts(state).into_iter().map(encoding::value).collect();
+        let spellings =
+            |part: &str| [part, self.values.get(part).map_or(part, String::as_str)].map(encoding::value);
+        let values: Vec<[String; 2]> = parts(state).into_iter().map(spellings).collect();
         let matching = patterns.iter().filter(|(_, pattern)| encoding::matches(pattern, &values));
         let nodes = self.innermost(&matching.map(|&(id, _)| id).collect::<Vec<_>>());
         let with_others = |&first: &StateId| {
@@ -199,13 +203,10 @@ impl<'m> StateNames<'m> {
     /// Whether two nodes can be active at once.
     fn go_together(&self, a: StateId, b: StateId) -> bool {
         let model = self.model;
-        let common = model.lineage(a).find(|&outer| model.contains(outer, b));
-        let in_region = |id| model.lineage(id).any(|outer| model[outer].kind == Kind::Region);
-        match common {
-            Some(outer) if outer == a || outer == b || model[outer].kind == Kind::Parallel => true,
-            None if model.children(None).first().is_some_and(|&id| model[id].kind == Kind::Region) => true,
-            // Mermaid and PlantUML fork into plain siblings, with no regions drawn.
-            _ => self.has_fork && model[a].parent() == model[b].parent() && !in_region(a),
-        }
+        // Mermaid and PlantUML fork into plain siblings, with no regions drawn.
+        let are_forked = self.has_fork
+            && model[a].parent() == model[b].parent()
+            && !model.lineage(a).any(|outer| model[outer].kind == Kind::Region);
+        model.contains(a, b) || model.contains(b, a) || model.are_orthogonal(a, b) || are_forked
     }
 }

@@ -252,11 +252,7 @@ impl Walk<'_, '_> {
             let rest = resting.map(|id| Self { rested: [&self.rested[..], &[id]].concat(), ..self.clone() });
             return self.branch(&initial).into_iter().chain(rest).collect();
         }
-        let mut states: Vec<StateId> = children.collect();
-        if states.iter().any(|&id| self.model[id].kind != Kind::End) {
-            states.retain(|&id| self.model[id].kind != Kind::End);
-        }
-        states.into_iter().take(MAX_ROUTES).map(|id| self.entering(&[id])).collect()
+        children.take(MAX_ROUTES).map(|id| self.entering(&[id])).collect()
     }
 
     /// Some UML tools draw history with no arrow into it, to say that every entry resumes.
@@ -293,8 +289,13 @@ impl Walk<'_, '_> {
     }
 }
 
+/// The children that can be entered by default, which a final marker never is.
 fn resting_places(model: &Model, container: Option<StateId>) -> impl Iterator<Item = StateId> + '_ {
-    model.children(container).iter().copied().filter(|&id| model[id].kind.can_be_active())
+    model
+        .children(container)
+        .iter()
+        .copied()
+        .filter(|&id| model[id].kind.can_be_active() && model[id].kind != Kind::End)
 }
 
 fn is_orthogonal(model: &Model, container: Option<StateId>) -> bool {

@@ -83,15 +83,17 @@ fn cover_arrows(binding: &Binding<'_>, observed: &Observed, judged: &[Judged]) -
     let mut named = vec![false; arrows.len()];
     let mut earned: HashMap<(Vec<&Vec<ArrowId>>, &str), &Vec<ArrowId>> = HashMap::new();
     for ((observation, event), judged) in observations {
-        let rivals = rivals(binding, judged, observation);
         let promise = |route: &&Vec<ArrowId>| {
             let fresh = route.iter().any(|id| arrows[id.index()].counted && arrows[id.index()].count == 0);
             (fresh, name::key(&model[route[0]].label.text).contains(&name::key(event)))
         };
-        let route = rivals.iter().copied().rev().max_by_key(promise).filter(|_| judged.count > 0);
-        let route = route.map(|route| *earned.entry((rivals, event)).or_insert(route));
+        let mut taken = Vec::new();
+        for rivals in rivals(binding, judged, observation).into_iter().filter(|_| judged.count > 0) {
+            let best = rivals.iter().copied().rev().max_by_key(promise);
+            taken.extend(best.map(|best| (*earned.entry((rivals, event)).or_insert(best), judged.count)));
+        }
         let paths = judged.paths.iter().map(|(path, count)| (path, *count));
-        for (path, count) in route.map(|route| (route, judged.count)).into_iter().chain(paths) {
+        for (path, count) in taken.into_iter().chain(paths) {
             for &id in path {
                 let arrow = &mut arrows[id.index()];
                 arrow.count += count;
@@ -110,15 +112,26 @@ fn cover_arrows(binding: &Binding<'_>, observed: &Observed, judged: &[Judged]) -
     arrows
 }
 
-/// The routes that an observation could have earned: those of the innermost source that is known.
-fn rivals<'j>(binding: &Binding<'_>, judged: &'j Judged, observation: Observation) -> Vec<&'j Vec<ArrowId>> {
-    let routes = &judged.verdict.routes;
-    let source = |route: &Vec<ArrowId>| binding.model()[route[0]].from;
-    match routes.iter().map(source).find(|&id| !binding.is_hidden(id)) {
-        Some(innermost) => routes.iter().filter(|route| source(route) == innermost).collect(),
-        None if routes.len() == 1 && matches!(observation, Observation::Transition(_)) => vec![&routes[0]],
-        None => Vec::new(),
+/// The routes that an observation could have earned: those of the innermost source that is known. A stay
+/// earns one in each region, so it may have several such groups.
+fn rivals<'j>(
+    binding: &Binding<'_>,
+    judged: &'j Judged,
+    observation: Observation,
+) -> Vec<Vec<&'j Vec<ArrowId>>> {
+    let (model, routes) = (binding.model(), &judged.verdict.routes);
+    let is_stay = matches!(observation, Observation::Stay(_));
+    let source = |route: &Vec<ArrowId>| model[route[0]].from;
+    let mut sources: Vec<StateId> = Vec::new();
+    for id in routes.iter().map(source).filter(|&id| !binding.is_hidden(id)) {
+        if sources.iter().all(|&other| is_stay && model.are_orthogonal(id, other)) {
+            sources.push(id);
+        }
     }
+    if sources.is_empty() && routes.len() == 1 && !is_stay {
+        sources.push(source(&routes[0]));
+    }
+    sources.into_iter().map(|id| routes.iter().filter(|route| source(route) == id).collect()).collect()
 }
 
 fn is_counted(binding: &Binding<'_>, id: ArrowId) -> bool {
@@ -129,7 +142,10 @@ fn is_counted(binding: &Binding<'_>, id: ArrowId) -> bool {
         Origin::Described => !binding.events(id).named.is_empty(),
         Origin::Implied => false,
     };
-    is_arrow && model[arrow.from].kind != Kind::Initial && !is_marker(binding, arrow.to)
+    let source = model[arrow.from].kind;
+    // Some tools hang a choice's question on a loop, which no route takes.
+    let is_caption = arrow.from == arrow.to && !source.can_be_active();
+    is_arrow && !is_caption && source != Kind::Initial && !is_marker(binding, arrow.to)
 }
 
 /// A final state is only a marker unless the code has a state for it.
@@ -158,12 +174,17 @@ fn cover_states(binding: &Binding<'_>, observed: &Observed, arrows: &[ArrowCover
     let model = binding.model();
     let reached: HashSet<&str> = observed.reached.iter().map(String::as_str).collect();
     let cover = |id: StateId| {
-        let passed = || binding.chart().incoming(id).iter().any(|arrow| arrows[arrow.index()].count > 0);
+        let entered = || binding.chart().incoming(id).iter().any(|arrow| arrows[arrow.index()].count > 0);
+        // Where names repeat, a state of the code does not say which of them was reached.
+        let is_sure = |state: &str| {
+            binding.meanings(state).iter().all(|set| set.iter().any(|&inner| model.contains(id, inner)))
+        };
+        let mut seen = binding.code_states(id).filter(|state| reached.contains(state)).peekable();
+        let is_possible = seen.peek().is_some() || !binding.is_in_code(id);
         StateCoverage {
             counted: model.is_leaf(id) && !is_marker(binding, id),
             code_states: binding.code_states(id).map(str::to_owned).collect(),
-            reached: binding.code_states(id).any(|state| reached.contains(state))
-                || (!binding.is_in_code(id) && passed()),
+            reached: seen.any(is_sure) || (is_possible && entered()),
         }
     };
     model.states().map(|(id, _)| cover(id)).collect()

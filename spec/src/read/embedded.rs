@@ -7,6 +7,10 @@ use super::source::Source;
 
 /// The state diagrams among the fenced blocks. Other kinds of diagram are passed over.
 pub(super) fn in_markdown(source: &Source) -> Vec<(Format, Source)> {
+    fenced(source, true)
+}
+
+fn fenced(source: &Source, looks_in_code: bool) -> Vec<(Format, Source)> {
     let place = source.places();
     let mut found = Vec::new();
     let mut open: Option<(Option<Format>, Source)> = None;
@@ -16,6 +20,10 @@ pub(super) fn in_markdown(source: &Source) -> Vec<(Format, Source)> {
                 let named = info.split(|c: char| !c.is_alphanumeric()).find_map(Format::named);
                 let first_line = place(range.start).line + 1;
                 open = Some((named, Source { file: source.file.clone(), text: String::new(), first_line }));
+            }
+            // MkDocs indents the fences of its tabs and call-outs.
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) if looks_in_code => {
+                found.extend(in_lines(source, place(range.start).line, source.text[range].lines()));
             }
             Event::Text(text) => open.iter_mut().for_each(|(_, block)| block.text.push_str(&text)),
             Event::End(TagEnd::CodeBlock) => found.extend(open.take().and_then(|(named, block)| {
@@ -51,10 +59,18 @@ pub(super) fn in_doc_comments(source: &Source) -> Vec<(Format, Source)> {
         }
         continues = text.is_some();
     }
-    let diagrams = |(first_line, lines): (u32, Vec<&str>)| {
-        // Indented by four, a fence would read as plain code.
-        let text = lines.iter().map(|line| line.trim_start()).collect::<Vec<_>>().join("\n");
-        in_markdown(&Source { file: source.file.clone(), text, first_line })
-    };
-    comments.into_iter().flat_map(diagrams).collect()
+    comments
+        .into_iter()
+        .flat_map(|(first_line, lines)| in_lines(source, first_line, lines.into_iter()))
+        .collect()
+}
+
+/// The diagrams in some lines of a file. With their indentation, fences could read as plain code.
+fn in_lines<'t>(
+    source: &Source,
+    first_line: u32,
+    lines: impl Iterator<Item = &'t str>,
+) -> Vec<(Format, Source)> {
+    let text = lines.map(str::trim_start).collect::<Vec<_>>().join("\n");
+    fenced(&Source { file: source.file.clone(), text, first_line }, false)
 }

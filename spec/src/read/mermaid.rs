@@ -168,14 +168,24 @@ impl Reader {
             return self.description(id, cursor);
         }
         let second = self.name(cursor)?;
-        let from = self.end(first, Kind::Initial, false);
-        let to = self.end(second, Kind::End, first == "[*]");
+        let from = match first {
+            "[*]" => self.sketch.marker(self.sketch.scope(), Kind::Initial, &self.place),
+            _ => self.mention(first, false),
+        };
+        let to = match second {
+            "[*]" => self.sketch.marker(self.sketch.marker_scope(Some(from)), Kind::End, &self.place),
+            _ => self.mention(second, first == "[*]"),
+        };
         let label = text_after_colon(cursor).unwrap_or_default();
         self.sketch.arrow(from, to, Label::parse(&label), &self.place);
         self.end_of_statement(cursor)
     }
 
     fn description(&mut self, id: NodeId, cursor: &mut Cursor<'_>) -> Result<(), SpecError> {
+        // As a description, the rest of `State::Idle --> Busy` would hide an arrow.
+        if cursor.rest().starts_with("::") {
+            return self.end_of_statement(cursor);
+        }
         if let Some(text) = text_after_colon(cursor) {
             let caption = self.sketch.describe(id, &text, &self.place);
             let aliases = &mut self.sketch.node(id).aliases;
@@ -204,13 +214,6 @@ impl Reader {
             name_in(cursor);
         }
         Ok(name)
-    }
-
-    fn end(&mut self, name: &str, marker: Kind, settles: bool) -> NodeId {
-        match name {
-            "[*]" => self.sketch.marker(self.sketch.scope(), marker, &self.place),
-            _ => self.mention(name, settles),
-        }
     }
 
     /// As Mermaid draws it, a state belongs to the last composite that names it. But an arrow takes no

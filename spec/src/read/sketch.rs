@@ -97,6 +97,13 @@ impl Sketch {
         self.nodes[id.0].parent
     }
 
+    /// Where the `[*]` at one end of an arrow lies. A state that ends itself in its own block ends its parent.
+    pub(super) fn marker_scope(&self, source: Option<NodeId>) -> Option<NodeId> {
+        source
+            .filter(|&source| Some(source) == self.block())
+            .map_or(self.scope(), |source| self.parent(source))
+    }
+
     /// The one marker or history state of this kind in a container.
     pub(super) fn marker(&mut self, container: Option<NodeId>, kind: Kind, place: &Place) -> NodeId {
         let name = match kind {

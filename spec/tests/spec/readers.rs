@@ -83,6 +83,20 @@ fn fences_are_numbered_among_state_diagrams_and_keep_their_lines() {
 }
 
 #[test]
+fn an_indented_fence_is_read() {
+    let models =
+        read_files(&[("a.md", "!!! note\n\n    ```mermaid\n    stateDiagram\n    A --> B\n    ```\n")])
+            .unwrap();
+    assert_eq!((summary(&models[0]).1, models[0].place.line), (vec!["A>B".to_owned()], 4));
+}
+
+#[test]
+fn a_state_may_keep_its_arrows_in_its_own_block() {
+    let model = model("@startuml\nstate P {\nstate A {\nA --> B\nA --> [*]\n}\nstate B\n}\n@enduml");
+    assert_eq!(model.arrows().map(|(_, arrow)| model.path(arrow.to)).collect::<Vec<_>>(), ["P.B", "P.[*]"]);
+}
+
+#[test]
 fn doc_comments_hold_diagrams() {
     let source = "//! ```mermaid\n//! stateDiagram\n//!     A --> B\n//! ```\n\n// ```mermaid\n// stateDiagram\n// ```\n\
         /**\n * ```text\n * @startuml\n * [*] --> C\n * @enduml\n * ```\n */\nstruct S;";
@@ -182,6 +196,7 @@ fn a_submachine_is_copied_in_and_listed_once() {
 #[test]
 fn what_is_not_understood_is_an_error_with_its_line() {
     is_refused(&[("a.mmd", "stateDiagram\nA --> B\nB ==> C")], Problem::Syntax, "a.mmd:3");
+    is_refused(&[("a.mmd", "stateDiagram\nS::A --> S::B")], Problem::Syntax, "a.mmd:2");
     is_refused(&[("a.mmd", "stateDiagram\nstate h <<history>>")], Problem::Unsupported, "a.mmd:2");
     is_refused(&[("a.mmd", "stateDiagram\n\nstate P {\nA")], Problem::Syntax, "a.mmd:3");
     is_refused(&[("a.mmd", "flowchart LR\nA --> B")], Problem::NoDiagram, "a.mmd:1");

@@ -214,6 +214,20 @@ fn enterprise_architect_binds_signatures_and_encodes_states() {
 }
 
 #[test]
+fn a_named_constant_matches_by_its_value() {
+    let mut case =
+        Case::new("A : entry / state = 1\nB : entry / state = 2\nA --> B", "", "go").state("self.state");
+    case.observed.code.values = [("ST_LOW".into(), "1".into()), ("ST_HIGH".into(), "2".into())].into();
+    case.run("t", "ST_LOW go ST_HIGH go ST_LOW").violates(&["ST_HIGH go ST_LOW"]);
+}
+
+#[test]
+fn a_stay_covers_a_loop_in_each_region() {
+    let case = Case::new("state P {\nA --> A : tick\n--\nB --> B : tick\n}", "", "tick");
+    case.run("t", "(A,B) tick (A,B)").leaves(&[]);
+}
+
+#[test]
 fn a_state_in_two_variables_may_be_written_one_at_a_time() {
     let diagram = "Off : entry / power = 0#59; mode = 0x0\nstate On {\nA : entry / this->mode = 1\nB : entry / mode = 2\n}\nOn : entry / power = 1\nOff --> A : go\nA --> B : go";
     let case = || Case::new(diagram, "", "go").state("(self.mode, self.power)");
@@ -221,4 +235,11 @@ fn a_state_in_two_variables_may_be_written_one_at_a_time() {
     assert_eq!(result.arrows.iter().map(|arrow| arrow.count).collect::<Vec<_>>(), [1, 1]);
     case().run("t", "(0,0) go (0,1) go (2,1)").violates(&["(0,0) go (0,1)", "(0,1) go (2,1)"]);
     case().run("t", "(0,0) go (0,1)").violates(&["(0,0) go (0,1)"]);
+}
+
+#[test]
+fn a_name_that_repeats_is_reached_only_where_an_arrow_led() {
+    let diagram = "state L {\nstate \"Idle\" as l\n}\nstate R {\nstate \"Idle\" as r\n}\nA --> l : left\nA --> r : right";
+    let result = Case::new(diagram, "A Idle", "left right").run("t", "A left Idle").violates(&[]).check();
+    assert_eq!((result.state_total.covered, result.state_total.total), (2, 3));
 }

@@ -141,7 +141,7 @@ impl Reader<'_> {
         };
         let id = self.state(name);
         // An arrow may name a state before the composite that declares it.
-        if !self.sketch.is_in_scope(id) && !self.sketch.node(id).settled {
+        if self.sketch.scope().is_some() && !self.sketch.node(id).settled {
             self.sketch.move_to(id, self.sketch.scope());
         }
         let node = self.sketch.node(id);
@@ -197,7 +197,9 @@ impl Reader<'_> {
     fn arrow_or_description(&mut self, mut cursor: Cursor<'_>) -> Option<()> {
         let left = name_in(&mut cursor)?;
         let left_kind = self.decorations(&mut cursor);
-        if cursor.eat(":") || (cursor.is_empty() && self.sketch.find(left).is_some()) {
+        if (!cursor.rest().starts_with("::") && cursor.eat(":"))
+            || (cursor.is_empty() && self.sketch.find(left).is_some())
+        {
             let id = self.state(left);
             self.sketch.describe(id, &plain(cursor.rest()), &self.place);
             return Some(());
@@ -205,13 +207,17 @@ impl Reader<'_> {
         let shaft = shaft(&mut cursor)?;
         let right = name_in(&mut cursor)?;
         let right_kind = self.decorations(&mut cursor);
-        let label = (cursor.is_empty() || cursor.eat(":")).then(|| Label::parse(&plain(cursor.rest())))?;
+        let label = match cursor.is_empty() || cursor.eat("'") {
+            true => Label::default(),
+            false => cursor.eat(":").then(|| Label::parse(&plain(cursor.rest())))?,
+        };
         if self.notes.contains(left) || self.notes.contains(right) {
             return Some(());
         }
         let (forward, backward) = (shaft.contains('>'), shaft.starts_with('<'));
         let markers = if forward { [Kind::Initial, Kind::End] } else { [Kind::End, Kind::Initial] };
-        let (left, right) = (self.end(left, left_kind, markers[0]), self.end(right, right_kind, markers[1]));
+        let left = self.end(left, left_kind, markers[0], None);
+        let right = self.end(right, right_kind, markers[1], Some(left).filter(|_| forward));
         // A hidden line only moves states about.
         let shown = !shaft.contains("hidden");
         for (drawn, from, to) in [(forward, left, right), (backward, right, left)] {
@@ -222,10 +228,10 @@ impl Reader<'_> {
         (forward || backward || !shown).then_some(())
     }
 
-    fn end(&mut self, name: &str, kind: Option<Kind>, marker: Kind) -> NodeId {
+    fn end(&mut self, name: &str, kind: Option<Kind>, marker: Kind, source: Option<NodeId>) -> NodeId {
         let history = [("[H]", Kind::ShallowHistory), ("[H*]", Kind::DeepHistory)];
         if name == "[*]" {
-            self.sketch.marker(self.sketch.scope(), marker, &self.place)
+            self.sketch.marker(self.sketch.marker_scope(source), marker, &self.place)
         } else if let Some((owner, kind)) =
             history.iter().find_map(|&(mark, kind)| Some((name.strip_suffix(mark)?, kind)))
         {

@@ -314,7 +314,7 @@ fn kind_of(vertex: &Element) -> Result<Kind, SpecError> {
         Some("junction" | "synchstate") => Kind::Junction,
         Some("fork") => Kind::Fork,
         Some("join") => Kind::Join,
-        Some("shallowhistory") => Kind::ShallowHistory,
+        Some("shallowhistory" | "history") => Kind::ShallowHistory,
         Some("deephistory") => Kind::DeepHistory,
         Some("entrypoint") => Kind::EntryPoint,
         Some("exitpoint") => Kind::ExitPoint,
