@@ -4,7 +4,7 @@
 //! else can overlap it.
 
 use graphlay::{
-    Direction, Effort, GraphBuilder, LayoutError, LayoutOptions, Point, PortCentring, PortSides, Rect, Size,
+    Direction, Effort, GraphBuilder, LayoutError, LayoutOptions, Point, PortCentring, PortSides, Rect,
 };
 
 use super::picture::{Edge, NodeId, Picture, Shape};
@@ -24,11 +24,11 @@ pub struct Route {
     pub label: Option<Rect>,
 }
 
-/// How an edge was handed to the layout engine.
+/// How an edge was handed to the layout engine, which is given only edges that lead downward.
 struct Plan {
-    pieces: Vec<graphlay::EdgeId>,
+    /// From the source to the target, each with whether it was turned round.
+    pieces: Vec<(graphlay::EdgeId, bool)>,
     label: Option<graphlay::NodeId>,
-    upward: bool,
 }
 
 /// Beyond this many edges a better drawing is not worth its time.
@@ -51,19 +51,16 @@ pub fn layout(picture: &Picture) -> Result<Layout, LayoutError> {
     let drawn = graphlay::layout(&graph.build(), &options(picture))?;
 
     let rect = |node: usize| Rect::from_center(drawn.nodes[node].center, drawn.nodes[node].size);
-    let route = |(plan, edge): (&Plan, &Edge)| {
-        let pieces = plan.pieces.iter().map(|piece| &drawn.edges[piece.index()]);
-        let mut points = join(pieces.clone().map(|piece| &piece.points[..]));
-        if plan.upward {
-            points.reverse();
-        }
-        let beside = pieces.filter_map(|piece| piece.label_anchor).next().zip(text::label_size(edge));
-        let beside = beside.map(|(anchor, size)| Rect::from_center(anchor, size));
-        Route { points, label: plan.label.map(|label| rect(label.index())).or(beside) }
+    let points = |&(piece, turned): &(graphlay::EdgeId, bool)| {
+        let points = drawn.edges[piece.index()].points.iter().copied();
+        if turned { points.rev().collect() } else { points.collect() }
     };
-    let edges: Vec<Route> = plans.iter().zip(&picture.edges).map(route).collect();
-    let bounds = edges.iter().filter_map(|route| route.label).fold(drawn.bounds, Rect::union);
-    Ok(Layout { nodes: (0..picture.nodes.len()).map(rect).collect(), edges, bounds })
+    let route = |plan: &Plan| {
+        let label = plan.label.map(|label| rect(label.index()));
+        Route { points: join(plan.pieces.iter().map(points), label), label }
+    };
+    let nodes = (0..picture.nodes.len()).map(rect).collect();
+    Ok(Layout { nodes, edges: plans.iter().map(route).collect(), bounds: drawn.bounds })
 }
 
 fn engine_id(id: NodeId) -> graphlay::NodeId {
@@ -84,9 +81,7 @@ fn options(picture: &Picture) -> LayoutOptions {
     options.spacing.port_stroke_clear = 10.0;
     options.spacing.isolated_gap = 20.0;
     options.spacing.isolated_max_columns = 6;
-    options.spacing.compound_padding = 14.0;
-    options.spacing.compound_header = text::HEADER;
-    options.self_loops.size = 22.0;
+    options.spacing.compound_padding = text::HEADER;
     options
 }
 
@@ -99,40 +94,41 @@ fn siblings(picture: &Picture, edge: &Edge) -> Option<(NodeId, NodeId)> {
 fn plan(picture: &Picture, edge: &Edge, order: &[usize], graph: &mut GraphBuilder) -> Plan {
     let siblings = siblings(picture, edge);
     let upward = siblings.is_some_and(|(from, to)| order[from.0] > order[to.0]);
-    let (upper, lower) = if upward { (edge.to, edge.from) } else { (edge.from, edge.to) };
-    let weight = if edge.status.is_drawn() && !upward { 4.0 } else { 1.0 };
-    let piece = |from, to, label_size: Option<Size>| graphlay::Edge {
-        weight,
-        label_size,
-        ..graphlay::Edge::new(from, to)
-    };
-    let size = text::label_size(edge);
+    let looped = edge.from == edge.to;
     let parent = match siblings {
-        Some((from, _)) => Some(picture.nodes[from.0].parent),
-        None if edge.from == edge.to => None,
-        None => Some([edge.from, edge.to].into_iter().min_by_key(|&end| picture.path(end).len())),
+        Some((from, _)) => picture.nodes[from.0].parent,
+        None if looped => picture.nodes[edge.from.0].parent,
+        None => [edge.from, edge.to].into_iter().min_by_key(|&end| picture.path(end).len()),
     };
-    let (upper, lower) = (engine_id(upper), engine_id(lower));
-    let (Some(parent), Some(size)) = (parent, size) else {
-        return Plan { pieces: vec![graph.add_edge(piece(upper, lower, size))], label: None, upward };
-    };
-    let label = graph.add_node(graphlay::Node {
-        size,
-        parent: parent.map(engine_id),
-        port_sides: Some(PortSides::FacingOnly),
-        ..Default::default()
+    let port_sides = Some(PortSides::FacingOnly);
+    let label = text::label_size(edge).map(|size| {
+        graph.add_node(graphlay::Node {
+            size,
+            parent: parent.map(engine_id),
+            port_sides,
+            ..Default::default()
+        })
     });
-    let pieces = vec![graph.add_edge(piece(upper, label, None)), graph.add_edge(piece(label, lower, None))];
-    Plan { pieces, label: Some(label), upward }
+    let mut add = |from, to, turned: bool, weight: f64| {
+        let (upper, lower) = if turned { (to, from) } else { (from, to) };
+        (graph.add_edge(graphlay::Edge { weight, ..graphlay::Edge::new(upper, lower) }), turned)
+    };
+    let (from, to) = (engine_id(edge.from), engine_id(edge.to));
+    // A heavier piece is drawn shorter and straighter. So a label stays near its edge's source.
+    let weight = if edge.status.is_drawn() && !upward { 4.0 } else { 1.0 };
+    let pieces = match label {
+        Some(label) => vec![add(from, label, upward, weight + 1.0), add(label, to, upward || looped, weight)],
+        None => vec![add(from, to, upward, weight)],
+    };
+    Plan { pieces, label }
 }
 
-/// One line through all the pieces, with right angles where they meet behind a label.
-fn join<'a>(pieces: impl Iterator<Item = &'a [Point]>) -> Vec<Point> {
+/// One line through all the pieces, with right angles where they meet behind the label.
+fn join(pieces: impl Iterator<Item = Vec<Point>>, label: Option<Rect>) -> Vec<Point> {
     let mut points: Vec<Point> = Vec::new();
     for piece in pieces {
-        if let (Some(&end), Some(&start)) = (points.last(), piece.first()) {
-            let middle = end.y.midpoint(start.y);
-            points.extend([Point::new(end.x, middle), Point::new(start.x, middle)]);
+        if let (Some(&end), Some(&start), Some(label)) = (points.last(), piece.first(), label) {
+            points.extend([end.x, start.x].map(|x| Point::new(x, label.center().y)));
         }
         points.extend(piece);
     }
@@ -171,4 +167,67 @@ fn flow_order(picture: &Picture) -> Vec<usize> {
         }
     }
     order
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::super::picture::{Node, Status};
+    use super::*;
+
+    fn random_picture(seed: u64) -> Picture {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut picture = Picture::default();
+        let count = random.usize(1..10);
+        for index in 0..count {
+            let parent = (index > 0 && random.u8(..3) == 0).then(|| NodeId(random.usize(..index)));
+            picture.add(Node { name: "N".repeat(random.usize(1..15)), parent, ..Node::default() });
+        }
+        for _ in 0..random.usize(..16) {
+            let [from, to] = [(); 2].map(|()| NodeId(random.usize(..count)));
+            let status = [Status::Covered, Status::Violating, Status::Plain][random.usize(..3)];
+            picture.edges.push(Edge {
+                from,
+                to,
+                label: "word ".repeat(random.usize(..8)),
+                status,
+                count: 1,
+                link: None,
+            });
+        }
+        picture
+    }
+
+    fn overlap(a: Rect, b: Rect) -> bool {
+        a.min.x < b.max.x && b.min.x < a.max.x && a.min.y < b.max.y && b.min.y < a.max.y
+    }
+
+    fn on_border(point: Point, of: Rect) -> bool {
+        let around = |grow: f64| {
+            Rect::from_center(of.center(), graphlay::Size::new(of.width() + grow, of.height() + grow))
+        };
+        overlap(Rect::from_point(point), around(6.0)) && !overlap(Rect::from_point(point), around(-6.0))
+    }
+
+    #[test]
+    fn no_label_overlaps_and_every_edge_joins_its_ends() {
+        for seed in 0..100 {
+            let picture = random_picture(seed);
+            let layout = layout(&picture).unwrap();
+            let leaves = layout.nodes.iter().zip(picture.composites()).filter(|(_, composite)| !composite);
+            let boxes = leaves
+                .map(|(&node, _)| node)
+                .chain(layout.edges.iter().filter_map(|route| route.label))
+                .collect_vec();
+            assert!(!boxes.iter().array_combinations().any(|[&a, &b]| overlap(a, b)), "seed {seed}");
+            for (edge, route) in picture.edges.iter().zip(&layout.edges) {
+                assert!(on_border(route.points[0], layout.nodes[edge.from.0]), "seed {seed}: {edge:?}");
+                assert!(
+                    on_border(route.points[route.points.len() - 1], layout.nodes[edge.to.0]),
+                    "seed {seed}: {edge:?}"
+                );
+            }
+        }
+    }
 }

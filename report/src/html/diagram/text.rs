@@ -8,19 +8,20 @@ use super::picture::{Edge, Node, Shade, Shape};
 /// The height of one line of a label.
 pub const LABEL_LINE: f64 = 14.0;
 /// The room for a composite's name.
-pub const HEADER: f64 = 20.0;
+pub const HEADER: f64 = 24.0;
 const LABEL_COLUMN: f64 = 6.7;
 const NAME_COLUMN: f64 = 7.9;
 const LABEL_COLUMNS: usize = 20;
 const LABEL_LINES: usize = 5;
-const NAME_COLUMNS: usize = 40;
+const LONGEST: usize = 40;
 
 /// An edge's label in lines, with its guard and its effect each starting one. A long one is cut short.
 pub fn label_lines(edge: &Edge) -> Vec<String> {
-    let parts = edge.label.replacen(" [", "\n[", 1).replacen(" / ", "\n/ ", 1);
-    let options = textwrap::Options::new(LABEL_COLUMNS).word_splitter(textwrap::WordSplitter::NoHyphenation);
-    let wrapped = textwrap::wrap(&parts, options).into_iter().filter(|line| !line.trim().is_empty());
-    let mut lines: Vec<String> = wrapped.map(Into::into).collect();
+    let parts = edge.label.replacen('[', "\n[", 1).replacen('/', "\n/", 1);
+    let options = textwrap::Options::new(LABEL_COLUMNS).break_words(false);
+    let wrapped = textwrap::wrap(&parts, options);
+    let mut lines: Vec<String> =
+        wrapped.iter().map(|line| cut(line.trim())).filter(|line| !line.is_empty()).collect();
     if lines.len() > LABEL_LINES {
         lines.truncate(LABEL_LINES);
         lines[LABEL_LINES - 1].push('…');
@@ -38,10 +39,13 @@ pub fn label_size(edge: &Edge) -> Option<Size> {
 
 /// A node's name on one line. A long one is cut short.
 pub fn name(node: &Node) -> String {
-    let name = node.name.replace('\n', " ");
-    match name.char_indices().nth(NAME_COLUMNS) {
-        Some((end, _)) => format!("{}…", &name[..end]),
-        None => name,
+    cut(&node.name.replace('\n', " "))
+}
+
+fn cut(line: &str) -> String {
+    match line.char_indices().nth(LONGEST) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line.to_owned(),
     }
 }
 
