@@ -1,11 +1,23 @@
 //! The one value that every renderer reads.
-#![allow(unused)]
 
+mod build;
+mod counts;
+mod exclude;
 mod file;
+mod goals;
+mod judge;
 mod machine;
+mod mcdc;
+#[cfg(test)]
+mod mcdc_tests;
 mod metric;
+mod naming;
+mod plan;
+mod reach;
+mod truth;
+mod view;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use file::*;
 pub use machine::*;
@@ -14,7 +26,10 @@ pub use statecov_instrument::map::{BranchKind, Operands, Position, Span};
 pub use statecov_instrument::unit::Unmeasured;
 
 pub use crate::run::{FileId, Frame, Location, Occurrence};
-use crate::run::{Run, RunMachine};
+use crate::run::{Hits, StateRecord};
+use counts::Counts;
+use reach::{Reach, Within};
+use view::View;
 
 /// The part of a run that is looked at. `machine`, `state` and `transition` are positions in their lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -99,7 +114,7 @@ pub struct Warning {
 }
 
 /// A run joined with its sources and specs.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Coverage {
     /// The totals of all files and machines.
     pub totals: Totals,
@@ -109,6 +124,8 @@ pub struct Coverage {
     pub machines: Vec<Machine>,
     /// The tests' names, sorted.
     pub tests: Vec<String>,
+    /// For each test, whether it passed, if that is known.
+    pub passed: Vec<Option<bool>>,
     /// What could not be measured, sorted by place.
     pub unmeasured: Vec<Unmeasured>,
     /// What the user took out of the totals.
@@ -119,18 +136,23 @@ pub struct Coverage {
     pub mcdc: McdcForm,
     /// The state that [`Scope::All`] stands for, under [`Options::state`].
     pub limit: Option<Scope>,
+    plans: Vec<plan::Plan>,
+    hits: Hits,
+    test_hits: Vec<Hits>,
+    machine_hits: Vec<MachineHits>,
+}
+
+/// What ran in the scopes of one machine, and what could.
+#[derive(Debug)]
+struct MachineHits {
+    all: Hits,
+    states: Vec<StateRecord>,
+    /// Each with the positions of its two states.
+    transitions: Vec<([usize; 2], Hits)>,
+    reach: Reach,
 }
 
 impl Coverage {
-    /// Judges a run. `specs` is keyed by the machine's name.
-    pub fn new(
-        run: Run,
-        specs: BTreeMap<String, Spec>,
-        options: &Options<'_>,
-    ) -> Result<Self, CoverageError> {
-        todo!()
-    }
-
     /// Each file with its id.
     pub fn files(&self) -> impl Iterator<Item = (FileId, &File)> {
         self.files.iter().zip(0..).map(|(file, id)| (FileId(id), file))
@@ -141,39 +163,96 @@ impl Coverage {
         self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|at| FileId(at as u32))
     }
 
-    /// All that a scope covered of a file. Takes time in proportion to the file.
+    /// All that a scope covered of a file. Takes time in proportion to what ran or could run.
     pub fn file(&self, file: FileId, scope: Scope) -> FileCoverage<'_> {
-        todo!()
+        self.view(file, scope).coverage()
     }
 
     /// Only the executable lines of [`Self::file`], which is much quicker.
     pub fn lines(&self, file: FileId, scope: Scope) -> Vec<Line> {
-        todo!()
+        self.view(file, scope).lines()
     }
 
     /// The files in which something ran or could run in a scope.
     pub fn files_in(&self, scope: Scope) -> Vec<FileId> {
-        todo!()
+        let (hits, reach) = self.resolve(scope);
+        let Some((reach, within)) = reach else { return self.files().map(|(id, _)| id).collect() };
+        let ran = hits.into_iter().flat_map(Hits::files).map(|(file, _)| file);
+        BTreeSet::from_iter(ran.chain(reach.files(within))).into_iter().collect()
     }
 
     /// The lines that ran in a scope, those from DWARF too. Takes time in proportion to what ran.
     pub fn lines_run(&self, scope: Scope) -> Vec<(FileId, Vec<u32>)> {
-        todo!()
+        let files = self.resolve(scope).0.into_iter().flat_map(Hits::files);
+        let lines = files.map(|(file, _)| (file, self.view(file, scope).lines_run()));
+        lines.filter(|(_, lines)| !lines.is_empty()).collect()
     }
 
     /// For each line of a file that ran, the tests that ran it.
     pub fn tests_by_line(&self, file: FileId) -> BTreeMap<u32, Vec<TestId>> {
-        todo!()
+        let mut lines: BTreeMap<u32, Vec<TestId>> = BTreeMap::new();
+        for test in (0..self.tests.len()).map(TestId) {
+            for line in self.view(file, Scope::Test(test)).lines_run() {
+                lines.entry(line).or_default().push(test);
+            }
+        }
+        lines
     }
 
     /// For each line of a file, the states of a machine that it ran in and those that it only could run in.
     pub fn states_by_line(&self, file: FileId, machine: usize) -> BTreeMap<u32, LineStates> {
-        todo!()
+        let mut lines: BTreeMap<u32, LineStates> = BTreeMap::new();
+        for state in 0..self.machines[machine].states.len() {
+            for line in self.view(file, Scope::State { machine, state }).lines_run() {
+                lines.entry(line).or_default().ran.push(state);
+            }
+        }
+        let items = self.plans[file.index()].items.iter().enumerate();
+        for (at, item) in items.filter(|(_, item)| matches!(item.subject, plan::Subject::Line(_))) {
+            for state in self.machine_hits[machine].reach.states(file, at) {
+                let line = lines.entry(item.position.line).or_default();
+                if line.ran.binary_search(&state).is_err() {
+                    line.missed.push(state);
+                }
+            }
+        }
+        lines
     }
 
     /// Whether any machine has a violation.
     pub fn has_violations(&self) -> bool {
         self.machines.iter().any(|machine| !machine.violations.is_empty())
+    }
+
+    /// What ran in a scope, and what limits that which could.
+    fn resolve(&self, scope: Scope) -> (Option<&Hits>, Option<(&Reach, Within)>) {
+        let of = |machine: usize| &self.machine_hits[machine];
+        let (hits, machine, within) = match scope {
+            Scope::All => return self.limit.map_or((Some(&self.hits), None), |state| self.resolve(state)),
+            Scope::Test(test) => return (Some(&self.test_hits[test.0]), None),
+            Scope::Machine { machine } => (Some(&of(machine).all), machine, None),
+            Scope::State { machine, state } => {
+                (Some(&of(machine).states[state].hits), machine, Some([state; 2]))
+            }
+            Scope::Visit { machine, state, visit } => {
+                (of(machine).states[state].visits.get(&visit), machine, Some([state; 2]))
+            }
+            Scope::Transition { machine, transition } => {
+                let (ends, hits) = &of(machine).transitions[transition];
+                (Some(hits), machine, Some(*ends))
+            }
+        };
+        (hits, Some((&of(machine).reach, within)))
+    }
+
+    fn view(&self, file: FileId, scope: Scope) -> View<'_> {
+        let (hits, reach) = self.resolve(scope);
+        View {
+            plan: &self.plans[file.index()],
+            counts: Counts(hits.map_or(&[], |hits| hits.in_file(file))),
+            form: self.mcdc,
+            limit: reach.map(|(reach, within)| reach.limit(file, within)),
+        }
     }
 }
 
@@ -184,11 +263,4 @@ pub struct LineStates {
     pub ran: Vec<usize>,
     /// Those that it could run in and did not.
     pub missed: Vec<usize>,
-}
-
-impl RunMachine {
-    /// What the code declares, as far as it is known yet, to `validate` a spec against.
-    pub fn code(&self) -> statecov_spec::Code {
-        todo!()
-    }
 }

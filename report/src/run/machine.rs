@@ -106,6 +106,14 @@ pub(crate) struct StepRecord {
 }
 
 impl StepRecord {
+    pub fn count(&self) -> u64 {
+        self.tests.values().fold(0, |sum, taken| sum.saturating_add(taken.count))
+    }
+
+    pub fn only_sampled(&self) -> bool {
+        self.sampled >= self.count()
+    }
+
     pub fn add(&mut self, other: Self) {
         other.tests.into_iter().for_each(|(test, taken)| self.tests.entry(test).or_default().add(taken));
         self.sampled = self.sampled.saturating_add(other.sampled);

@@ -1,6 +1,5 @@
 //! All that a build and its processes recorded, in one value that can be saved and merged.
 
-#![allow(unused)]
 mod hits;
 mod machine;
 mod record;
@@ -56,6 +55,7 @@ pub struct Run {
     pub(crate) machines: BTreeMap<String, RunMachine>,
     pub(crate) hits: Hits,
     pub(crate) tests: BTreeMap<String, Hits>,
+    pub(crate) passed: BTreeMap<String, bool>,
     pub(crate) unmeasured: BTreeSet<Unmeasured>,
     /// These two follow from `files`, and are brought up to date on use.
     #[serde(skip)]
@@ -93,6 +93,12 @@ impl Run {
         Ok(())
     }
 
+    /// Notes whether a test passed. Of several runs of a test, each must pass.
+    pub fn set_passed(&mut self, test: &str, passed: bool) {
+        self.tests.entry(test.to_owned()).or_default();
+        *self.passed.entry(test.to_owned()).or_insert(true) &= passed;
+    }
+
     /// Lists something that could not be measured.
     pub fn add_unmeasured(&mut self, unmeasured: Unmeasured) {
         self.unmeasured.insert(unmeasured);
@@ -106,6 +112,7 @@ impl Run {
         self.hits.add(&other.hits);
         other.tests.into_iter().for_each(|(test, hits)| self.tests.entry(test).or_default().add(&hits));
         other.machines.into_iter().for_each(|(name, more)| self.machines.entry(name).or_default().add(more));
+        other.passed.iter().for_each(|(test, &passed)| self.set_passed(test, passed));
         self.unmeasured.extend(other.unmeasured);
         Ok(())
     }
@@ -132,7 +139,7 @@ impl Run {
 
     /// Whether nothing at all ran.
     pub fn is_empty(&self) -> bool {
-        self.tests.is_empty()
+        self.hits.files().next().is_none() && self.machines.values().all(|machine| machine.states.is_empty())
     }
 
     /// Every recorded stack, to be resolved before the run leaves the host that has its programs.

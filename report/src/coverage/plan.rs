@@ -1,0 +1,325 @@
+//! What there is to cover in one file, whatever the scope.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use statecov_instrument::map::{
+    DecisionId, FileMap, FunctionId, Guess, Operands, Outcomes, Position, Region, Site, Slot, StatementKind,
+    Vectors, WayCount,
+};
+
+use super::counts::Counts;
+use super::exclude::Cuts;
+use super::truth::{self, Domain, Values};
+use super::{Goal, goals};
+use crate::run::RunFile;
+
+/// Something that has goals. The numbers are positions in the probe map.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Subject {
+    /// A line, with what starts on it as positions in [`Plan::starts`].
+    Line(Range<usize>),
+    Statement(usize),
+    Function(usize),
+    Way {
+        branch: usize,
+        way: usize,
+    },
+    Decision(usize),
+    Comparison(usize),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Item {
+    pub subject: Subject,
+    pub position: Position,
+    pub function: Option<FunctionId>,
+}
+
+/// Something that makes a line executable.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Start {
+    pub site: Site,
+    pub count: StartCount,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum StartCount {
+    Slot(Slot),
+    Decision(DecisionId),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct DecisionPlan {
+    /// Constant conditions have one value, if it is known.
+    pub domain: Domain,
+    /// The outcomes that lead neither to `unreachable!()` nor to excluded code.
+    pub wanted: Values,
+    /// A bit for each condition that is in no total.
+    pub uncounted: u64,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct ComparisonPlan {
+    pub operands: Option<Operands>,
+    pub goals: Vec<Goal>,
+}
+
+/// The items of a file that a build kept, that have probes, and that are not excluded.
+#[derive(Debug, Default)]
+pub(super) struct Plan {
+    pub map: FileMap,
+    /// In source order.
+    pub items: Vec<Item>,
+    pub starts: Vec<Start>,
+    pub decisions: Vec<DecisionPlan>,
+    pub comparisons: Vec<ComparisonPlan>,
+    pub dwarf_lines: BTreeSet<u32>,
+    /// Each slot with the position of an item that reads it, sorted.
+    readers: Vec<(Slot, u32)>,
+    kept: BTreeSet<Region>,
+    dropped: BTreeSet<Slot>,
+    operands: Vec<(Slot, Operands)>,
+}
+
+impl Plan {
+    /// A plan with no items until [`Plan::select`].
+    pub fn new(file: RunFile) -> Self {
+        let mut map = file.map.unwrap_or_default();
+        map.functions.iter_mut().zip(0..).for_each(|(it, id)| it.site.function = Some(FunctionId(id)));
+        Self {
+            map,
+            dwarf_lines: file.dwarf_lines,
+            kept: file.kept,
+            dropped: file.dropped,
+            operands: file.operands.into_iter().collect(),
+            ..Self::default()
+        }
+    }
+
+    /// Finds the items. The counts of the whole run tell the values of `cfg!` and which comparisons ran.
+    pub fn select(&mut self, all: Counts<'_>, cuts: &Cuts) {
+        self.decisions = self.plan_decisions(all, cuts);
+        self.comparisons =
+            (0..self.map.comparisons.len()).map(|at| self.plan_comparison(at, all, cuts)).collect();
+        self.starts = self.find_starts(cuts);
+        self.items = self.find_items(cuts);
+        let mut readers = Vec::new();
+        for (item, at) in self.items.iter().zip(0..) {
+            self.each_slot(&item.subject, &mut |slot| readers.push((slot, at)));
+        }
+        readers.sort_unstable();
+        self.readers = readers;
+    }
+
+    /// The positions of the items that read one of these counters, in order.
+    pub fn touched(&self, counts: Counts<'_>) -> Vec<usize> {
+        let readers_of = |slot: Slot| {
+            let first = self.readers.partition_point(|&(own, _)| own < slot);
+            self.readers[first..].iter().take_while(move |(own, _)| *own == slot).map(|&(_, at)| at as usize)
+        };
+        let mut items: Vec<usize> = counts.0.iter().flat_map(|hit| readers_of(hit.slot)).collect();
+        items.sort_unstable();
+        items.dedup();
+        items
+    }
+
+    /// The decision whose vectors tell of an item.
+    pub fn decision_of(&self, subject: &Subject) -> Option<usize> {
+        match *subject {
+            Subject::Decision(at) => Some(at),
+            Subject::Way { branch, way } => match self.map.branches[branch].ways[way].count {
+                WayCount::Outcome(decision, _) => Some(decision.0 as usize),
+                WayCount::Slot(_) => None,
+            },
+            Subject::Comparison(at) => match self.map.comparisons[at].outcomes {
+                Outcomes::Condition { decision, .. } => Some(decision.0 as usize),
+                Outcomes::Slots(_) => None,
+            },
+            Subject::Line(_) | Subject::Statement(_) | Subject::Function(_) => None,
+        }
+    }
+
+    /// A comparison's three boundary slots start here, if their probes compiled.
+    pub fn boundary(&self, comparison: usize) -> Option<Slot> {
+        let first = self.map.comparisons[comparison].boundary?;
+        self.dropped.range(first..first.plus(3)).next().is_none().then_some(first)
+    }
+
+    fn each_slot(&self, subject: &Subject, visit: &mut dyn FnMut(Slot)) {
+        self.each_needed_slot(subject, visit);
+        if let Subject::Comparison(at) = *subject
+            && let Some(first) = self.boundary(at)
+        {
+            (0..3).for_each(|offset| visit(first.plus(offset)));
+        }
+    }
+
+    fn each_needed_slot(&self, subject: &Subject, visit: &mut dyn FnMut(Slot)) {
+        if let Some(decision) = self.decision_of(subject).map(|at| &self.map.decisions[at]) {
+            return match &decision.vectors {
+                Vectors::Listed(listed) => listed.iter().for_each(|&(_, slot)| visit(slot)),
+                Vectors::Indexed(first) => {
+                    (0..Counts::direct_slots(decision)).for_each(|n| visit(first.plus(n)))
+                }
+            };
+        }
+        match *subject {
+            Subject::Line(ref starts) => {
+                self.starts[starts.clone()].iter().for_each(|start| match start.count {
+                    StartCount::Slot(slot) => visit(slot),
+                    StartCount::Decision(id) => {
+                        self.each_needed_slot(&Subject::Decision(id.0 as usize), visit)
+                    }
+                });
+            }
+            Subject::Statement(at) => visit(self.map.statements[at].slot),
+            Subject::Function(at) => visit(self.map.functions[at].slot),
+            Subject::Way { branch, way } => {
+                if let WayCount::Slot(slot) = self.map.branches[branch].ways[way].count {
+                    visit(slot);
+                }
+            }
+            Subject::Comparison(at) => {
+                if let Outcomes::Slots(first) = self.map.comparisons[at].outcomes {
+                    [first, first.plus(1)].into_iter().for_each(visit);
+                }
+            }
+            Subject::Decision(_) => {}
+        }
+    }
+
+    fn exists(&self, site: &Site, subject: &Subject, cuts: &Cuts) -> bool {
+        let mut whole = true;
+        if !self.dropped.is_empty() {
+            self.each_needed_slot(subject, &mut |slot| whole &= !self.dropped.contains(&slot));
+        }
+        whole && self.kept.contains(&site.region) && !cuts.code.contains(site.span.start)
+    }
+
+    fn find_starts(&self, cuts: &Cuts) -> Vec<Start> {
+        let map = &self.map;
+        let functions = map.functions.iter().enumerate();
+        let functions = functions.map(|(at, it)| (Subject::Function(at), it.site, StartCount::Slot(it.slot)));
+        let statements =
+            map.statements.iter().enumerate().filter(|(_, it)| it.kind != StatementKind::Unreachable);
+        let statements =
+            statements.map(|(at, it)| (Subject::Statement(at), it.site, StartCount::Slot(it.slot)));
+        let decisions = map.decisions.iter().enumerate().map(|(at, it)| {
+            let span = it.conditions.first().map_or(it.site.span, |first| first.span);
+            (Subject::Decision(at), Site { span, ..it.site }, StartCount::Decision(DecisionId(at as u32)))
+        });
+        let all = functions.chain(statements).chain(decisions);
+        let existing = all.filter(|(subject, site, _)| self.exists(site, subject, cuts));
+        let mut starts: Vec<Start> = existing.map(|(_, site, count)| Start { site, count }).collect();
+        starts.sort_by_key(|start| start.site.span.start);
+        starts
+    }
+
+    fn find_items(&self, cuts: &Cuts) -> Vec<Item> {
+        let (map, mut items) = (&self.map, Vec::new());
+        let mut add = |subject: Subject, site: &Site| {
+            if self.exists(site, &subject, cuts) {
+                items.push(Item { subject, position: site.span.start, function: site.function });
+            }
+        };
+        let mut first = 0;
+        for line in self.starts.chunk_by(|a, b| a.site.span.start.line == b.site.span.start.line) {
+            add(Subject::Line(first..first + line.len()), &line[0].site);
+            first += line.len();
+        }
+        for (at, function) in map.functions.iter().enumerate() {
+            add(Subject::Function(at), &function.site);
+        }
+        for (at, statement) in map.statements.iter().enumerate() {
+            if statement.kind == StatementKind::Statement {
+                add(Subject::Statement(at), &statement.site);
+            }
+        }
+        let steers = |site: &Site| !cuts.branches.contains(site.span.start);
+        for (branch, whole) in map.branches.iter().enumerate() {
+            for (way, one) in whole.ways.iter().enumerate() {
+                let possible = match one.count {
+                    WayCount::Outcome(id, outcome) => {
+                        let (decision, plan) =
+                            (&map.decisions[id.0 as usize], &self.decisions[id.0 as usize]);
+                        truth::outcomes(&decision.logic, plan.domain)[usize::from(outcome)]
+                    }
+                    WayCount::Slot(_) => true,
+                };
+                let included =
+                    steers(&whole.site) && steers(&one.site) && !cuts.code.contains(whole.site.span.start);
+                if possible && included && !one.unreachable {
+                    add(Subject::Way { branch, way }, &one.site);
+                }
+            }
+        }
+        for (at, decision) in map.decisions.iter().enumerate() {
+            if steers(&decision.site) && decision.conditions.iter().any(|condition| !condition.constant) {
+                add(Subject::Decision(at), &decision.site);
+            }
+        }
+        for (at, comparison) in map.comparisons.iter().enumerate() {
+            if steers(&comparison.site) && !self.comparisons[at].goals.is_empty() {
+                add(Subject::Comparison(at), &comparison.site);
+            }
+        }
+        items.sort_by_key(|item| item.position);
+        items
+    }
+
+    fn plan_decisions(&self, all: Counts<'_>, cuts: &Cuts) -> Vec<DecisionPlan> {
+        let mut plans = Vec::new();
+        for (at, decision) in self.map.decisions.iter().enumerate() {
+            let mut plan = DecisionPlan { domain: Domain::FREE, wanted: [true; 2], uncounted: 0 };
+            for (condition, index) in decision.conditions.iter().zip(0u8..) {
+                let excluded =
+                    cuts.conditions.contains(&(at, index)) || cuts.code.contains(condition.span.start);
+                plan.uncounted |= u64::from(condition.constant || excluded) << index;
+                if condition.constant {
+                    let seen = match condition.text.as_str() {
+                        "true" | "!false" => [false, true],
+                        "false" | "!true" => [true, false],
+                        _ => all.values(decision, index),
+                    };
+                    if seen[0] != seen[1] {
+                        plan.domain.forbid(index, seen[0]);
+                    }
+                }
+            }
+            plans.push(plan);
+        }
+        for way in self.map.branches.iter().flat_map(|branch| &branch.ways) {
+            if let WayCount::Outcome(id, outcome) = way.count {
+                let own_block = way.site.span.start > self.map.decisions[id.0 as usize].site.span.start;
+                if way.unreachable || (own_block && cuts.code.contains(way.site.span.start)) {
+                    plans[id.0 as usize].wanted[usize::from(outcome)] = false;
+                }
+            }
+        }
+        plans
+    }
+
+    fn plan_comparison(&self, at: usize, all: Counts<'_>, cuts: &Cuts) -> ComparisonPlan {
+        let comparison = &self.map.comparisons[at];
+        let types_at = |slot: Slot| {
+            let first = self.operands.partition_point(|&(own, _)| own < slot);
+            self.operands[first..].iter().take_while(move |(own, _)| *own == slot).map(|&(_, it)| it)
+        };
+        let types: Vec<Operands> = comparison.boundary.into_iter().flat_map(types_at).collect();
+        let ran = !types.is_empty() || all.outcomes(&self.map, comparison) != [false; 2];
+        let mut goals = goals::goals(comparison, ran.then_some(&types), self.boundary(at).is_some());
+        goals.retain(|&goal| !cuts.goals.contains(&(at, goal)));
+        if let Outcomes::Condition { decision, index, negated } = comparison.outcomes {
+            let (logic, plan) =
+                (&self.map.decisions[decision.0 as usize].logic, &self.decisions[decision.0 as usize]);
+            let values = truth::attainable(logic, plan.domain, index, plan.wanted);
+            goals.retain(|&goal| values[usize::from(goals::outcome(goal, comparison.operator) != negated)]);
+        }
+        let written = match comparison.guess {
+            Guess::Known(operands) => Some(operands),
+            _ => None,
+        };
+        ComparisonPlan { operands: types.first().copied().or(written), goals }
+    }
+}
