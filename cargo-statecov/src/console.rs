@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstream::ColorChoice;
 use anstyle::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::error::{Error, OnFile, Result};
 
@@ -64,6 +65,16 @@ pub fn status(verb: &str, text: impl Display) {
     if !QUIET.load(Ordering::Relaxed) {
         aside(format_args!("{GOOD}{verb:>12}{GOOD:#} {text}\n"));
     }
+}
+
+/// A bar for work of known length. It shows only on a terminal, and goes when it is dropped.
+pub fn progress(verb: &'static str, length: usize) -> ProgressBar {
+    let style =
+        ProgressStyle::with_template("{prefix:>12} [{bar:27}] {pos}/{len}").expect("the template is valid");
+    let bar =
+        if QUIET.load(Ordering::Relaxed) { ProgressBar::hidden() } else { ProgressBar::new(length as u64) };
+    bar.set_length(length as u64);
+    bar.with_style(style.progress_chars("=> ")).with_prefix(verb)
 }
 
 /// Prints a warning.

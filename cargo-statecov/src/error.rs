@@ -54,6 +54,11 @@ impl Error {
         self
     }
 
+    /// Raises the exit code to that of something which went wrong before.
+    pub fn at_least(self, exit: Exit) -> Self {
+        Self { exit: self.exit.max(exit), ..self }
+    }
+
     /// Fails with all of these errors at once, if there are any.
     pub fn check_all<E: Into<Self>>(errors: impl IntoIterator<Item = E>) -> Result<()> {
         let faults: Vec<Fault> = errors.into_iter().flat_map(|error| error.into().faults).collect();

@@ -6,8 +6,12 @@ mod config;
 mod console;
 mod error;
 mod exit;
+mod measure;
 mod options;
 mod probing;
+mod publish;
+mod specs;
+mod store;
 mod workspace;
 
 use std::process::ExitCode;

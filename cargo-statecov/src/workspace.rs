@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::MetadataCommand;
 
-use crate::config::Config;
+use crate::config::{Config, Machine};
 use crate::console;
 use crate::error::{Error, OnFile, Result};
 use crate::options::Locate;
@@ -27,6 +27,8 @@ pub struct Workspace {
 pub struct Member {
     /// The folder of its Cargo.toml.
     pub folder: PathBuf,
+    /// Whether cargo takes it when no package is named.
+    pub is_default: bool,
     /// What cargo says of it.
     pub package: cargo_metadata::Package,
 }
@@ -64,6 +66,7 @@ impl Workspace {
                 .components()
                 .collect::<cargo_metadata::camino::Utf8PathBuf>()
                 .into(),
+            is_default: metadata.workspace_default_members.contains(&package.id),
             package,
         });
         Ok(Self {
@@ -75,9 +78,27 @@ impl Workspace {
         })
     }
 
+    /// Every `[[machine]]`, with the file that has it.
+    pub fn machines(&self) -> impl Iterator<Item = (&Config, &Machine)> {
+        self.configs.iter().flat_map(|config| config.machines.iter().map(move |machine| (config, machine)))
+    }
+
+    /// The package in a folder.
+    pub fn member_in(&self, folder: &Path) -> Option<&Member> {
+        self.members.iter().find(|member| member.folder == folder)
+    }
+
     /// A path as reports show it: from the workspace's root if it lies inside, with `/` between its parts.
     pub fn relative(&self, path: &Path) -> String {
         shown_from(&self.root, path)
+    }
+}
+
+impl Member {
+    /// Whether one of cargo's package specs, such as `foo`, `foo@1.0` or `foo-*`, means this package.
+    pub fn is_among(&self, specs: &[String]) -> bool {
+        let names = specs.iter().map(|spec| spec.split('@').next().unwrap_or(spec));
+        names.map(wildmatch::WildMatch::new).any(|pattern| pattern.matches(&self.package.name))
     }
 }
 

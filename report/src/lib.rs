@@ -4,7 +4,10 @@
 
 pub mod coverage;
 pub mod data;
+pub mod gate;
 pub mod html;
+pub mod render;
+pub mod review;
 pub mod run;
 
 pub use coverage::Coverage;

@@ -1,17 +1,87 @@
-//! `cargo statecov test`.
+//! `cargo statecov test`, `nextest` and `run`.
 
 use crate::error::{Error, Result};
 use crate::exit::Exit;
-use crate::options::CargoWords;
+use crate::measure::{FailureMode, Job, Tool};
+use crate::options::{CargoWords, Probes};
+use crate::publish::Reporting;
+use crate::store::{Store, saved};
 use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
+#[command(
+    after_help = "All other arguments go to cargo as they are: -p, --features, --release, filters and the rest."
+)]
 pub struct Arguments {
+    /// Write no reports, and add this run to the last one
+    #[arg(long, conflicts_with_all = ["format", "open", "baseline"])]
+    no_report: bool,
+    /// Add this run to the last one
+    #[arg(long)]
+    no_clean: bool,
+    /// Run all tests even if some fail, and leave their failure out of the exit code
+    #[arg(long)]
+    ignore_run_fail: bool,
+    /// Run no tests of a package, but keep it in the report
+    #[arg(long, value_name = "SPEC")]
+    exclude_from_test: Vec<String>,
+    /// How many data files must be unreadable for that to be an error
+    #[arg(long, value_name = "MODE", default_value = "any")]
+    failure_mode: FailureMode,
+    #[command(flatten)]
+    probes: Probes,
+    #[command(flatten)]
+    reporting: Reporting,
     #[command(flatten)]
     cargo: CargoWords,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Exit> {
-    Workspace::load(&arguments.cargo.locate())?;
-    Err(Error::new("this build of statecov cannot run tests yet"))
+pub fn run(tool: Tool, arguments: &Arguments) -> Result<Exit> {
+    let reporting = &arguments.reporting;
+    if arguments.no_report && !reporting.gates.thresholds.0.is_empty() {
+        return Err(
+            Error::new("`--no-report` checks no gate").help("pass the gate to `cargo statecov report`")
+        );
+    }
+    let workspace = Workspace::load(&arguments.cargo.locate())?;
+    let store = Store::open(&workspace)?;
+    let baseline = reporting.baseline()?;
+    let (run, ended) = job(tool, arguments).measure(&workspace, &store)?;
+    let ended = if ended == Exit::Failure && arguments.ignore_run_fail { Exit::Success } else { ended };
+    let finish = || {
+        reporting.output.save.iter().try_for_each(|file| saved::write(&run, file))?;
+        if arguments.no_report {
+            Ok(Exit::Success)
+        } else {
+            reporting.publish(&workspace, run, baseline.as_ref())
+        }
+    };
+    finish().map(|exit| exit.max(ended)).map_err(|error| error.at_least(ended))
+}
+
+fn job(tool: Tool, arguments: &Arguments) -> Job {
+    let mut words = arguments.cargo.clone();
+    let unprobed =
+        [words.values(&["--exclude"]), arguments.reporting.selection.exclude_from_report.clone()].concat();
+    if tool == Tool::Nextest {
+        words.drop_leading("run");
+    }
+    for spec in &arguments.exclude_from_test {
+        words.add(&format!("--exclude={spec}"));
+    }
+    if arguments.ignore_run_fail
+        && tool != Tool::Run
+        && !words.has(&["--no-fail-fast", "--fail-fast", "--max-fail"])
+    {
+        words.add("--no-fail-fast");
+    }
+    Job {
+        tool,
+        adds_up: arguments.no_report || arguments.no_clean || words.has(&["--no-run"]),
+        words,
+        probes: arguments.probes.clone(),
+        unprobed,
+        spares_stdout: arguments.reporting.output.takes_stdout(),
+        failure_mode: arguments.failure_mode,
+    }
 }

@@ -68,8 +68,8 @@ impl Machine {
             );
         }
         let steers_probes = keys.state.is_some() || keys.event.is_some() || keys.depth.is_some();
-        if subject.is_none() && (steers_probes || !keys.transient.is_empty()) {
-            let message = "`state`, `event`, `transient` and `depth` need a `type` or a `function`";
+        if subject.is_none() && (steers_probes || !keys.transient.is_empty() || !keys.names.is_empty()) {
+            let message = "`state`, `event`, `transient`, `names` and `depth` need a `type` or a `function`";
             return refuse(message, "add one, or move these keys to the machine's attribute");
         }
         let declaration = Declaration {

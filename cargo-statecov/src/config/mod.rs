@@ -2,12 +2,13 @@
 
 mod keys;
 mod machine;
+mod minimums;
 
-use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
 pub use machine::Machine;
+pub use minimums::Minimums;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use statecov_spec::Overlay;
@@ -18,9 +19,6 @@ use crate::workspace::shown_from;
 
 /// The file's name.
 pub const FILE_NAME: &str = "statecov.toml";
-
-/// Percentages by the name of their metric.
-pub type Minimums = BTreeMap<String, f64>;
 
 /// One statecov.toml.
 #[derive(Debug)]
@@ -59,7 +57,7 @@ impl Config {
 
     fn parse(folder: &Path, path: String, text: String) -> Result<Self> {
         let mut config =
-            Self { folder: folder.into(), path, text, machines: Vec::new(), fail_under: Minimums::new() };
+            Self { folder: folder.into(), path, text, machines: Vec::new(), fail_under: Minimums::default() };
         let table = toml::de::DeTable::parse(&config.text).map_err(|error| config.refuse(&error))?;
         keys::check(table.get_ref(), &config)?;
         let written: Written<machine::Keys> = config.read()?;

@@ -60,6 +60,19 @@ pub struct Locate {
     pub config: Vec<String>,
 }
 
+/// Flags of a build, which CI files written for cargo-llvm-cov repeat where nothing is built.
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct BuildFlags {
+    /// `clean` alone has a meaning for it.
+    #[arg(long, alias = "all", hide = true)]
+    pub workspace: bool,
+    #[arg(long = "release", short = 'r', short_alias = 'v', hide = true, action = clap::ArgAction::Count)]
+    #[arg(aliases = ["all-features", "no-default-features", "all-targets", "frozen", "locked", "offline", "verbose"])]
+    _switches: u8,
+    #[arg(long = "profile", short = 'F', aliases = ["features", "target", "cargo-profile"], hide = true)]
+    _settings: Vec<String>,
+}
+
 /// The words that go to cargo.
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct CargoWords {
@@ -75,6 +88,11 @@ struct Item<'a> {
 }
 
 impl CargoWords {
+    /// These words, as if the user had given them.
+    pub fn new(words: impl IntoIterator<Item: Into<OsString>>) -> Self {
+        Self { words: words.into_iter().map(Into::into).collect() }
+    }
+
     /// The words before `--`, and those from it on.
     fn halves(&self) -> (&[OsString], &[OsString]) {
         self.words.split_at(self.words.iter().position(|word| word == "--").unwrap_or(self.words.len()))
@@ -117,6 +135,18 @@ impl CargoWords {
     /// The `--` and the words after it, which go to the tests or the program.
     pub fn trailing(&self) -> &[OsString] {
         self.halves().1
+    }
+
+    /// Adds a flag.
+    pub fn add(&mut self, flag: &str) {
+        self.words.insert(0, flag.into());
+    }
+
+    /// Removes the first word if it is this one.
+    pub fn drop_leading(&mut self, word: &str) {
+        if self.words.first().is_some_and(|first| first == word) {
+            self.words.remove(0);
+        }
     }
 
     /// Which workspace the words mean.

@@ -1,5 +1,11 @@
 //! Groups of flags that several subcommands share.
 
 mod cargo;
+mod gates;
+mod output;
+mod probes;
 
-pub use cargo::{CargoWords, Locate, takes_value};
+pub use cargo::{BuildFlags, CargoWords, Locate, takes_value};
+pub use gates::{Gates, Tolerance};
+pub use output::{Format, Output, Selection};
+pub use probes::Probes;

@@ -1,0 +1,29 @@
+//! `cargo statecov clean`.
+
+use crate::error::Result;
+use crate::exit::Exit;
+use crate::options::{BuildFlags, Locate};
+use crate::store::{self, Store};
+use crate::workspace::Workspace;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Remove only what was recorded, and keep the build
+    #[arg(long, alias = "profraw-only")]
+    data_only: bool,
+    #[command(flatten)]
+    locate: Locate,
+    #[command(flatten)]
+    build: BuildFlags,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Exit> {
+    let workspace = Workspace::without_configs(&arguments.locate)?;
+    let store = Store::open(&workspace)?;
+    if arguments.data_only || arguments.build.workspace {
+        store.forget()?;
+    } else {
+        store::remove(store.folder())?;
+    }
+    Ok(Exit::Success)
+}

@@ -1,0 +1,61 @@
+//! `cargo statecov report`.
+
+use std::path::PathBuf;
+
+use crate::console;
+use crate::error::Result;
+use crate::exit::Exit;
+use crate::measure::{self, FailureMode};
+use crate::options::{BuildFlags, Locate};
+use crate::publish::{self, Reporting};
+use crate::store::{Store, saved};
+use crate::workspace::Workspace;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Join these saved runs, which then become the last run
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    merge: Vec<PathBuf>,
+    /// Report only this package's files
+    #[arg(short, long, value_name = "SPEC")]
+    package: Vec<String>,
+    /// The same as --exclude-from-report.
+    #[arg(long, hide = true)]
+    exclude: Vec<String>,
+    /// How many data files must be unreadable for that to be an error
+    #[arg(long, value_name = "MODE", default_value = "any")]
+    failure_mode: FailureMode,
+    /// Doctests are always measured.
+    #[arg(long = "doctests", hide = true)]
+    _doctests: bool,
+    #[command(flatten)]
+    reporting: Reporting,
+    #[command(flatten)]
+    locate: Locate,
+    #[command(flatten)]
+    _build: BuildFlags,
+}
+
+pub fn run(arguments: Arguments) -> Result<Exit> {
+    let Arguments { merge, package, exclude, failure_mode, mut reporting, locate, .. } = arguments;
+    reporting.selection.packages = package;
+    reporting.selection.exclude_from_report.extend(exclude);
+    let workspace = Workspace::load(&locate)?;
+    let store = Store::open(&workspace)?;
+    let baseline = reporting.baseline()?;
+    let run = if merge.is_empty() {
+        measure::last_run(&workspace, &store, failure_mode)?
+    } else {
+        measure::merge(&merge)?
+    };
+    if !merge.is_empty() {
+        store.keep(&run)?;
+    }
+    if let Some(path) = publish::changed_since(&workspace, &run) {
+        console::warn(format_args!(
+            "{path} is not as it was in the run; the report describes the source that ran"
+        ));
+    }
+    reporting.output.save.iter().try_for_each(|file| saved::write(&run, file))?;
+    reporting.publish(&workspace, run, baseline.as_ref())
+}

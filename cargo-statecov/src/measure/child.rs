@@ -1,0 +1,132 @@
+//! Runs the tests, passing their output on as it comes.
+
+use std::io::{self, IsTerminal, Read, Write};
+use std::process::{Child, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use anstyle::AnsiColor;
+
+use super::outcomes::{self, Listener, Outcomes};
+use super::{Job, Setup, Tool};
+use crate::error::{Error, OnFile, Result};
+use crate::exit::Exit;
+use crate::workspace::Workspace;
+
+/// How long output is awaited after cargo has ended. A daemon that a test left may never close the pipe.
+const LINGER: Duration = Duration::from_millis(300);
+
+/// How a run ended.
+pub(super) struct Finished {
+    pub exit: Exit,
+    pub outcomes: Outcomes,
+}
+
+pub(super) fn run(workspace: &Workspace, setup: &Setup, job: &Job) -> Result<Finished> {
+    if job.words.has(&["--no-run"]) {
+        return Ok(Finished { exit: Exit::Success, outcomes: Outcomes::default() });
+    }
+    let program = workspace.cargo.cargo();
+    let mut command = setup.cargo(workspace, &job.tool.run_arguments(&job.words));
+    let has_events = job.tool.prints_events(&job.words);
+    if has_events {
+        command.env("NEXTEST_EXPERIMENTAL_LIBTEST_JSON", "1");
+    }
+    if has_events || job.tool == Tool::Test {
+        command.stdout(Stdio::piped());
+    } else if job.spares_stdout {
+        command.stdout(io::stderr());
+    }
+    #[cfg(unix)]
+    let signals = super::signals::Relay::start().cannot("watch for signals to", program)?;
+    let mut child = command.spawn().cannot("start", program)?;
+    #[cfg(unix)]
+    signals.direct_to(&child);
+
+    let mut listener = Listener::default();
+    let mut echo = Echo::new(job.spares_stdout);
+    follow(&mut child, |piece, line| {
+        if piece.ends_with(b"\n") {
+            listener.hear(&anstream::adapter::strip_str(&String::from_utf8_lossy(line)).to_string());
+        }
+        if !has_events {
+            echo.show(piece, line);
+        }
+    });
+    let status = child.wait().cannot("wait for", program)?;
+    #[cfg(unix)]
+    if signals.finish(std::os::unix::process::ExitStatusExt::signal(&status)) {
+        return Ok(Finished { exit: Exit::Interrupted, outcomes: listener.finish(false) });
+    }
+    if job.tool == Tool::Nextest && status.code() == Some(2) {
+        return Err(Error::already_shown(Exit::Usage));
+    }
+    let exit = if status.success() { Exit::Success } else { Exit::Failure };
+    Ok(Finished { exit, outcomes: listener.finish(status.success()) })
+}
+
+/// Hands on each piece of a piped stdout, which ends at a line's end at the latest, with the line so far.
+fn follow(child: &mut Child, mut take: impl FnMut(&[u8], &[u8])) {
+    let Some(mut stdout) = child.stdout.take() else { return };
+    let (sender, chunks) = mpsc::sync_channel::<Vec<u8>>(16);
+    std::thread::spawn(move || {
+        let mut buffer = vec![0; 1 << 16];
+        while let Ok(length @ 1..) = stdout.read(&mut buffer)
+            && sender.send(buffer[..length].to_vec()).is_ok()
+        {}
+    });
+    let (mut line, mut patience) = (Vec::new(), LINGER);
+    while !patience.is_zero() {
+        let (has_ended, start) = (child.try_wait().is_ok_and(|status| status.is_some()), Instant::now());
+        let received = chunks.recv_timeout(LINGER);
+        if has_ended {
+            patience = patience.saturating_sub(start.elapsed());
+        }
+        let chunk = match received {
+            Err(RecvTimeoutError::Disconnected) => return,
+            received => received.unwrap_or_default(),
+        };
+        for piece in chunk.split_inclusive(|&byte| byte == b'\n') {
+            line.extend(piece);
+            take(piece, &line);
+            if piece.ends_with(b"\n") || line.len() > outcomes::LONGEST_LINE {
+                line.clear();
+            }
+        }
+    }
+}
+
+/// Shows the tests' output. libtest sees a pipe, so the colour of its verdicts is put back here.
+struct Echo {
+    to: Box<dyn Write>,
+    colors: bool,
+}
+
+impl Echo {
+    fn new(to_stderr: bool) -> Self {
+        let colors = !to_stderr
+            && io::stdout().is_terminal()
+            && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
+        Self { to: if to_stderr { Box::new(io::stderr()) } else { Box::new(io::stdout()) }, colors }
+    }
+
+    fn show(&mut self, piece: &[u8], line: &[u8]) {
+        let verdicts = [("ok", AnsiColor::Green), ("FAILED", AnsiColor::Red), ("ignored", AnsiColor::Yellow)];
+        let is_verdict = |word: &str| {
+            line.starts_with(b"test ") && line.trim_ascii_end().ends_with(format!(" ... {word}").as_bytes())
+        };
+        let found = verdicts.iter().filter(|(word, _)| self.colors && is_verdict(word));
+        let mut split = found.filter_map(|(word, color)| {
+            Some((piece.trim_ascii_end().strip_suffix(word.as_bytes())?, word, color.on_default()))
+        });
+        let written = match split.next() {
+            Some((before, word, style)) => {
+                let painted = format!("{style}{word}{style:#}");
+                self.to.write_all(&[before, painted.as_bytes(), &piece[before.len() + word.len()..]].concat())
+            }
+            None => self.to.write_all(piece),
+        };
+        // If nobody reads any more, the tests still run to their end and are still measured.
+        let _ = written.and_then(|()| self.to.flush());
+    }
+}

@@ -1,0 +1,102 @@
+//! The environment in which cargo builds with probes.
+
+use std::ffi::OsString;
+use std::process::Command;
+
+use crate::error::{Error, OnFile, Result};
+use crate::options::{CargoWords, Probes};
+use crate::probing::{self, Configured, Settings};
+use crate::store::{HELD_VARIABLE, Store};
+use crate::workspace::Workspace;
+
+/// The wrapper's settings, stored where it finds them.
+pub struct Setup {
+    /// What the wrapper was told.
+    pub settings: Settings,
+    /// What cargo, and the programs that it builds, must have in their environment.
+    pub variables: Vec<(&'static str, OsString)>,
+    held: OsString,
+}
+
+impl Setup {
+    /// Prepares probes for every member but those that `unprobed` names.
+    pub fn new(workspace: &Workspace, store: &Store, probes: &Probes, unprobed: &[String]) -> Result<Self> {
+        let settings = settings(workspace, store, probes, unprobed)?;
+        std::fs::create_dir_all(&settings.data_folder).cannot("create", &settings.data_folder)?;
+        let mut variables = probing::environment(&settings).cannot("prepare", store.folder())?;
+        // This overrides a `build.build-dir` of the user's, and moves the build where we pass no `--target-dir`.
+        variables.push(("CARGO_BUILD_BUILD_DIR", settings.build_folder.clone().into()));
+        variables.extend(probes.visits.map(|visits| (probing::VISITS_VARIABLE, visits.to_string().into())));
+        Ok(Self { settings, variables, held: store.folder().into() })
+    }
+
+    /// A cargo command in this environment. `arguments` start with its subcommand.
+    pub(super) fn cargo(&self, workspace: &Workspace, arguments: &[OsString]) -> Command {
+        let subcommand = if arguments[0] == "nextest" { 2 } else { 1 };
+        let mut command = Command::new(workspace.cargo.cargo());
+        command.args(&arguments[..subcommand]);
+        if !arguments.iter().any(|word| word.to_string_lossy().starts_with("--archive-file")) {
+            command.arg("--target-dir").arg(&self.settings.build_folder);
+        }
+        command.args(&arguments[subcommand..]);
+        command.envs(self.variables.iter().cloned()).env(HELD_VARIABLE, &self.held);
+        command
+    }
+}
+
+pub(super) fn settings(
+    workspace: &Workspace,
+    store: &Store,
+    probes: &Probes,
+    unprobed: &[String],
+) -> Result<Settings> {
+    let mut machines = Vec::new();
+    for (config, machine) in workspace.machines() {
+        let Some(subject) = machine.subject.clone() else { continue };
+        if workspace.member_in(&config.folder).is_none() {
+            let error =
+                Error::new("a `type` or `function` is looked for in one package, and this folder has none");
+            return Err(error
+                .at(&machine.place)
+                .help("move this entry to a statecov.toml beside that package's Cargo.toml"));
+        }
+        let (package_folder, declaration) = (config.folder.clone(), machine.declaration.clone());
+        machines.push(Configured { package_folder, subject, declaration, place: machine.place.clone() });
+    }
+    let mut dependencies = workspace.members.iter().flat_map(|member| &member.package.dependencies);
+    let probed = workspace.members.iter().filter(|member| !member.is_among(unprobed));
+    Ok(Settings {
+        root: workspace.root.clone(),
+        build_folder: store.build_folder(),
+        data_folder: store.data_folder(),
+        members: probed.map(|member| member.folder.clone()).collect(),
+        stateful: !machines.is_empty() || dependencies.any(|dependency| dependency.name == "statecov"),
+        machines,
+        include_tests: probes.include_tests,
+        include_assertions: probes.include_assertions,
+        // Under `show-env` the wrapper is already a statecov.
+        inner_wrapper: workspace.cargo.build.rustc_workspace_wrapper.clone().filter(|wrapper| {
+            !wrapper.starts_with(store.folder())
+                && wrapper.file_stem().is_none_or(|name| name != env!("CARGO_PKG_NAME"))
+        }),
+    })
+}
+
+/// Probed code writes to files, so it needs an operating system.
+pub(super) fn check_target(workspace: &Workspace, words: &CargoWords) -> Result<()> {
+    let given = words.values(&["--target"]);
+    let configured = workspace.cargo.build.target.iter().flatten().map(|target| target.triple().to_owned());
+    let (origin, targets) =
+        if given.is_empty() { ("`build.target`", configured.collect()) } else { ("`--target`", given) };
+    let Some(target) = targets.iter().find(|target| is_bare_metal(target)) else { return Ok(()) };
+    let host = workspace.cargo.host_triple().unwrap_or("host-tuple");
+    let error =
+        Error::new(format!("{origin} is `{target}`, which has no operating system to record coverage on"));
+    Err(error.help(format!("run the tests on this machine, with `--target {host}`")))
+}
+
+fn is_bare_metal(target: &str) -> bool {
+    let mut parts = target.split('-');
+    parts.any(|part| ["none", "uefi", "cuda", "amdhsa"].contains(&part)) && !target.contains("linux")
+        || target.ends_with("unknown-unknown")
+}

@@ -1,0 +1,76 @@
+//! Writes the reports.
+
+use std::path::Path;
+use std::time::SystemTime;
+
+use statecov_report::render::json::Document;
+use statecov_report::render::{self, LcovOptions};
+use statecov_report::{Coverage, html};
+
+use crate::error::Result;
+use crate::options::{Format, Output};
+use crate::workspace::Workspace;
+use crate::{console, store};
+
+const PAGES: &str = "html";
+const LCOV: &str = "lcov.info";
+const JSON: &str = "statecov.json";
+
+/// What every report writes.
+pub const REPORTS: [&str; 3] = [PAGES, LCOV, JSON];
+
+/// Marks a folder of pages as ours to empty.
+const MARKER: &str = ".statecov";
+
+pub(super) fn write(
+    workspace: &Workspace,
+    coverage: &Coverage,
+    document: &Document,
+    output: &Output,
+) -> Result<()> {
+    let folder = output.output_dir.as_deref().unwrap_or(&workspace.folder);
+    let root = if output.remap_path_prefix { Path::new("") } else { &workspace.root };
+    let lcov = |summary_only| {
+        let options =
+            LcovOptions { root, mcdc: output.lcov_mcdc, functions: !output.skip_functions, summary_only };
+        render::lcov(coverage, options).to_string()
+    };
+    console::deliver(document.text(), Some(&folder.join(JSON)))?;
+    console::deliver(lcov(false), Some(&folder.join(LCOV)))?;
+    if let Some(format) = output.format() {
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+        let text = match format {
+            Format::Lcov => lcov(output.summary_only),
+            Format::Json if output.summary_only => document.summarized().text(),
+            Format::Json => document.text(),
+            Format::Cobertura => render::cobertura(coverage, &workspace.root, now).to_string(),
+            Format::Junit => render::junit(coverage).to_string(),
+            Format::Codecov => render::codecov(coverage),
+            Format::Text => render::listing(coverage).to_string(),
+        };
+        console::deliver(text, output.destination().as_deref())?;
+        output.destination().inspect(|path| console::status("Saved", path.display()));
+    }
+    let index = folder.join(PAGES).join("index.html");
+    pages(coverage, &folder.join(PAGES))?;
+    console::status("Saved", format_args!("{}, with {LCOV} and {JSON}", index.display()));
+    if output.open
+        && let Err(error) = opener::open(&index)
+    {
+        console::warn(format_args!("cannot open a browser: {error}"));
+    }
+    Ok(())
+}
+
+fn pages(coverage: &Coverage, folder: &Path) -> Result<()> {
+    let is_ours = !folder.exists() || folder.join(MARKER).exists();
+    if is_ours {
+        store::remove(folder)?;
+        console::deliver("", Some(&folder.join(MARKER)))?;
+    }
+    let pages = html::render(coverage);
+    let progress = console::progress("Writing", pages.len());
+    progress
+        .wrap_iter(pages.into_iter())
+        .try_for_each(|page| console::deliver(page.bytes, Some(&folder.join(page.path))))
+}

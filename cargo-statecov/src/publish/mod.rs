@@ -1,0 +1,139 @@
+//! From a run to its reports and its exit code.
+
+mod files;
+mod gates;
+
+use std::collections::HashSet;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+pub use files::REPORTS;
+pub use gates::read_baseline;
+use statecov_report::coverage::Options;
+use statecov_report::gate::Baseline;
+use statecov_report::render::github::{self, Annotation, Severity};
+use statecov_report::render::{self, json::Document};
+use statecov_report::{Coverage, Run};
+
+use crate::error::{Error, Result};
+use crate::exit::Exit;
+use crate::options::{Gates, Output, Selection};
+use crate::workspace::Workspace;
+use crate::{console, measure, specs};
+
+/// The flags of every subcommand that writes the reports.
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct Reporting {
+    #[command(flatten)]
+    pub output: Output,
+    #[command(flatten)]
+    pub selection: Selection,
+    #[command(flatten)]
+    pub gates: Gates,
+}
+
+impl Reporting {
+    /// Reads the baseline. This comes first, since it may be the very file that a run replaces.
+    pub fn baseline(&self) -> Result<Option<Baseline>> {
+        self.gates.baseline.as_deref().map(read_baseline).transpose()
+    }
+
+    /// Writes the reports, prints the summary, and checks the gates.
+    pub fn publish(&self, workspace: &Workspace, run: Run, baseline: Option<&Baseline>) -> Result<Exit> {
+        let attached = measure::check_attached(workspace, &run);
+        let coverage = judge(workspace, run, &self.selection)?;
+        let document = Document::new(&coverage);
+        self.show(format_args!("\n{}", render::summary(&coverage)))?;
+        if self.output.show_missing_lines {
+            self.show(render::missing_lines(&coverage))?;
+        }
+        self.show(format_args!("{}\n", render::violations(&coverage)))?;
+        for warning in &coverage.warnings {
+            let place = warning.location.as_ref().map(|location| format!("{location}: ")).unwrap_or_default();
+            console::warn(format_args!("{place}{}", warning.message));
+        }
+        files::write(workspace, &coverage, &document, &self.output)?;
+
+        let violations: usize = coverage.machines.iter().map(|machine| machine.violations.len()).sum();
+        let exit = if violations > 0 { Exit::Violation } else { Exit::Success };
+        attached.map_err(|error| error.at_least(exit))?;
+        let misses = gates::check(workspace, &self.gates, &coverage, &document, baseline)
+            .map_err(|error| error.at_least(exit))?;
+        console::error(&misses);
+        if violations > 0 {
+            console::error(&Error::new(format!(
+                "the run has {violations} violation{}",
+                if violations == 1 { "" } else { "s" }
+            )));
+        }
+        if self.output.github_annotations {
+            let misses = misses.faults.iter().map(|fault| Annotation {
+                severity: Severity::Error,
+                lines: None,
+                title: "Coverage gate".to_owned(),
+                message: format!("{}\n{}", fault.message, fault.help.as_deref().unwrap_or_default()),
+            });
+            let all = github::violations(&coverage).chain(misses).chain(github::uncovered_arrows(&coverage));
+            self.show(annotations(workspace, all))?;
+        }
+        Ok(if misses.faults.is_empty() { exit } else { exit.max(Exit::GateMissed) })
+    }
+
+    fn show(&self, text: impl Display) -> Result<()> {
+        if self.output.takes_stdout() {
+            console::aside(text.to_string());
+            return Ok(());
+        }
+        console::print(text)
+    }
+}
+
+/// Joins a run with today's specs.
+pub fn judge(workspace: &Workspace, run: Run, selection: &Selection) -> Result<Coverage> {
+    let specs = specs::of_run(workspace, &run)?;
+    for spec in selection.packages.iter().chain(&selection.exclude_from_report) {
+        if !workspace.members.iter().any(|member| member.is_among(std::slice::from_ref(spec))) {
+            console::warn(format_args!("the workspace has no package `{spec}`"));
+        }
+    }
+    let left_out = workspace.members.iter().filter(|member| {
+        member.is_among(&selection.exclude_from_report)
+            || !(selection.packages.is_empty() || member.is_among(&selection.packages))
+    });
+    let packages: HashSet<&str> = left_out.map(|member| member.package.name.as_str()).collect();
+    let files: HashSet<String> = run
+        .files()
+        .iter()
+        .filter(|file| packages.contains(&*file.package))
+        .map(|file| file.path.clone())
+        .collect();
+    // Patterns written for cargo-llvm-cov expect absolute paths.
+    let ignore = |path: &str| {
+        let mut patterns = selection.ignore_filename_regex.iter();
+        files.contains(path)
+            || patterns
+                .any(|it| it.is_match(path) || it.is_match(&workspace.root.join(path).to_string_lossy()))
+    };
+    let options =
+        Options { mcdc: selection.mcdc(), ignore: Some(&ignore), state: selection.state.as_deref() };
+    Coverage::new(run, specs, &options).map_err(Error::new)
+}
+
+/// The first file of a run that is not as the workspace has it now.
+pub fn changed_since<'r>(workspace: &Workspace, run: &'r Run) -> Option<&'r str> {
+    let mut own =
+        run.files().iter().filter(|file| !file.package.is_empty() && Path::new(&file.path).is_relative());
+    let changed = own.find(|file| {
+        let now = std::fs::read_to_string(workspace.root.join(&file.path));
+        !now.is_ok_and(|now| now.trim_start_matches('\u{feff}').lines().eq(file.source.lines()))
+    });
+    changed.map(|file| &*file.path)
+}
+
+/// GitHub's commands for these annotations, with paths from the root of its checkout.
+pub fn annotations(workspace: &Workspace, annotations: impl IntoIterator<Item = Annotation>) -> String {
+    let checkout = workspace.root.ancestors().find(|folder| folder.join(".git").exists()).map(PathBuf::from);
+    let prefix =
+        checkout.and_then(|checkout| workspace.root.strip_prefix(checkout).ok()).unwrap_or(Path::new(""));
+    annotations.into_iter().map(|annotation| annotation.command(prefix).to_string()).collect()
+}

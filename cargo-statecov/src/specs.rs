@@ -1,0 +1,91 @@
+//! The one place that turns a machine's `spec` into a model.
+
+use std::collections::BTreeMap;
+use std::io::{self, Read};
+use std::path::Path;
+
+use statecov_report::Run;
+use statecov_report::coverage::Spec;
+use statecov_spec::Overlay;
+use statecov_spec::read::MAX_BYTES;
+
+use crate::config::{Config, Machine};
+use crate::error::{Error, Result};
+use crate::workspace::Workspace;
+
+/// Reads a diagram's file, or enough of it to know that it is too large.
+pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// The `[[machine]]` entries that have this name, each with its file.
+pub fn entries<'w>(workspace: &'w Workspace, name: &str) -> Vec<(&'w Config, &'w Machine)> {
+    workspace.machines().filter(|(_, machine)| machine.name == name).collect()
+}
+
+/// Reads the specs that statecov.toml names, so that an error in one need not wait for the build.
+pub fn check_configured(workspace: &Workspace) -> Result<()> {
+    let loaded = workspace.machines().map(|(_, machine)| load(workspace, &machine.name, None));
+    Error::check_all(loaded.filter_map(Result::err))
+}
+
+/// The spec of each machine of a run that has one, checked against what its code declares.
+pub fn of_run(workspace: &Workspace, run: &Run) -> Result<BTreeMap<String, Spec>> {
+    let (mut specs, mut errors) = (BTreeMap::new(), Vec::new());
+    for (name, machine) in run.machines() {
+        let entries = entries(workspace, name);
+        // A run remembers the statecov.toml of its build, which may have changed since.
+        let in_code = machine
+            .parts
+            .iter()
+            .any(|part| part.declared.configured.is_none() && part.declared.declaration.spec.is_some());
+        let declared = machine.spec().filter(|_| in_code || entries.is_empty());
+        match load(workspace, name, declared) {
+            Ok(Some(spec)) => {
+                errors.extend(
+                    statecov_spec::validate(&spec.model, &spec.overlay, &machine.code())
+                        .into_iter()
+                        .map(Error::from),
+                );
+                specs.insert(name.clone(), spec);
+            }
+            Ok(None) => {
+                let idle = entries.iter().filter(|(_, entry)| entry.overlay != Overlay::default());
+                errors.extend(idle.map(|(_, entry)| {
+                    let error =
+                        Error::new(format!("machine `{name}` has settings for a diagram, and no diagram"));
+                    error.at(&entry.place).help("add `spec = \"FILE\"`")
+                }));
+            }
+            Err(error) => errors.push(error),
+        }
+    }
+    Error::check_all(errors).map(|()| specs)
+}
+
+/// A machine's spec: the one in statecov.toml, or else the one that the code `declared`, from the root.
+pub fn load(workspace: &Workspace, name: &str, declared: Option<String>) -> Result<Option<Spec>> {
+    let entries = entries(workspace, name);
+    let mut paths = entries.iter().filter_map(|(config, entry)| {
+        Some((workspace.relative(&config.folder.join(entry.declaration.spec.as_ref()?)), entry))
+    });
+    let configured = paths.next().map(|(path, _)| path);
+    if let Some((_, entry)) = paths.find(|(path, _)| Some(path) != configured.as_ref()) {
+        let error = Error::new(format!("machine `{name}` has another `spec` already")).at(&entry.place);
+        return Err(error.help("entries with the same name are one machine; give this one its own `name`"));
+    }
+    let Some(path) = configured.or(declared) else { return Ok(None) };
+    let model = statecov_spec::read_one(&path, &|path| read_file(&workspace.root.join(path)))?;
+    let mut overlay = Overlay::default();
+    for (_, entry) in &entries {
+        let Overlay { strict, aliases, triggers, allow, unimplemented } = entry.overlay.clone();
+        overlay.strict |= strict;
+        overlay.aliases.extend(aliases);
+        overlay.triggers.extend(triggers);
+        overlay.allow.extend(allow);
+        overlay.unimplemented.extend(unimplemented);
+    }
+    Ok(Some(Spec { model, overlay }))
+}

@@ -1,0 +1,127 @@
+//! statecov's folder under `target`: probed builds, data files, and the last run.
+
+pub mod saved;
+
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use statecov_report::Run;
+
+use crate::console;
+use crate::error::{Error, OnFile, Result};
+use crate::workspace::Workspace;
+
+/// Tells the programs that a command starts which folder it holds.
+pub const HELD_VARIABLE: &str = "STATECOV_HELD";
+
+/// The folder, which one command at a time may use.
+pub struct Store {
+    folder: PathBuf,
+    lock: File,
+}
+
+impl Store {
+    /// Takes the folder, waiting for any other command that has it.
+    pub fn open(workspace: &Workspace) -> Result<Self> {
+        let folder = workspace.folder.clone();
+        // The lock lies beside the folder, so that `clean` can hold it.
+        let path = folder.with_file_name(".statecov-lock");
+        let target = folder.parent().expect("the folder is in the target folder");
+        fs::create_dir_all(target).cannot("create", target)?;
+        let store = Self { lock: File::create(&path).cannot("create", &path)?, folder };
+        store.acquire()?;
+        Ok(store)
+    }
+
+    fn acquire(&self) -> Result<()> {
+        match self.lock.try_lock() {
+            Err(TryLockError::WouldBlock)
+                if std::env::var_os(HELD_VARIABLE).is_some_and(|held| held == self.folder) =>
+            {
+                let error = Error::new(format!(
+                    "the statecov that started this one is using {}",
+                    self.folder.display()
+                ));
+                Err(error.help("give the inner one another `--target-dir`"))
+            }
+            Err(TryLockError::WouldBlock) => {
+                console::status(
+                    "Blocking",
+                    format_args!("waiting for another statecov in {}", self.folder.display()),
+                );
+                self.lock.lock().cannot("lock", &self.folder)
+            }
+            // As for cargo, a file system without locks is no reason to stop.
+            Err(TryLockError::Error(error)) if error.kind() == io::ErrorKind::Unsupported => Ok(()),
+            locked => locked.cannot("lock", &self.folder),
+        }
+    }
+
+    /// The folder itself.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Where cargo builds with probes.
+    pub fn build_folder(&self) -> PathBuf {
+        self.folder.join("build")
+    }
+
+    /// Where each probed process leaves its file.
+    pub fn data_folder(&self) -> PathBuf {
+        self.folder.join("data")
+    }
+
+    fn run_file(&self) -> PathBuf {
+        self.folder.join("last.run")
+    }
+
+    /// The data files that are not yet part of the last run, sorted.
+    pub fn data_files(&self) -> Result<Vec<PathBuf>> {
+        let folder = self.data_folder();
+        let entries = match fs::read_dir(&folder) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => entries.cannot("read", &folder)?,
+        };
+        let mut files =
+            entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>().cannot("read", &folder)?;
+        files.retain(|file| file.extension().is_none_or(|extension| extension != "new"));
+        files.sort();
+        Ok(files)
+    }
+
+    /// Leaves the data folder there and empty.
+    pub fn clear_data(&self) -> Result<()> {
+        remove(&self.data_folder())?;
+        fs::create_dir_all(self.data_folder()).cannot("create", self.data_folder())
+    }
+
+    /// What earlier commands have recorded, if anything.
+    pub fn last_run(&self) -> Result<Option<Run>> {
+        let file = self.run_file();
+        file.exists().then(|| saved::read(&file)).transpose()
+    }
+
+    /// Makes this the last run, in place of the data files that went into it.
+    pub fn keep(&self, run: &Run) -> Result<()> {
+        saved::write(run, &self.run_file())?;
+        self.clear_data()
+    }
+
+    /// Removes the last run, the data files, and the reports on them.
+    pub fn forget(&self) -> Result<()> {
+        let reports = crate::publish::REPORTS.map(|name| self.folder.join(name));
+        reports.iter().chain([&self.run_file()]).try_for_each(|path| remove(path))?;
+        self.clear_data()
+    }
+}
+
+/// Removes a file or a folder, if it is there. A link is removed, not followed.
+pub fn remove(path: &Path) -> Result<()> {
+    match fs::symlink_metadata(path) {
+        Err(_) => Ok(()),
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path).cannot("remove", path),
+        Ok(_) => fs::remove_file(path).cannot("remove", path),
+    }
+}

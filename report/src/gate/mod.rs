@@ -1,0 +1,12 @@
+//! Gates: minimums for the totals, and no losses against an earlier report.
+
+mod baseline;
+pub(crate) mod fingerprint;
+mod gaps;
+mod goals;
+mod lineage;
+mod threshold;
+
+pub(crate) use baseline::ArrowChanges;
+pub use baseline::{Baseline, BaselineError, Loss};
+pub use threshold::{Gate, Miss, Target, Threshold};

@@ -1,0 +1,82 @@
+//! Conformance as JUnit XML.
+
+use std::fmt::{self, Display};
+
+use annotate_snippets::Renderer;
+
+use super::violation::diagnostic;
+use super::words::{self, xml};
+use crate::coverage::{Coverage, Location, Machine};
+
+struct Case {
+    name: String,
+    verdict: Verdict,
+}
+
+enum Verdict {
+    Passed,
+    Skipped(&'static str),
+    Failed { headline: String, diagnostic: String, location: Location },
+}
+
+/// A suite for each machine: a covered arrow passes, an uncovered one is skipped, and a violation fails.
+pub fn junit(coverage: &Coverage) -> impl Display {
+    fmt::from_fn(move |f| {
+        let suites: Vec<_> =
+            coverage.machines.iter().map(|it| (xml(&it.name), cases(coverage, it))).collect();
+        writeln!(f, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
+        writeln!(
+            f,
+            r#"<testsuites name="statecov" {}>"#,
+            counts(suites.iter().flat_map(|(_, cases)| cases))
+        )?;
+        for (machine, cases) in &suites {
+            writeln!(f, r#"<testsuite name="{machine}" {}>"#, counts(cases.iter()))?;
+            cases.iter().try_for_each(|it| case(f, machine, it))?;
+            writeln!(f, "</testsuite>")?;
+        }
+        writeln!(f, "</testsuites>")
+    })
+}
+
+fn cases(coverage: &Coverage, machine: &Machine) -> Vec<Case> {
+    if machine.spec.is_none() {
+        return vec![Case {
+            name: "conformance".to_owned(),
+            verdict: Verdict::Skipped("the machine has no spec"),
+        }];
+    }
+    let arrows = machine.arrows.iter().filter(|arrow| arrow.counted).map(|arrow| Case {
+        name: words::arrow(arrow),
+        verdict: if arrow.count > 0 { Verdict::Passed } else { Verdict::Skipped("no test takes this arrow") },
+    });
+    let violations = machine.violations.iter().map(|violation| Case {
+        name: words::headline(violation).replace('`', ""),
+        verdict: Verdict::Failed {
+            headline: words::headline(violation),
+            diagnostic: diagnostic(coverage, machine, violation, &Renderer::plain()),
+            location: violation.occurrence.location.clone(),
+        },
+    });
+    arrows.chain(violations).collect()
+}
+
+fn counts<'a>(cases: impl Iterator<Item = &'a Case> + Clone) -> String {
+    let failures = cases.clone().filter(|case| matches!(case.verdict, Verdict::Failed { .. })).count();
+    let skipped = cases.clone().filter(|case| matches!(case.verdict, Verdict::Skipped(_))).count();
+    format!(r#"tests="{}" failures="{failures}" errors="0" skipped="{skipped}" time="0""#, cases.count())
+}
+
+fn case(f: &mut fmt::Formatter<'_>, machine: &str, case: &Case) -> fmt::Result {
+    write!(f, r#"<testcase classname="{machine}" name="{}" time="0""#, xml(&case.name))?;
+    match &case.verdict {
+        Verdict::Passed => writeln!(f, "/>"),
+        Verdict::Skipped(why) => writeln!(f, r#"><skipped message="{why}"/></testcase>"#),
+        Verdict::Failed { headline, diagnostic, location } => {
+            write!(f, r#" file="{}" line="{}">"#, xml(&location.path), location.line)?;
+            write!(f, r#"<failure type="violation" message="{}">"#, xml(headline))?;
+            diagnostic.lines().try_for_each(|line| writeln!(f, "{}", xml(line)))?;
+            writeln!(f, "</failure></testcase>")
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! The text formats: one function each, from a [`Coverage`](crate::Coverage) to text.
+//!
+//! What is meant for a terminal carries ANSI styles, which the command strips where they are not wanted.
+
+mod cobertura;
+mod codecov;
+pub mod github;
+pub mod json;
+mod junit;
+mod lcov;
+mod listing;
+mod summary;
+mod table;
+mod tally;
+mod violation;
+pub(crate) mod words;
+
+pub use cobertura::cobertura;
+pub use codecov::codecov;
+pub use junit::junit;
+pub use lcov::{LcovOptions, lcov};
+pub use listing::{listing, missing_lines};
+pub use summary::summary;
+pub use violation::violations;
