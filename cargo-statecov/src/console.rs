@@ -9,7 +9,7 @@ use anstream::ColorChoice;
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::error::{Error, OnFile, Result};
+use crate::error::{Error, Fault, OnFile, Result};
 
 static QUIET: AtomicBool = AtomicBool::new(false);
 
@@ -84,13 +84,14 @@ pub fn warn(text: impl Display) {
 
 /// Prints an error with its places and cures.
 pub fn error(error: &Error) {
-    for fault in &error.faults {
-        aside(format_args!("{ERROR}error{ERROR:#}: {}\n", fault.message));
-        if let Some(place) = &fault.place {
-            aside(format_args!("  {GUTTER}-->{GUTTER:#} {place}\n"));
-        }
-        if let Some(help) = &fault.help {
-            aside(format_args!("   {GUTTER}={GUTTER:#} help: {help}\n"));
-        }
-    }
+    error.faults.iter().for_each(|fault| aside(diagnostic(fault, true)));
+}
+
+/// A fault in the style of rustc, as an error or as a warning.
+pub fn diagnostic(fault: &Fault, is_error: bool) -> String {
+    let (style, level) = if is_error { (ERROR, "error") } else { (WARNING, "warning") };
+    let mut text = format!("{style}{level}{style:#}: {}\n", fault.message);
+    text.extend(fault.place.iter().map(|place| format!("  {GUTTER}-->{GUTTER:#} {place}\n")));
+    text.extend(fault.help.iter().map(|help| format!("   {GUTTER}={GUTTER:#} help: {help}\n")));
+    text
 }

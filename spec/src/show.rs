@@ -84,8 +84,9 @@ fn targets(model: &Model, arrow: &Arrow) -> String {
 /// A model as text: the tree of its states, then its arrows.
 pub fn outline(model: &Model) -> String {
     let listed = Machine::new(model);
-    let count = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-    let (states, arrows) = (count(listed.states.len(), "state"), count(listed.transitions.len(), "arrow"));
+
+    let (states, arrows) =
+        (counted(listed.states.len(), "state"), counted(listed.transitions.len(), "arrow"));
     let mut text = format!("{} ({}): {states}, {arrows}\n\n", one_line(&model.name), model.place);
     let nodes = model.children(None).iter().flat_map(|&id| model.subtree(id));
     for id in nodes.filter(|&id| model[id].name != "[*]") {
@@ -107,6 +108,11 @@ pub fn outline(model: &Model) -> String {
         let _ = writeln!(text, "  {}", one_line(&format!("{ends}{separator}{}", arrow.label.text)));
     }
     text
+}
+
+/// `1 state`, `2 states`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn node(model: &Model, id: StateId) -> String {

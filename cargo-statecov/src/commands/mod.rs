@@ -5,6 +5,7 @@ mod completions;
 mod report;
 mod review;
 mod show_env;
+mod spec;
 mod test;
 
 use crate::error::Result;
@@ -24,6 +25,8 @@ pub enum Command {
     Report(report::Arguments),
     /// Write Markdown on the coverage of a change, for a pull request
     Review(review::Arguments),
+    /// Show, check, infer and accept diagrams
+    Spec(spec::Arguments),
     /// Print the variables under which any cargo command builds with probes
     ShowEnv(show_env::Arguments),
     /// Remove all that statecov has made; with --workspace, keep the built dependencies
@@ -41,6 +44,7 @@ impl Command {
             Self::Run(arguments) => test::run(Tool::Run, &arguments),
             Self::Report(arguments) => report::run(arguments),
             Self::Review(arguments) => review::run(&arguments),
+            Self::Spec(arguments) => spec::run(arguments),
             Self::ShowEnv(arguments) => show_env::run(&arguments),
             Self::Clean(arguments) => clean::run(&arguments),
             Self::Completions(arguments) => completions::run(&arguments),

@@ -1,0 +1,38 @@
+//! `cargo statecov spec show`.
+
+use statecov_spec::Model;
+use statecov_spec::show::{Listing, outline};
+
+use super::Build;
+use crate::error::{OnFile, Result};
+use crate::exit::Exit;
+use crate::{console, specs};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A diagram, where FILE#2 picks one of several; by default each machine's spec
+    #[arg(conflicts_with = "machine")]
+    file: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    build: Build,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Exit> {
+    let models: Vec<Model> = match &arguments.file {
+        Some(file) => statecov_spec::read(file, &specs::read_file)?,
+        None => {
+            let mut machines = arguments.build.machines()?;
+            machines.iter_mut().for_each(|machine| machine.spec.model.name.clone_from(&machine.name));
+            machines.into_iter().map(|machine| machine.spec.model).collect()
+        }
+    };
+    models.iter().flat_map(|model| &model.warnings).for_each(console::warn);
+    let text = match arguments.json {
+        true => serde_json::to_string_pretty(&Listing::new(&models)).cannot("write", "the JSON")? + "\n",
+        false => models.iter().map(outline).collect::<Vec<_>>().join("\n"),
+    };
+    console::deliver(text, None).map(|()| Exit::Success)
+}
