@@ -20,7 +20,7 @@ pub fn is_identifier(text: &str) -> bool {
 }
 
 pub(crate) fn is_identifier_char(c: char) -> bool {
-    c.is_alphanumeric() || c == '_'
+    c.is_alphanumeric() || unicode_ident::is_xid_continue(c)
 }
 
 /// The candidate most like `name`, if any is near enough to be what was meant.

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use encoding_rs::{Encoding, UTF_8};
 use quick_xml::Reader;
 use quick_xml::events::Event;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::{Place, Problem, SpecError};
 
@@ -92,6 +93,8 @@ impl<'a> Files<'a> {
             return Err(refuse(Problem::Limit, message, "export the state machine on its own"));
         }
         let (text, encoding, malformed) = declared_encoding(&bytes).unwrap_or(UTF_8).decode(&bytes);
+        // rustc composes accents in names too.
+        let text = if text.is_ascii() { text } else { text.nfc().collect() };
         let source = Source {
             file: path.to_string_lossy().into(),
             text: text.replace("\r\n", "\n").replace('\r', "\n"),

@@ -54,6 +54,7 @@ fn every_format_gives_the_same_machine_however_it_is_saved() {
         assert_is_the_pump(file, text.as_bytes());
         assert_is_the_pump("no-extension", text.as_bytes());
         assert_is_the_pump(file, format!("\u{feff}{}", text.replace('\n', "\r\n\r\n")).as_bytes());
+        assert_is_the_pump(file, text.replacen('ä', "a\u{308}", 1).as_bytes());
         let utf16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
         assert_is_the_pump(file, &utf16);
         // These letters have the same numbers in windows-1252 as in Unicode.
@@ -130,6 +131,7 @@ fn plantuml_macros_conditions_and_pseudo_states() {
     let macros = "@startuml\n!define GO(a, b) a --> b : go\n!procedure $fail($from, $why = \"error\")\n$from --> Failed : $why\n!endprocedure\n\
         [*] --> A\nGO(A, B)\n$fail(B)\n!ifdef GO\nB --> A\n!else\nB --> C\n!endif\n!$v = 2\n!if $v == 1\nA --> D\n!endif\n@enduml";
     reads_as(macros, &["A", "B", "Failed"], &["A>B go", "B>A", "B>Failed error", "[*]>A"]);
+    reads_as("@startuml\n[*] --> ว่าง\n@enduml", &["ว่าง"], &["[*]>ว่าง"]);
     let points = "@startuml\nstate \"Long\\nname\" as P #pink;line:red {\nstate in <<entryPoint>>\nin --> A\n}\nstate P.B\n\
         X --> in\nX --> P[H*]\nnote \"hm\" as N\nN .. X\nlegend right\nX --> Y\nendlegend\n@enduml";
     reads_as(points, &["P", "P.A", "P.B", "X"], &["X>[H*]", "X>in", "in>A"]);
