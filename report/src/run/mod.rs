@@ -3,6 +3,8 @@
 mod hits;
 mod machine;
 mod record;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
