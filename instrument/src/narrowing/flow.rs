@@ -30,6 +30,8 @@ pub(super) struct Found {
     /// The states that it can return in.
     pub exits: States,
     pub wrote: bool,
+    /// Where a state that is a local variable gets its first value.
+    declared: Option<Position>,
 }
 
 /// A loop or a labelled block.
@@ -72,6 +74,10 @@ pub(super) fn walk<'p>(
     }
     walk.visit_block(method.body.block);
     walk.found.exits |= &walk.live;
+    if let Some(declared) = walk.found.declared {
+        walk.found.marks = walk.found.marks.split_off(&declared);
+        walk.found.marks.insert(Position::default(), States::new());
+    }
     walk.found
 }
 
@@ -352,6 +358,7 @@ impl Visit<'_> for Walk<'_> {
                 value.iter().for_each(|value| self.visit_expr(value));
                 if self.scope.holds_state(&name) {
                     let form = value.map_or(Form::Unknown, |value| self.scope.form(value));
+                    self.found.declared.get_or_insert(position(local.semi_token.span.start()));
                     self.write(Some(name), &form, &|| local.semi_token.span.start());
                 } else {
                     self.scope.locals.push((name, known.unwrap_or(Local::Value(Form::Unknown))));

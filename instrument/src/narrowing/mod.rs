@@ -160,7 +160,8 @@ impl<'a> Program<'a> {
     }
 }
 
-fn bare(name: &str) -> &str {
+/// A function's name without its type, its module or an `r#`.
+pub fn bare(name: &str) -> &str {
     name.rsplit([':', '#']).next().unwrap_or(name)
 }
 

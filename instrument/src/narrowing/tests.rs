@@ -134,7 +134,7 @@ fn a_variable_that_hides_a_copy_is_not_the_state() {
 #[test]
 fn a_loop_carries_its_writes_round() {
     let source = "fn run() {
-        let mut link = A;
+        let mut link = A;                  //
         loop {
             x();                           // A B
             match link {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use statecov_instrument::map::{Position, Site, Span, WayCount};
-use statecov_instrument::narrowing::{self, Narrowed, States};
+use statecov_instrument::narrowing::{self, Narrowed, States, bare};
 
 use super::counts::Counts;
 use super::naming::Values as StateValues;
@@ -191,10 +191,6 @@ impl<'a> Sources<'a> {
         }
         found
     }
-}
-
-fn bare(name: &str) -> &str {
-    name.rsplit([':', '#']).next().unwrap_or(name)
 }
 
 impl FileReach {
