@@ -1,0 +1,54 @@
+name: Release
+
+on:
+  push:
+    tags: ["v[0-9]+.*"]
+
+permissions:
+  contents: read
+
+jobs:
+  build:
+    strategy:
+      matrix:
+        include:
+          - { target: x86_64-unknown-linux-musl, runner: ubuntu-24.04 }
+          - { target: aarch64-unknown-linux-musl, runner: ubuntu-24.04-arm }
+    runs-on: ${{ matrix.runner }}
+    env:
+      TARGET: ${{ matrix.target }}
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install stable --profile minimal --target "$TARGET" && rustup default stable
+      - run: cargo build --locked --release --package cargo-statecov --target "$TARGET"
+      - name: Try the binary before it is shipped
+        working-directory: examples/opc-client
+        run: |
+          export PATH="$GITHUB_WORKSPACE/target/$TARGET/release:$PATH"
+          test "$(cargo statecov --version)" = "cargo-statecov ${GITHUB_REF_NAME#v}"
+          cargo statecov test --fail-under-states 100
+      - name: Pack it where cargo-binstall looks
+        run: |
+          name="cargo-statecov-$TARGET-$GITHUB_REF_NAME"
+          mkdir "$name" dist
+          cp "target/$TARGET/release/cargo-statecov" README.md LICENSE* "$name"
+          tar -czf "dist/$name.tar.gz" "$name"
+          cd dist && sha256sum "$name.tar.gz" > "$name.tar.gz.sha256"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.target }}
+          path: dist
+
+  publish:
+    needs: build
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          path: dist
+          merge-multiple: true
+      - run: gh release create "$GITHUB_REF_NAME" dist/* --repo "$GITHUB_REPOSITORY" --verify-tag --generate-notes
+        env:
+          GH_TOKEN: ${{ github.token }}

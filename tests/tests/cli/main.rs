@@ -1,0 +1,6 @@
+//! The command line, statecov.toml, and the text formats.
+
+mod cargo;
+mod example;
+mod formats;
+mod mistakes;
