@@ -72,6 +72,15 @@ impl From<SpecError> for Error {
     }
 }
 
+impl From<Vec<SpecError>> for Error {
+    fn from(errors: Vec<SpecError>) -> Self {
+        Self {
+            exit: Exit::Usage,
+            faults: errors.into_iter().flat_map(|error| Self::from(error).faults).collect(),
+        }
+    }
+}
+
 /// Turns a failure on a file into an [`Error`] that names the file.
 pub trait OnFile<T> {
     /// Fails with "cannot `verb` `path`: why".

@@ -7,6 +7,7 @@ pub mod data;
 pub mod gate;
 pub mod html;
 pub mod render;
+pub mod requirements;
 pub mod review;
 pub mod run;
 

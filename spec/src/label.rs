@@ -114,7 +114,7 @@ pub(crate) fn unnested(text: &str) -> impl Iterator<Item = (usize, char)> {
 }
 
 /// Splits at the separators that stand outside all brackets, and trims the pieces.
-pub(crate) fn split_unnested<'a>(text: &'a str, separators: &[char]) -> Vec<&'a str> {
+pub fn split_unnested<'a>(text: &'a str, separators: &[char]) -> Vec<&'a str> {
     let mut pieces = Vec::new();
     let mut start = 0;
     for (at, separator) in unnested(text).filter(|(_, c)| separators.contains(c)) {

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use serde::de::{self, Deserialize, DeserializeOwned, Deserializer, MapAccess, SeqAccess, Visitor};
 pub use toml::Spanned;
 
+use crate::read::MAX_BYTES;
 use crate::{Loader, Place, Problem, SpecError};
 
 /// A string, with where it stands in its [`TomlFile`].
@@ -23,15 +24,22 @@ pub struct TomlFile {
 
 /// The bytes of a file, or an error that says which could not be read.
 pub fn load(path: &Path, loader: Loader<'_>) -> Result<Vec<u8>, SpecError> {
-    loader(path).map_err(|error| {
-        let place = Place::new(path.to_string_lossy(), 0);
-        SpecError::new(
+    let place = Place::new(path.to_string_lossy(), 0);
+    match loader(path) {
+        Ok(bytes) if bytes.len() <= MAX_BYTES => Ok(bytes),
+        Ok(_) => Err(SpecError::new(
+            Problem::Limit,
+            &place,
+            format!("the file has more than {MAX_BYTES} bytes"),
+            "split it up",
+        )),
+        Err(error) => Err(SpecError::new(
             Problem::Unreadable,
             &place,
             format!("cannot read the file: {error}"),
             "check the path",
-        )
-    })
+        )),
+    }
 }
 
 impl TomlFile {

@@ -11,7 +11,7 @@ const OF_FILE: &[&str] = &["machine", "fail-under", "requirements"];
 const OF_MACHINE: &[&[&str]] = &[
     &["name", "type", "function", "state", "event", "spec", "transient", "names", "depth"],
     &["strict", "aliases", "triggers", "allow", "unimplemented"],
-    &["fail-under", "fail-under-in"],
+    &["fail-under", "fail-under-in", "fail-under-aspect", "fail-under-fault-class"],
     &["variables", "invariants", "events", "clock", "aspects", "model-tests"],
     &["driver", "scenarios"],
 ];

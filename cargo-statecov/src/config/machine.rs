@@ -4,10 +4,13 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use statecov_instrument::machine::Declaration;
+use statecov_report::coverage::Metric;
+use statecov_report::gate::{Gate, Target, Threshold};
 use statecov_spec::Overlay;
+use statecov_spec::data::Declarations;
 use statecov_spec::overlay::Names;
 
-use super::Minimums;
+use super::minimums::{Minimums, Percentage};
 use crate::error::{Error, Result};
 use crate::probing::Subject;
 
@@ -28,6 +31,10 @@ pub struct Machine {
     pub fail_under: Minimums,
     /// `fail-under-in`: the gates on each state's totals, where `*` is every state.
     pub fail_under_in: BTreeMap<String, Minimums>,
+    /// `fail-under-aspect` and `fail-under-fault-class`.
+    pub aspect_gates: Vec<Gate>,
+    /// Its variables, invariants, contracts, aspects and model tests.
+    pub data: Declarations,
 }
 
 #[derive(Default, Deserialize)]
@@ -44,10 +51,12 @@ pub(super) struct Keys {
     depth: Option<u8>,
     fail_under: Minimums,
     fail_under_in: BTreeMap<String, Minimums>,
+    fail_under_aspect: BTreeMap<String, Percentage>,
+    fail_under_fault_class: BTreeMap<String, Percentage>,
 }
 
 impl Machine {
-    pub(super) fn new(keys: Keys, overlay: Overlay, place: String) -> Result<Self> {
+    pub(super) fn new(keys: Keys, overlay: Overlay, data: Declarations, place: String) -> Result<Self> {
         let refuse = |message: &str, help: &str| Err(Error::new(message).at(&place).help(help));
         let path = keys.r#type.iter().next().or(keys.function.as_deref());
         let Some(name) = keys.name.clone().or(path.map(last_segment)) else {
@@ -82,7 +91,19 @@ impl Machine {
             depth: keys.depth,
         };
         let (fail_under, fail_under_in) = (keys.fail_under, keys.fail_under_in);
-        Ok(Self { name, place, subject, declaration, overlay, fail_under, fail_under_in })
+        let aspects =
+            keys.fail_under_aspect.into_iter().map(|(it, least)| (Target::Aspect(name.clone(), it), least));
+        let classes = keys
+            .fail_under_fault_class
+            .into_iter()
+            .map(|(it, least)| (Target::FaultClass(name.clone(), it), least));
+        let gate = |(target, Percentage(least))| Gate {
+            target,
+            metric: Metric::Aspects,
+            threshold: Threshold::Percent(least),
+        };
+        let aspect_gates = aspects.chain(classes).map(gate).collect();
+        Ok(Self { name, place, subject, declaration, overlay, fail_under, fail_under_in, aspect_gates, data })
     }
 }
 

@@ -15,9 +15,10 @@ pub struct Minimums(BTreeMap<Name, Percentage>);
 #[serde(try_from = "String")]
 struct Name(Metric);
 
+/// A number from 0 to 100.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(try_from = "f64")]
-struct Percentage(f64);
+pub struct Percentage(pub f64);
 
 impl Minimums {
     /// These minimums as gates on one target.

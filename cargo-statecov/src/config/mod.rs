@@ -12,6 +12,7 @@ pub use minimums::Minimums;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use statecov_spec::Overlay;
+use statecov_spec::data::Declarations;
 use toml::Spanned;
 
 use crate::error::{Error, OnFile, Result};
@@ -62,9 +63,10 @@ impl Config {
         keys::check(table.get_ref(), &config)?;
         let written: Written<machine::Keys> = config.read()?;
         let overlays: Written<Overlay> = config.read()?;
-        for (keys, overlay) in written.machine.into_iter().zip(overlays.machine) {
+        let data = Declarations::read(&config.path, &config.text)?;
+        for ((keys, overlay), data) in written.machine.into_iter().zip(overlays.machine).zip(data) {
             let place = config.place(keys.span().start);
-            config.machines.push(Machine::new(keys.into_inner(), overlay.into_inner(), place)?);
+            config.machines.push(Machine::new(keys.into_inner(), overlay.into_inner(), data, place)?);
         }
         config.fail_under = written.fail_under;
         Ok(config)

@@ -60,7 +60,7 @@ impl Job {
         declared::check_found(workspace, &setup.settings, &units)?;
         let run = collect::of_units(units)?;
         declared::check_attached_early(workspace, &run)?;
-        specs::of_run(workspace, &run)?;
+        specs::check_links(workspace, &run, specs::of_run(workspace, &run)?)?;
         Ok(Built { run, setup })
     }
 

@@ -72,6 +72,7 @@ fn configured(workspace: &Workspace) -> Vec<(Gate, &str)> {
             gate.target = Target::OtherStates(machine.name.clone(), exempt.collect());
             own.push(gate);
         }
+        own.extend(machine.aspect_gates.iter().cloned());
         gates.extend(own.into_iter().map(|gate| (gate, &*machine.place)));
     }
     gates

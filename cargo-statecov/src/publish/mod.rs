@@ -116,7 +116,9 @@ pub fn judge(workspace: &Workspace, run: Run, selection: &Selection) -> Result<C
     };
     let options =
         Options { mcdc: selection.mcdc(), ignore: Some(&ignore), state: selection.state.as_deref() };
-    Coverage::new(run, specs, &options).map_err(Error::new)
+    let mut coverage = Coverage::new(run, specs, &options).map_err(Error::new)?;
+    specs::requirements(workspace)?.cover(&mut coverage);
+    Ok(coverage)
 }
 
 /// The first file of a run that is not as the workspace has it now.

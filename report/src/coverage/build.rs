@@ -10,7 +10,9 @@ use super::exclude::{Cuts, Cutter};
 use super::plan::Plan;
 use super::reach::{Reach, Sources};
 use super::view::View;
-use super::{Coverage, CoverageError, File, FileId, Location, MachineHits, Metric, Options, Scope, Spec};
+use super::{
+    Coverage, CoverageError, File, FileId, Location, Machine, MachineHits, Metric, Options, Scope, Spec,
+};
 use super::{Totals, Unmeasured, Warning, judge, naming};
 use crate::run::{Hits, Run, RunFile, RunMachine, StateRecord};
 
@@ -83,7 +85,8 @@ impl Coverage {
 
     fn add_machine(&mut self, name: String, record: RunMachine, spec: Option<Spec>) {
         let mut named = naming::name(record, spec.as_ref());
-        let mut machine = judge::machine(name, &named, spec, &self.tests);
+        let mut machine = judge::machine(name, &named, spec, &self.tests, self.mcdc);
+        self.add_calls_and_aspects(&mut machine, &named.machine.listed_events);
         let states: Vec<StateRecord> =
             named.states.iter().map(|state| named.machine.states.remove(state).unwrap_or_default()).collect();
         let sources = Sources {
@@ -124,6 +127,18 @@ impl Coverage {
             message: format!("{}: {}", machine.name, warning.message),
         }));
         self.machines.push(machine);
+    }
+
+    fn add_calls_and_aspects(&mut self, machine: &mut Machine, event_variants: &[String]) {
+        machine.events = machine.cover_events(event_variants);
+        machine.operations = self.cover_operations(machine);
+        machine.events.iter().for_each(|it| machine.totals[Metric::Events].count(it.covered));
+        machine.operations.iter().for_each(|it| machine.totals[Metric::Operations].count(it.covered));
+        machine.aspects = machine.cover_aspects();
+        if !machine.aspects.is_empty() {
+            machine.totals[Metric::Aspects] = machine.aspect_total(|_| true);
+        }
+        self.unmeasured.extend(machine.unmeasured.iter().cloned());
     }
 
     fn add_up(&mut self) {

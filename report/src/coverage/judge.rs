@@ -6,16 +6,24 @@ use statecov_spec::conformance::{self, Observation};
 use statecov_spec::{Observed, observed};
 
 use super::naming::Named;
-use super::{Arrow, Machine, Metric, Spec, State, Stay, TestId, Total, Transition, Violation, ViolationKind};
+use super::{
+    Arrow, Machine, McdcForm, Metric, Spec, State, Stay, TestId, Total, Transition, Violation, ViolationKind,
+};
 use crate::run::{Occurrence, StepKey, StepRecord};
 
 /// Finds tests' ids in their sorted list.
-fn ids<'a>(all: &[String], names: impl IntoIterator<Item = &'a String>) -> Vec<TestId> {
+pub(super) fn ids<'a>(all: &[String], names: impl IntoIterator<Item = &'a String>) -> Vec<TestId> {
     names.into_iter().filter_map(|name| all.binary_search(name).ok()).map(TestId).collect()
 }
 
 /// The machine with the totals of its states and arrows, but none yet of its source.
-pub(super) fn machine(name: String, named: &Named, spec: Option<Spec>, tests: &[String]) -> Machine {
+pub(super) fn machine(
+    name: String,
+    named: &Named,
+    spec: Option<Spec>,
+    tests: &[String],
+    form: McdcForm,
+) -> Machine {
     let record = &named.machine;
     let state = |name: &String| {
         let reached = record.states.get(name);
@@ -56,7 +64,7 @@ pub(super) fn machine(name: String, named: &Named, spec: Option<Spec>, tests: &[
         ..Machine::default()
     };
     match &spec {
-        Some(spec) => check(&mut machine, named, spec, tests),
+        Some(spec) => check(&mut machine, named, spec, tests, form),
         // Counting only the states that were seen would always give 100%.
         None if named.code.states.is_empty() => {}
         None => {
@@ -99,8 +107,8 @@ fn observe(named: &Named) -> Observed {
     }
 }
 
-fn check(machine: &mut Machine, named: &Named, spec: &Spec, tests: &[String]) {
-    let found = conformance::check(&spec.model, &spec.overlay, &machine.observed);
+fn check(machine: &mut Machine, named: &Named, spec: &Spec, tests: &[String], form: McdcForm) {
+    let (found, findings) = machine.check_values(&named.machine, spec, tests, form);
     let total = |it: conformance::Total| Total { covered: it.covered, total: it.total };
     machine.totals[Metric::States] = total(found.state_total);
     machine.totals[Metric::Transitions] = total(found.transition_total);
@@ -112,8 +120,9 @@ fn check(machine: &mut Machine, named: &Named, spec: &Spec, tests: &[String]) {
     for (kind, ((key, step), verdict)) in steps {
         machine.violations.extend(verdict.violation.iter().map(|it| violation(kind, key, step, it, tests)));
     }
+    machine.violations.sort_by_key(|violation| violation.kind);
     machine.conformance = found;
-    count_arrows(machine, spec);
+    count_arrows(machine, spec, findings.arrow_tests.iter().map(|names| ids(tests, names)));
 }
 
 fn violation(
@@ -143,27 +152,26 @@ fn violation(
         sampled: step.only_sampled(),
         allowed: found.allowed.clone(),
         note: found.note.clone(),
+        values: None,
     }
 }
 
 /// Lists the arrows, and gives each state the total of those that leave it or a composite around it.
-fn count_arrows(machine: &mut Machine, spec: &Spec) {
+fn count_arrows(machine: &mut Machine, spec: &Spec, tests: impl Iterator<Item = Vec<TestId>>) {
     let model = &spec.model;
     let positions: HashMap<&str, usize> = machine.states.iter().map(|state| &*state.name).zip(0..).collect();
     let mut leaving: BTreeMap<usize, Total> = BTreeMap::new();
-    for (id, drawn) in model.arrows() {
+    for ((id, drawn), tests) in model.arrows().zip(tests) {
         let found = &machine.conformance.arrows[id.index()];
-        let (mut sources, mut tests, mut transitions) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
+        let (mut sources, mut transitions) = (BTreeSet::new(), Vec::new());
         for &observation in &found.covered_by {
-            let (source, by) = match observation {
-                Observation::Stay(at) => (&machine.stays[at].state, &machine.stays[at].tests),
+            sources.insert(match observation {
+                Observation::Stay(at) => &machine.stays[at].state,
                 Observation::Transition(at) => {
                     transitions.push(at);
-                    (&machine.transitions[at].from, &machine.transitions[at].tests)
+                    &machine.transitions[at].from
                 }
-            };
-            sources.insert(source);
-            tests.extend(by);
+            });
         }
         for state in
             machine.conformance.states[drawn.from.index()].code_states.iter().filter(|_| found.counted)
@@ -181,7 +189,7 @@ fn count_arrows(machine: &mut Machine, spec: &Spec) {
             count: found.count,
             by_ends_only: found.by_ends_only,
             transitions,
-            tests: tests.into_iter().collect(),
+            tests,
         });
     }
     for (at, state) in machine.states.iter_mut().enumerate() {

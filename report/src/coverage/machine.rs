@@ -1,8 +1,9 @@
 //! What a run did with one machine.
 
+use statecov_spec::data::{Data, GuardCoverage};
 use statecov_spec::{ArrowId, Conformance, Model, Observed, Overlay};
 
-use super::Totals;
+use super::{Aspect, Call, Totals, Unmeasured, Values};
 use crate::run::{Location, Occurrence, Part};
 
 /// A position in [`Coverage::tests`](super::Coverage::tests).
@@ -16,6 +17,10 @@ pub struct Spec {
     pub model: Model,
     /// What statecov.toml adds to it.
     pub overlay: Overlay,
+    /// Its variables, and all that is said about them.
+    pub data: Data,
+    /// The aspects that are woven into it.
+    pub aspects: Vec<statecov_spec::aspect::Aspect>,
 }
 
 /// One machine.
@@ -35,6 +40,16 @@ pub struct Machine {
     pub stays: Vec<Stay>,
     /// The spec's arrows, at [`ArrowId::index`].
     pub arrows: Vec<Arrow>,
+    /// The checked guards of its arrows.
+    pub guards: Vec<GuardCoverage>,
+    /// Its spec's aspects, in the order of weaving.
+    pub aspects: Vec<Aspect>,
+    /// Its events, sorted.
+    pub events: Vec<Call>,
+    /// Its methods, sorted.
+    pub operations: Vec<Call>,
+    /// What could not be checked of its values. [`Coverage::unmeasured`](super::Coverage::unmeasured) has it too.
+    pub unmeasured: Vec<Unmeasured>,
     /// The violations, sorted.
     pub violations: Vec<Violation>,
     /// Its spec, if it has one.
@@ -196,4 +211,6 @@ pub struct Violation {
     pub allowed: Vec<ArrowId>,
     /// More on why.
     pub note: Option<String>,
+    /// The step's values, if they are what is wrong.
+    pub values: Option<Values>,
 }

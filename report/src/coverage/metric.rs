@@ -51,6 +51,20 @@ metrics! {
     States = "states",
     /// Arrows that were taken.
     Transitions = "transitions",
+    /// Events that began a step.
+    Events = "events",
+    /// Methods of a machine that were called.
+    Operations = "operations",
+    /// Guards seen both true and false.
+    Guards = "guards",
+    /// Conditions shown to decide their guard.
+    GuardMcdc = "guard-mcdc",
+    /// Goals of the guards' comparisons that were met.
+    GuardRelational = "guard-relational",
+    /// States and arrows of aspects that were covered.
+    Aspects = "aspects",
+    /// Requirements that were fully covered.
+    Requirements = "requirements",
 }
 
 impl Metric {

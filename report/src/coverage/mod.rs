@@ -1,7 +1,9 @@
 //! The one value that every renderer reads.
 
+mod aspect;
 mod build;
 mod counts;
+mod event;
 mod exclude;
 mod file;
 mod goals;
@@ -15,15 +17,19 @@ mod naming;
 mod plan;
 mod reach;
 mod truth;
+mod values;
 mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use aspect::{Aspect, Join};
+pub use event::Call;
 pub use file::*;
 pub use machine::*;
 pub use metric::{Metric, Total, Totals};
 pub use statecov_instrument::map::{BranchKind, Operands, Position, Span};
 pub use statecov_instrument::unit::Unmeasured;
+pub use values::Values;
 
 pub use crate::run::{FileId, Frame, Location, Occurrence};
 use crate::run::{Hits, StateRecord};
@@ -126,6 +132,8 @@ pub struct Coverage {
     pub tests: Vec<String>,
     /// For each test, whether it passed, if that is known.
     pub passed: Vec<Option<bool>>,
+    /// The requirements, once [`Requirements::cover`](crate::requirements::Requirements::cover) has added them.
+    pub requirements: Vec<crate::requirements::RequirementCoverage>,
     /// What could not be measured, sorted by place.
     pub unmeasured: Vec<Unmeasured>,
     /// What the user took out of the totals.

@@ -136,7 +136,8 @@ pub(super) fn name(machine: RunMachine, spec: Option<&Spec>) -> Named {
 }
 
 fn rename_all(old: RunMachine, rename: impl Fn(&str) -> String) -> RunMachine {
-    let mut new = RunMachine { parts: old.parts, ..RunMachine::default() };
+    let (parts, listed_events, samples) = (old.parts, old.listed_events, old.samples.renamed(&rename));
+    let mut new = RunMachine { parts, listed_events, samples, ..RunMachine::default() };
     old.states.into_iter().for_each(|(raw, state)| new.states.entry(rename(&raw)).or_default().add(state));
     let rename_step = |(key, mut record): (StepKey, StepRecord)| {
         for occurrence in record.tests.values_mut().flat_map(|taken| &mut taken.occurrences) {

@@ -5,9 +5,14 @@ use std::cmp::Reverse;
 use crate::coverage::{Coverage, FileCoverage, Machine, Metric, Scope};
 use crate::render::json::Branch;
 use crate::render::words::{self, missed_ranges};
+use crate::requirements::Status;
 
 /// The uncovered goals of a metric in words, from the file that has most.
 pub(super) fn find(coverage: &Coverage, scope: Scope, package: Option<&str>, metric: Metric) -> Vec<String> {
+    if metric == Metric::Requirements {
+        let unmet = coverage.requirements.iter().filter(|it| it.status != Status::Full);
+        return unmet.map(|it| format!("`{}`", it.requirement.id)).collect();
+    }
     if !Metric::OF_SOURCE.contains(&metric) {
         let scope = if scope == Scope::All { coverage.limit.unwrap_or(scope) } else { scope };
         let machines = coverage.machines.iter().enumerate().filter(|(position, it)| match scope {
@@ -56,7 +61,7 @@ fn of_machine(machine: &Machine, scope: Scope, metric: Metric) -> Vec<String> {
             let arrows = machine.uncovered().filter(|arrow| leaves_the_state(spec.model[arrow.id].from));
             arrows.map(|arrow| format!("`{}`", words::arrow(arrow))).collect()
         }
-        _ => Vec::new(),
+        _ => machine.data_gaps(metric),
     }
 }
 

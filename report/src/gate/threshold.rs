@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::gaps;
-use crate::coverage::{Coverage, Metric, Scope, Total, Totals};
+use crate::coverage::{Aspect, Coverage, Metric, Scope, Total, Totals};
 use crate::render::words::{one_line, share, some_of};
 
 /// How many places a miss names.
@@ -31,6 +31,10 @@ pub enum Target {
     State(String, String),
     /// That of each state of a machine but these, which have a gate of their own.
     OtherStates(String, Vec<String>),
+    /// An aspect's, by the names of its machine and itself.
+    Aspect(String, String),
+    /// That of a machine's aspects of one fault class.
+    FaultClass(String, String),
 }
 
 /// A minimum for one total.
@@ -83,6 +87,16 @@ struct Subject<'a> {
     package: Option<&'a str>,
 }
 
+impl Target {
+    fn picks(&self, aspect: &Aspect) -> bool {
+        match self {
+            Self::Aspect(_, wanted) => statecov_spec::name::same(&aspect.name, wanted),
+            Self::FaultClass(_, class) => aspect.handles(class),
+            _ => true,
+        }
+    }
+}
+
 impl Gate {
     /// Checks the gate. One on something that was not measured is missed.
     pub fn check(&self, coverage: &Coverage) -> Vec<Miss> {
@@ -104,6 +118,7 @@ impl Gate {
             }
             Target::Package(package) => return Ok(vec![package_subject(coverage, package)]),
             Target::Machine(name) | Target::State(name, _) | Target::OtherStates(name, _) => name,
+            Target::Aspect(name, _) | Target::FaultClass(name, _) => name,
         };
         let of_machine = format!(" of machine `{name}`");
         let in_state = |state: &str| format!(" in state `{state}`{of_machine}");
@@ -123,6 +138,16 @@ impl Gate {
                     let known = some_of(machine.states.iter().map(|state| &state.name), 20);
                     (in_state(state), format!("the machine has no such state; it has {known}"))
                 })
+            }
+            Target::Aspect(_, wanted) | Target::FaultClass(_, wanted) => {
+                let name = format!(" `{wanted}`{of_machine}");
+                if !machine.aspects.iter().any(|aspect| self.target.picks(aspect)) {
+                    return Err((name, "the machine has no such aspect or fault class".to_owned()));
+                }
+                let total = machine.aspect_total(|aspect| self.target.picks(aspect));
+                let (totals, scope) =
+                    (Totals::from_iter([(self.metric, total)]), Scope::Machine { machine: position });
+                Ok(vec![Subject { name, totals, scope, package: None }])
             }
             Target::OtherStates(..) if machine.states.is_empty() => {
                 Err((of_machine, "no state of it was seen".to_owned()))
@@ -164,7 +189,12 @@ impl Gate {
                 subject.name,
                 share(total)
             );
-            let gaps = gaps::find(coverage, subject.scope, subject.package, metric);
+            let gaps = match subject.scope {
+                Scope::Machine { machine } if metric == Metric::Aspects => {
+                    coverage.machines[machine].aspect_gaps(|aspect| self.target.picks(aspect))
+                }
+                scope => gaps::find(coverage, scope, subject.package, metric),
+            };
             let help = if gaps.is_empty() {
                 "the HTML report shows what is uncovered".to_owned()
             } else {
@@ -187,7 +217,9 @@ fn package_subject<'a>(coverage: &Coverage, package: &'a str) -> Subject<'a> {
         coverage.machines.iter().filter(|machine| gaps::is_declared_in(coverage, machine, package));
     let of_machines =
         machines.flat_map(|it| it.totals.iter()).filter(|(metric, _)| !Metric::OF_SOURCE.contains(metric));
-    let totals = files.flat_map(|file| file.totals.iter()).chain(of_machines).collect();
+    // Requirements belong to the workspace, whichever statecov.toml names their file.
+    let requirements = coverage.totals.iter().filter(|(metric, _)| *metric == Metric::Requirements);
+    let totals = files.flat_map(|file| file.totals.iter()).chain(of_machines).chain(requirements).collect();
     Subject { name: format!(" of package `{package}`"), totals, scope: Scope::All, package: Some(package) }
 }
 

@@ -3,6 +3,7 @@
 //! All markup is built with maud, so users' text is escaped unless code says otherwise. To add a page
 //! to the navigation, add a function to [`SECTIONS`].
 
+mod data;
 mod diagram;
 mod excerpt;
 mod highlight;
@@ -10,6 +11,7 @@ mod links;
 mod machine;
 mod overview;
 pub mod parts;
+mod requirements;
 mod shell;
 mod site;
 mod source;
@@ -42,7 +44,7 @@ pub struct Section {
 }
 
 /// What makes the sections. Each gives none if the run has nothing for it.
-const SECTIONS: &[fn(&Site<'_>) -> Option<Section>] = &[overview::left_out];
+const SECTIONS: &[fn(&Site<'_>) -> Option<Section>] = &[requirements::section, overview::left_out];
 
 const ASSETS: &[(&str, &str)] = &[
     ("report.css", include_str!("assets/report.css")),

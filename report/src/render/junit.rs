@@ -8,22 +8,33 @@ use super::violation::diagnostic;
 use super::words::{self, xml};
 use crate::coverage::{Coverage, Location, Machine};
 
-struct Case {
-    name: String,
-    verdict: Verdict,
+pub(super) struct Case {
+    pub name: String,
+    pub verdict: Verdict,
 }
 
-enum Verdict {
+pub(super) enum Verdict {
     Passed,
     Skipped(&'static str),
-    Failed { headline: String, diagnostic: String, location: Location },
+    Failed(Problem),
+    Erred(Problem),
+}
+
+pub(super) struct Problem {
+    pub kind: &'static str,
+    pub headline: String,
+    pub diagnostic: String,
+    pub location: Location,
 }
 
 /// A suite for each machine: a covered arrow passes, an uncovered one is skipped, and a violation fails.
 pub fn junit(coverage: &Coverage) -> impl Display {
+    document(coverage.machines.iter().map(|it| (&*it.name, cases(coverage, it))).collect())
+}
+
+/// Suites by their names.
+pub(super) fn document(suites: Vec<(&str, Vec<Case>)>) -> impl Display {
     fmt::from_fn(move |f| {
-        let suites: Vec<_> =
-            coverage.machines.iter().map(|it| (xml(&it.name), cases(coverage, it))).collect();
         writeln!(f, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
         writeln!(
             f,
@@ -31,6 +42,7 @@ pub fn junit(coverage: &Coverage) -> impl Display {
             counts(suites.iter().flat_map(|(_, cases)| cases))
         )?;
         for (machine, cases) in &suites {
+            let machine = &xml(machine);
             writeln!(f, r#"<testsuite name="{machine}" {}>"#, counts(cases.iter()))?;
             cases.iter().try_for_each(|it| case(f, machine, it))?;
             writeln!(f, "</testsuite>")?;
@@ -52,19 +64,24 @@ fn cases(coverage: &Coverage, machine: &Machine) -> Vec<Case> {
     });
     let violations = machine.violations.iter().map(|violation| Case {
         name: words::headline(violation).replace('`', ""),
-        verdict: Verdict::Failed {
+        verdict: Verdict::Failed(Problem {
+            kind: "violation",
             headline: words::headline(violation),
             diagnostic: diagnostic(coverage, machine, violation, &Renderer::plain()),
             location: violation.occurrence.location.clone(),
-        },
+        }),
     });
     arrows.chain(violations).collect()
 }
 
 fn counts<'a>(cases: impl Iterator<Item = &'a Case> + Clone) -> String {
-    let failures = cases.clone().filter(|case| matches!(case.verdict, Verdict::Failed { .. })).count();
+    let failures = cases.clone().filter(|case| matches!(case.verdict, Verdict::Failed(_))).count();
+    let errors = cases.clone().filter(|case| matches!(case.verdict, Verdict::Erred(_))).count();
     let skipped = cases.clone().filter(|case| matches!(case.verdict, Verdict::Skipped(_))).count();
-    format!(r#"tests="{}" failures="{failures}" errors="0" skipped="{skipped}" time="0""#, cases.count())
+    format!(
+        r#"tests="{}" failures="{failures}" errors="{errors}" skipped="{skipped}" time="0""#,
+        cases.count()
+    )
 }
 
 fn case(f: &mut fmt::Formatter<'_>, machine: &str, case: &Case) -> fmt::Result {
@@ -72,11 +89,13 @@ fn case(f: &mut fmt::Formatter<'_>, machine: &str, case: &Case) -> fmt::Result {
     match &case.verdict {
         Verdict::Passed => writeln!(f, "/>"),
         Verdict::Skipped(why) => writeln!(f, r#"><skipped message="{why}"/></testcase>"#),
-        Verdict::Failed { headline, diagnostic, location } => {
+        Verdict::Failed(problem) | Verdict::Erred(problem) => {
+            let Problem { kind, headline, diagnostic, location } = problem;
+            let element = if matches!(case.verdict, Verdict::Failed(_)) { "failure" } else { "error" };
             write!(f, r#" file="{}" line="{}">"#, xml(&location.path), location.line)?;
-            write!(f, r#"<failure type="violation" message="{}">"#, xml(headline))?;
+            write!(f, r#"<{element} type="{kind}" message="{}">"#, xml(headline))?;
             diagnostic.lines().try_for_each(|line| writeln!(f, "{}", xml(line)))?;
-            writeln!(f, "</failure></testcase>")
+            writeln!(f, "</{element}></testcase>")
         }
     }
 }

@@ -4,11 +4,13 @@
 
 mod cobertura;
 mod codecov;
+mod data;
 pub mod github;
 pub mod json;
 mod junit;
 mod lcov;
 mod listing;
+mod model_tests;
 mod summary;
 mod table;
 mod tally;
@@ -20,5 +22,6 @@ pub use codecov::codecov;
 pub use junit::junit;
 pub use lcov::{LcovOptions, lcov};
 pub use listing::{listing, missing_lines};
+pub use model_tests::{ModelTests, model_tests, model_tests_junit};
 pub use summary::summary;
 pub use violation::violations;

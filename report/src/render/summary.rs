@@ -33,6 +33,7 @@ pub fn summary(coverage: &Coverage) -> impl Display {
         if coverage.machines.is_empty() {
             writeln!(f, "\nNo state machine is declared. `cargo statecov init` looks for some.")?;
         }
+        super::data::requirements(f, coverage)?;
         let excluded =
             coverage.exclusions.iter().map(|it| format!("{}: {}: {}", it.location, it.what, it.reason));
         list(f, "\nExcluded from the totals", excluded)?;
@@ -64,7 +65,7 @@ fn files(f: &mut fmt::Formatter<'_>, coverage: &Coverage) -> fmt::Result {
 }
 
 fn is_of_machine(metric: Metric) -> bool {
-    !Metric::OF_SOURCE.contains(&metric) && metric.name() != "requirements"
+    !Metric::OF_SOURCE.contains(&metric) && metric != Metric::Requirements
 }
 
 fn shares(totals: &Totals, wanted: impl Fn(&Metric) -> bool) -> String {
@@ -105,11 +106,16 @@ fn machine(f: &mut fmt::Formatter<'_>, machine: &Machine, only: Option<usize>) -
         "Arrows matched only by their ends, since their labels name no event",
         by_ends.map(words::arrow),
     )?;
+    super::data::machine(f, machine)?;
     let allowances = machine.conformance.allowances.iter();
     list(f, "Allowances", allowances.map(|it| format!("{}: {}", it.description, it.reason)))
 }
 
-fn list(f: &mut fmt::Formatter<'_>, title: &str, entries: impl Iterator<Item = String>) -> fmt::Result {
+pub(super) fn list(
+    f: &mut fmt::Formatter<'_>,
+    title: &str,
+    entries: impl Iterator<Item = String>,
+) -> fmt::Result {
     let entries: Vec<String> = entries.collect();
     if !entries.is_empty() {
         writeln!(f, "{HEADING}{title}{HEADING:#} ({})", entries.len())?;

@@ -43,7 +43,10 @@ fn place<'c>(coverage: &'c Coverage, violation: &'c Violation) -> Element<'c> {
     };
     let text = text.trim_end();
     let verb = if violation.sampled { "was found to be" } else { "became" };
-    let label = one_line(&format!("here the state {verb} `{}`", violation.to));
+    let label = one_line(&match violation.values.is_some() && violation.from == violation.to {
+        true => "in a step that began here".to_owned(),
+        false => format!("here the state {verb} `{}`", violation.to),
+    });
     let marked = AnnotationKind::Primary.span(text.len() - text.trim_start().len()..text.len()).label(label);
     Snippet::source(text).path(path).line_start(*line as usize).annotation(marked).into()
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use statecov_instrument::unit::Declared;
 
 use super::hits::Hits;
+use super::samples::Samples;
 
 /// A line of a file.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -22,6 +23,12 @@ impl Location {
         let split = place.rsplit_once(':').and_then(|(path, line)| Some((path, line.parse().ok()?)));
         let (path, line) = split.unwrap_or((place, 0));
         Self { path: path.to_owned(), line }
+    }
+}
+
+impl From<&statecov_spec::Place> for Location {
+    fn from(place: &statecov_spec::Place) -> Self {
+        Self { path: place.file.to_string(), line: place.line }
     }
 }
 
@@ -159,6 +166,7 @@ pub struct RunMachine {
     pub(crate) transitions: BTreeMap<StepKey, StepRecord>,
     #[serde(with = "pairs")]
     pub(crate) stays: BTreeMap<StepKey, StepRecord>,
+    pub(crate) samples: Samples,
 }
 
 /// Appends the names that the list lacks.
@@ -196,6 +204,7 @@ impl RunMachine {
         other.parts.into_iter().for_each(|part| self.add_part(part));
         extend_distinct(&mut self.listed_states, other.listed_states);
         extend_distinct(&mut self.listed_events, other.listed_events);
+        self.samples.add(other.samples);
         other.states.into_iter().for_each(|(name, state)| self.states.entry(name).or_default().add(state));
         for (own, more) in [(&mut self.transitions, other.transitions), (&mut self.stays, other.stays)] {
             more.into_iter().for_each(|(key, record)| own.entry(key).or_default().add(record));
@@ -211,23 +220,27 @@ impl RunMachine {
 
     pub(super) fn occurrences_mut(&mut self) -> impl Iterator<Item = &mut Occurrence> {
         let records = self.transitions.values_mut().chain(self.stays.values_mut());
-        records.flat_map(|record| record.tests.values_mut()).flat_map(|taken| &mut taken.occurrences)
+        let taken = records.flat_map(|record| record.tests.values_mut());
+        taken.flat_map(|taken| &mut taken.occurrences).chain(self.samples.occurrences_mut())
     }
 }
 
 /// JSON has only strings as keys, so these maps are lists of pairs.
-mod pairs {
+pub(super) mod pairs {
     use serde::{Deserializer, Serializer};
 
-    use super::{BTreeMap, Deserialize, StepKey, StepRecord};
+    use super::{BTreeMap, Deserialize, Serialize};
 
-    type Steps = BTreeMap<StepKey, StepRecord>;
-
-    pub fn serialize<S: Serializer>(steps: &Steps, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(steps)
+    pub fn serialize<S: Serializer>(
+        map: &BTreeMap<impl Serialize, impl Serialize>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(map)
     }
 
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Steps, D::Error> {
-        Vec::<(StepKey, StepRecord)>::deserialize(deserializer).map(Steps::from_iter)
+    pub fn deserialize<'de, D: Deserializer<'de>, K: Deserialize<'de> + Ord, V: Deserialize<'de>>(
+        deserializer: D,
+    ) -> Result<BTreeMap<K, V>, D::Error> {
+        Vec::<(K, V)>::deserialize(deserializer).map(BTreeMap::from_iter)
     }
 }

@@ -3,6 +3,7 @@
 mod hits;
 mod machine;
 mod record;
+mod samples;
 #[cfg(test)]
 mod tests;
 

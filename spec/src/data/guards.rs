@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Guard, Spec};
-use crate::ArrowId;
+use super::{Data, Guard};
 use crate::expr::{Boundary, Criterion, Environment, Predicate, Vector};
+use crate::{ArrowId, Model};
 
 /// What a run showed of one guard, or of the condition of one change event.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -80,38 +80,46 @@ impl<'a> Evaluations<'a> {
     /// The coverage of every guard of the arrows that `counts` picks.
     pub fn coverage(
         &self,
-        spec: &Spec,
+        model: &Model,
+        all: &Data,
         counts: impl Fn(ArrowId) -> bool,
         criterion: Criterion,
     ) -> Vec<GuardCoverage> {
-        let arrows = spec.model.arrows().map(|(id, _)| id).filter(|&id| counts(id));
+        let arrows = model.arrows().map(|(id, _)| id).filter(|&id| counts(id));
         let guards = arrows.flat_map(|id| {
-            let data = spec.data.arrow(id);
+            let data = all.arrow(id);
             let guard = if let Guard::Checked(predicate) = &data.guard { Some(predicate) } else { None };
             data.changes.iter().chain(guard).map(move |predicate| (id, predicate))
         });
-        guards.map(|(arrow, predicate)| self.of(spec, arrow, predicate, criterion)).collect()
+        guards.map(|(arrow, predicate)| self.of(model, all, arrow, predicate, criterion)).collect()
     }
 
-    fn of(&self, spec: &Spec, arrow: ArrowId, predicate: &Predicate, criterion: Criterion) -> GuardCoverage {
-        let (model, data, nothing) = (&spec.model, spec.data.arrow(arrow), Seen::default());
+    fn of(
+        &self,
+        model: &Model,
+        all: &Data,
+        arrow: ArrowId,
+        predicate: &Predicate,
+        criterion: Criterion,
+    ) -> GuardCoverage {
+        let (data, nothing) = (all.arrow(arrow), Seen::default());
         let seen = self.0.get(&(arrow, predicate.text())).unwrap_or(&nothing);
         let (decision, source) = (predicate.decision(), model[arrow].from);
         // Invariants say nothing of the middle of a step, which is where choices and changes are judged.
         let at_rest = model[source].kind.is_state()
             && data.changes.is_empty()
             && !model[arrow].label.triggers.is_empty();
-        let invariants = spec.data.invariants.iter();
+        let invariants = all.invariants.iter();
         let in_force =
             invariants.filter(|it| at_rest && it.state.is_none_or(|state| model.contains(state, source)));
-        let events = model[arrow].label.triggers.iter().map(|trigger| spec.data.event(trigger.name()));
+        let events = model[arrow].label.triggers.iter().map(|trigger| all.event(trigger.name()));
         let only_event = events.flatten().filter(|_| at_rest && model[arrow].label.triggers.len() == 1);
         let conditions = in_force.map(|it| &it.condition).chain(only_event.flat_map(|event| &event.pre));
         let known: Vec<&Predicate> = conditions.map(|condition| &condition.predicate).collect();
         let relations = decision.relations().map(|relation| {
             let met = seen.boundaries.iter().filter(|(at, _)| *at == relation.condition);
             let met: Vec<Boundary> = met.map(|(_, goal)| *goal).collect();
-            let goals = relation.goals(&spec.data.scope(model, &data.parameters), &known);
+            let goals = relation.goals(&all.scope(model, &data.parameters), &known);
             let missing = goals.into_iter().filter(|goal| !met.contains(goal)).collect();
             RelationCoverage { text: relation.text.to_owned(), met, missing }
         });

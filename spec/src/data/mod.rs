@@ -1,7 +1,7 @@
 //! The data of a machine: variables, guards, effects, invariants and contracts.
 //!
 //! [`Spec::load`] weaves a diagram's aspects and type-checks its expressions. A [`Simulator`] runs the
-//! result with no code, and [`Spec::check`] judges the [`Samples`] that the code gave.
+//! result with no code, and [`Data::check`] judges the [`Samples`] that the code gave.
 
 mod compile;
 mod declare;
@@ -24,7 +24,7 @@ pub use simulate::{Outcome, Simulator, Snapshot, Stimulus};
 
 use crate::aspect::{self, Aspect};
 use crate::expr::{Arguments, Assignment, Predicate, Scope, Valuation, Variable, VariableId};
-use crate::{ArrowId, Loader, Model, Overlay, Place, SpecError, StateId, name};
+use crate::{ArrowId, Code, Loader, Model, Overlay, Place, Problem, SpecError, StateId, name};
 
 /// A diagram with its aspects woven in and its expressions checked.
 #[derive(Clone, Debug, Default)]
@@ -112,6 +112,26 @@ impl Data {
     pub fn needs_samples(&self) -> bool {
         !(self.variables.is_empty() && self.events.is_empty() && self.invariants.is_empty())
             || self.needs_earlier_steps()
+    }
+
+    /// The declared events that the code does not have.
+    pub fn validate(&self, code: &Code) -> Vec<SpecError> {
+        let names = || code.events.iter().map(String::as_str);
+        let is_known =
+            |event: &Event| code.events.is_empty() || names().any(|it| name::same(it, &event.name));
+        let refuse = |event: &Event| {
+            let cure = name::nearest(&event.name, names())
+                .map_or("name a method or an event variant".to_owned(), |near| {
+                    format!("did you mean `{near}`?")
+                });
+            SpecError::new(
+                Problem::Reference,
+                &event.place,
+                format!("the code has no event `{}`", event.name),
+                cure,
+            )
+        };
+        self.events.iter().filter(|event| !is_known(event)).map(refuse).collect()
     }
 
     /// The names that an expression may use, with these parameters.

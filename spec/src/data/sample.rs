@@ -1,5 +1,7 @@
 //! The values that a run recorded for one machine, as plain data.
 
+use serde::{Deserialize, Serialize};
+
 /// What one machine's steps noted.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Samples {
@@ -10,7 +12,7 @@ pub struct Samples {
 }
 
 /// Steps of one test that are alike in everything here. Values are `(name, text)`, as `Debug` writes them.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Sample {
     /// The test.
     pub test: String,
@@ -24,6 +26,8 @@ pub struct Sample {
     pub transitions: u32,
     /// Whether a stay wrote the same state again.
     pub rewrote: bool,
+    /// Whether the step read several events, of which this is the last.
+    pub mixed: bool,
     /// The variables at the start.
     pub before: Vec<(String, String)>,
     /// The variables at the end; none if the step panicked.
@@ -37,7 +41,7 @@ pub struct Sample {
 }
 
 /// An earlier step of the same instance.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Earlier {
     /// The state at its start.
     pub from: String,

@@ -3,13 +3,14 @@
 use super::Verdict;
 use super::step::{Step, Subject};
 use crate::binding::is_written_as;
-use crate::data::{Condition, Outcome, Simulator, Snapshot, Spec, Stimulus};
+use crate::data::{Condition, Data, Outcome, Simulator, Snapshot, Stimulus};
 use crate::expr::{self, Arguments, ExprError, Scope, Valuation};
 use crate::label::split_unnested;
-use crate::{Binding, Configuration, Place, Trigger, name, pattern};
+use crate::{Binding, Configuration, Model, Place, Trigger, name, pattern};
 
 pub(super) struct Case<'a> {
-    spec: &'a Spec,
+    model: &'a Model,
+    data: &'a Data,
     binding: &'a Binding<'a>,
     simulator: Simulator<'a>,
     now: Snapshot,
@@ -29,14 +30,12 @@ fn error<T>(message: String) -> Result<T, Verdict> {
 }
 
 impl<'a> Case<'a> {
-    pub fn start(
-        spec: &'a Spec,
-        binding: &'a Binding<'a>,
-        simulator: Simulator<'a>,
-    ) -> Result<Self, Verdict> {
+    pub fn start(binding: &'a Binding<'a>, data: &'a Data) -> Result<Self, Verdict> {
+        let (model, simulator) = (binding.model(), Simulator::new(binding, data));
         let first = simulator.start().into_iter().next();
         let mut case = Self {
-            spec,
+            model,
+            data,
             binding,
             simulator,
             now: Snapshot::default(),
@@ -61,12 +60,12 @@ impl<'a> Case<'a> {
     }
 
     fn scope(&self) -> Scope<'a> {
-        self.spec.data.scope(&self.spec.model, &[])
+        self.data.scope(self.model, &[])
     }
 
     fn set(&mut self, text: &str) -> Result<(), Verdict> {
         let assignment = self.scope().assignment(text)?;
-        let variable = &self.spec.data.variables[assignment.variable.index()];
+        let variable = &self.data.variables[assignment.variable.index()];
         match self.simulator.with(&self.now, None, &self.now.values, &Vec::new(), |it| assignment.value(it)) {
             Ok(value) if variable.domain.contains(&value) => self.now.values[assignment.variable] = value,
             Ok(value) => return error(format!("{} = {value} is outside {}", variable.name, variable.domain)),
@@ -77,7 +76,7 @@ impl<'a> Case<'a> {
 
     /// Puts the machine in these states, and in the default ones inside them. No action runs.
     fn enter(&mut self, names: &[&str]) -> Result<(), Verdict> {
-        let model = &self.spec.model;
+        let model = self.model;
         let states =
             names.iter().map(|name| pattern::one_state(model, name)).collect::<Result<Vec<_>, _>>()?;
         let named = Configuration::of(model, states);
@@ -110,7 +109,7 @@ impl<'a> Case<'a> {
         let mut outcomes = self.simulator.fire(&self.now, &stimulus, &arguments);
         if let [first, second, ..] = &outcomes[..] {
             let describe = |it: &Outcome| {
-                it.arrows.iter().map(|&id| self.spec.model.describe(id)).collect::<Vec<_>>().join(", ")
+                it.arrows.iter().map(|&id| self.model.describe(id)).collect::<Vec<_>>().join(", ")
             };
             return error(format!(
                 "`{call}` may take `{}` or `{}` {}",
@@ -129,7 +128,7 @@ impl<'a> Case<'a> {
     }
 
     fn stimulus(&self, call: &str) -> Result<(Stimulus, Arguments), Verdict> {
-        let (model, trigger) = (&self.spec.model, Trigger::new(call));
+        let (model, trigger) = (self.model, Trigger::new(call));
         if let ("after", Some(delay)) = (trigger.name(), trigger.arguments())
             && let Ok(delay) = humantime::parse_duration(delay)
         {
@@ -138,21 +137,23 @@ impl<'a> Case<'a> {
         let all: Vec<Stimulus> = model.arrows().flat_map(|(id, _)| self.simulator.stimuli_of(id)).collect();
         let events =
             all.iter().filter_map(|it| if let Stimulus::Event(event) = it { Some(&**event) } else { None });
-        let events = events.chain(self.spec.data.events.iter().map(|event| &*event.name));
+        let events = events.chain(self.data.events.iter().map(|event| &*event.name));
         if let Some(event) = events.clone().find(|event| name::same(event, trigger.name())) {
             return Ok((Stimulus::Event(event.to_owned()), self.arguments(&trigger)?));
         }
         let changes =
             all.iter().filter_map(|it| if let Stimulus::Change(id) = it { Some(*id) } else { None });
         let changes = changes.filter(|&id| is_written_as(&model[id].label, call));
-        match changes.min_by_key(|&id| !self.now.at.contains(model[id].from)) {
+        match changes
+            .min_by_key(|&id| self.simulator.fire(&self.now, &Stimulus::Change(id), &Vec::new()).is_empty())
+        {
             Some(id) => Ok((Stimulus::Change(id), Vec::new())),
             None => error(format!("no arrow has the trigger `{call}`{}", hint(trigger.name(), events))),
         }
     }
 
     fn arguments(&self, call: &Trigger) -> Result<Arguments, Verdict> {
-        let parameters = self.spec.data.event(call.name()).map_or(&[][..], |event| &event.parameters);
+        let parameters = self.data.event(call.name()).map_or(&[][..], |event| &event.parameters);
         let written = split_unnested(call.arguments().unwrap_or_default(), &[',']);
         if written.len() != parameters.len() {
             let names: Vec<&str> = parameters.iter().map(|parameter| &*parameter.name).collect();
@@ -202,7 +203,7 @@ impl<'a> Case<'a> {
 
     /// What an assertion is about, with the arguments and the old values that it sees.
     fn conditions(&self, subject: &Subject<'_>) -> Result<(Vec<Condition>, Arguments, Valuation), Verdict> {
-        let (model, data) = (&self.spec.model, &self.spec.data);
+        let (model, data) = (self.model, self.data);
         let of_state = |state: &str| {
             let state = if state == "*" { None } else { Some(pattern::one_state(model, state)?) };
             Ok::<_, Verdict>(
@@ -256,11 +257,10 @@ impl<'a> Case<'a> {
 
     /// `in Full with cars = 3`.
     fn situation(&self) -> String {
-        let values =
-            self.spec.data.variables().map(|(id, it)| format!("{} = {}", it.name, self.now.values[id]));
+        let values = self.data.variables().map(|(id, it)| format!("{} = {}", it.name, self.now.values[id]));
         let values = values.collect::<Vec<_>>().join(", ");
         let with = if values.is_empty() { "" } else { " with " };
-        format!("in {}{with}{values}", self.now.at.describe(&self.spec.model))
+        format!("in {}{with}{values}", self.now.at.describe(self.model))
     }
 }
 

@@ -7,9 +7,9 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::data::{Simulator, Spec};
+use crate::data::Data;
 use crate::settings::{Text, Texts, TomlFile};
-use crate::{Binding, Code, Loader, Overlay, Place, SpecError};
+use crate::{Binding, Code, Loader, Model, Overlay, Place, SpecError};
 
 /// A file of model tests.
 #[derive(Clone, Debug)]
@@ -77,13 +77,11 @@ impl Suite {
     }
 
     /// Runs each case from the machine's start, after the set-up.
-    pub fn run(&self, spec: &Spec, overlay: &Overlay) -> Vec<CaseResult> {
-        let binding = Binding::new(&spec.model, overlay, &Code::default());
-        let simulator = Simulator::new(&binding, &spec.data);
+    pub fn run(&self, model: &Model, data: &Data, overlay: &Overlay) -> Vec<CaseResult> {
+        let binding = Binding::new(model, overlay, &Code::default());
         let run = |keys: &CaseKeys| {
             let start = self.file.place(&keys.name);
-            let mut case =
-                case::Case::start(spec, &binding, simulator).map_err(|verdict| (start.clone(), verdict))?;
+            let mut case = case::Case::start(&binding, data).map_err(|verdict| (start.clone(), verdict))?;
             for step in self.keys.setup.0.iter().chain(&keys.steps.0) {
                 case.step(step.get_ref()).map_err(|verdict| (self.file.place(step), verdict))?;
             }

@@ -9,7 +9,8 @@ use crate::machine::{BRIDGE, CARS, spec};
 
 fn run(diagram: &str, keys: &str, file: &str) -> Vec<Verdict> {
     let suite = Suite::open(Path::new("tests.toml"), &|_| Ok(file.into())).unwrap();
-    suite.run(&spec(diagram, keys), &Overlay::default()).into_iter().map(|case| case.verdict).collect()
+    let spec = spec(diagram, keys);
+    suite.run(&spec.model, &spec.data, &Overlay::default()).into_iter().map(|case| case.verdict).collect()
 }
 
 /// Runs one case, whose steps ` / ` separates.

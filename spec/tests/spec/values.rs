@@ -68,7 +68,13 @@ impl Run {
     }
 
     fn check(&self) -> (Conformance, Findings) {
-        self.spec.check(&self.overlay, &self.observed, &self.samples, Criterion::Masking)
+        self.spec.data.check(
+            &self.spec.model,
+            &self.overlay,
+            &self.observed,
+            &self.samples,
+            Criterion::Masking,
+        )
     }
 
     #[track_caller]

@@ -4,6 +4,7 @@ mod accept;
 mod check;
 mod infer;
 mod show;
+mod test;
 
 use std::collections::BTreeMap;
 
@@ -30,6 +31,8 @@ enum Command {
     Show(show::Arguments),
     /// Find unreachable states, dead ends, ambiguous arrows, and states that the code or the diagram lacks
     Check(check::Arguments),
+    /// Run the unit tests of the specs, which need no Rust
+    Test(test::Arguments),
     /// Draw what the last run did as a Mermaid diagram
     Infer(infer::Arguments),
     /// Allow the last run's violations in statecov.toml, so that only new ones fail
@@ -40,6 +43,7 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
     match arguments.command {
         Command::Show(arguments) => show::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
+        Command::Test(arguments) => test::run(&arguments),
         Command::Infer(arguments) => infer::run(&arguments),
         Command::Accept(arguments) => accept::run(&arguments),
     }

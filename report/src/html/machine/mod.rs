@@ -14,6 +14,7 @@ use maud::{Markup, html};
 use rayon::prelude::*;
 pub use view::View;
 
+use super::data;
 use super::{Page, Site, parts, shell};
 use crate::coverage::{Metric, Scope};
 
@@ -72,6 +73,10 @@ fn page(site: &Site<'_>, view: &View<'_>) -> Page {
             tables::arrows(view, arrows.sorted_by_key(|arrow| view.arrow_status(arrow))),
         ),
         ("transitions", "Transitions taken", tables::transitions(site, view, 0..machine.transitions.len())),
+        ("guards", "Guards", data::guards(site, view.index)),
+        ("aspects", "Aspects", data::aspects(site, view.index)),
+        ("events", "Events and operations", data::calls(machine)),
+        ("unchecked", "Unchecked", data::unchecked(machine)),
         ("allowances", "Allowances", tables::allowances(view)),
     ];
     let sections = sections.iter().filter(|(.., body)| !body.0.is_empty());

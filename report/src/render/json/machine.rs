@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::is_false;
+use super::{MachineData, Values, is_false};
 use crate::coverage::{self, Coverage, Frame, Location, Scope, TestId, Totals, ViolationKind};
 
 /// The lines that ran, by path.
@@ -23,6 +23,8 @@ pub struct Machine {
     pub uncovered: Vec<Drawn>,
     pub allowances: Vec<Allowance>,
     pub violations: Vec<Violation>,
+    #[serde(flatten)]
+    pub data: MachineData,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -98,6 +100,14 @@ pub struct Violation {
     pub sampled: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub values: Option<Values>,
+}
+
+impl Drawn {
+    pub(super) fn new(arrow: &coverage::Arrow) -> Self {
+        Self { from: arrow.from.clone(), to: arrow.to.clone(), label: arrow.label.clone() }
+    }
 }
 
 impl Machine {
@@ -117,11 +127,6 @@ impl Machine {
                 event: alike[0].event.clone(),
                 count: alike.iter().map(|stay| stay.count).sum(),
             });
-        let drawn = |it: &coverage::Arrow| Drawn {
-            from: it.from.clone(),
-            to: it.to.clone(),
-            label: it.label.clone(),
-        };
         let arrows = machine.arrows.iter().filter(|arrow| arrow.counted);
         let allowances = machine.conformance.allowances.iter().map(|it| Allowance {
             description: it.description.clone(),
@@ -136,10 +141,11 @@ impl Machine {
             transitions: transitions.collect(),
             stays: stays.collect(),
             arrows: arrows
-                .map(|it| Arrow { drawn: drawn(it), count: it.count, by_ends_only: it.by_ends_only })
+                .map(|it| Arrow { drawn: Drawn::new(it), count: it.count, by_ends_only: it.by_ends_only })
                 .collect(),
-            uncovered: machine.uncovered().map(drawn).collect(),
+            uncovered: machine.uncovered().map(Drawn::new).collect(),
             allowances: allowances.collect(),
+            data: MachineData::new(machine),
             violations: machine
                 .violations
                 .iter()
@@ -167,11 +173,36 @@ impl State {
 impl Violation {
     fn new(coverage: &Coverage, violation: &coverage::Violation) -> Self {
         let coverage::Violation {
-            kind, from, event, to, count, test, tests, occurrence, sampled, note, ..
+            kind,
+            from,
+            event,
+            to,
+            count,
+            test,
+            tests,
+            occurrence,
+            sampled,
+            note,
+            values,
+            ..
         } = violation.clone();
         let tests = tests.into_iter().map(|TestId(test)| coverage.tests[test].clone()).collect();
         let coverage::Occurrence { location, trace, stack, .. } = occurrence;
-        Self { kind, from, event, to, count, test, tests, location, trace, stack, sampled, note }
+        Self {
+            kind,
+            from,
+            event,
+            to,
+            count,
+            test,
+            tests,
+            location,
+            trace,
+            stack,
+            sampled,
+            note,
+            values: values.map(Values::from),
+        }
     }
 }
 

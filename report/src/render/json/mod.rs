@@ -1,9 +1,11 @@
 //! statecov.json. The same types write it and read it back as a baseline; docs/formats.md describes each field.
 #![allow(missing_docs)]
 
+mod data;
 mod file;
 mod machine;
 
+pub use data::*;
 pub use file::*;
 pub use machine::*;
 use serde::{Deserialize, Serialize};
@@ -30,6 +32,7 @@ pub struct Document {
     pub warnings: Vec<Warning>,
     pub files: Vec<File>,
     pub machines: Vec<Machine>,
+    pub requirements: Vec<Requirement>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -72,6 +75,7 @@ impl Document {
             exclusions: exclusions.collect(),
             warnings: warnings.collect(),
             files: coverage.files().map(|(id, _)| File::new(coverage, id)).collect(),
+            requirements: coverage.requirements.iter().map(|it| Requirement::new(coverage, it)).collect(),
             machines: (0..coverage.machines.len()).map(|machine| Machine::new(coverage, machine)).collect(),
         }
     }

@@ -18,7 +18,7 @@ impl<'a> Judge<'a> {
         routes: &[Route],
         observation: Observation,
     ) {
-        let model = &self.spec.model;
+        let model = self.model;
         let attempts = step.attempts(routes);
         if attempts
             .iter()
@@ -72,7 +72,7 @@ impl<'a> Judge<'a> {
     }
 
     fn earn(&mut self, sample: &'a Sample, step: &Step<'_>, observation: Observation, taken: &Attempt<'_>) {
-        let model = &self.spec.model;
+        let model = self.model;
         let place = &model[taken.arrows[0]].place;
         self.conditional.extend(taken.is_conditional.then_some(observation));
         *self.earned.entry(observation).or_default().routes.entry(taken.arrows.clone()).or_default() +=
@@ -85,7 +85,7 @@ impl<'a> Judge<'a> {
             self.unknown(&model[*id].place, format!("the condition of `{}`", model.describe(*id)), fault);
         }
         for (effect, fault) in &taken.run.effects {
-            let name = &self.spec.data.variables[effect.variable.index()].name;
+            let name = &self.data.variables[effect.variable.index()].name;
             let unread =
                 (step.after[effect.variable] == Value::Unknown).then(|| Fault::Unknown(name.clone()));
             if let Some(fault) = fault.clone().or(unread).filter(|fault| !fault.is_undefined()) {
@@ -100,7 +100,7 @@ impl<'a> Judge<'a> {
         observation: Observation,
         reasons: &BTreeMap<ArrowId, &String>,
     ) {
-        let model = &self.spec.model;
+        let model = self.model;
         let allowance = self.overlay.allow.iter().position(|allow| {
             allow.covers(self.binding, &sample.from, &sample.event, &sample.to)
                 && allow.holds_in(&sample.test)
@@ -122,8 +122,8 @@ impl<'a> Judge<'a> {
 
     /// A guard held and the code stayed. It may have had reasons that the diagram does not show.
     fn ignored(&mut self, sample: &'a Sample, step: &Step<'_>, due: &Attempt<'_>) {
-        let (model, id) = (&self.spec.model, due.arrows[0]);
-        let guards = due.arrows.iter().filter_map(|&id| self.spec.data.arrow(id).guard.predicate());
+        let (model, id) = (self.model, due.arrows[0]);
+        let guards = due.arrows.iter().filter_map(|&id| self.data.arrow(id).guard.predicate());
         let values = step.values(&guards.flat_map(|guard| guard.variables()).collect(), step.before, true);
         let message = format!("`{}` was not taken, though its guard held{values}", model.describe(id));
         if self.overlay.strict {
@@ -134,7 +134,7 @@ impl<'a> Judge<'a> {
     }
 
     fn evaluations(&mut self, step: &Step<'_>, attempts: &[Attempt<'_>], taken: Option<&Attempt<'_>>) {
-        let data = &self.spec.data;
+        let data = self.data;
         let was_taken = |id: ArrowId| taken.is_some_and(|taken| taken.arrows.contains(&id));
         for attempt in attempts {
             // Guards after one that refuses are never reached.

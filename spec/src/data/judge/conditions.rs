@@ -10,11 +10,14 @@ use crate::expr::{Fault, Value, Variable};
 impl<'a> Judge<'a> {
     /// Checks the contract, the domains and the invariants.
     pub(super) fn conditions(&mut self, sample: &'a Sample, step: &Step<'_>) {
-        let (data, model) = (&self.spec.data, &self.spec.model);
+        let (data, model) = (self.data, self.model);
         let ends = self.binding.configurations(&sample.to);
         let at = Some(&ends[..]).and_then(|ends| if let [only] = ends { Some(only.clone()) } else { None });
         let end = Step { runner: Runner { at: &at.unwrap_or_default(), ..step.runner }, ..*step };
-        if let Some(event) = data.event(&sample.event) {
+        if sample.mixed && !data.events.is_empty() {
+            let reason = "contracts were not checked in steps that read several events".to_owned();
+            self.unmeasured.insert((model.place.clone(), reason));
+        } else if let Some(event) = data.event(&sample.event) {
             let mut broken =
                 outside(&event.parameters, step.runner.arguments.iter().map(|it| &it.1), &event.place);
             broken.extend(event.pre.iter().filter_map(|it| self.broken(step, it, BreachKind::Precondition)));

@@ -8,11 +8,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::guards::{Evaluations, GuardCoverage};
 use super::run::Runner;
-use super::{Sample, Samples, Spec};
+use super::{Data, Sample, Samples};
 use crate::conformance::{self, Earned, Observation};
 use crate::expr::{Arguments, Criterion, Fault, Valuation, Value, Variable};
 use crate::{
-    ArrowId, Binding, Configuration, Conformance, Observed, Overlay, Place, Route, StateId, Warning, name,
+    ArrowId, Binding, Configuration, Conformance, Model, Observed, Overlay, Place, Route, StateId, Warning,
+    name,
 };
 use attempt::Step;
 
@@ -46,12 +47,10 @@ pub struct Breach {
     pub count: u64,
     /// The tests that did.
     pub tests: BTreeSet<String>,
-    /// What was wrong in the first of them, with the values.
+    /// The position in [`Samples::steps`] of a step of the first of them.
+    pub sample: usize,
+    /// What was wrong in that step, with the values.
     pub message: String,
-    /// The variables at the start of that step, then its arguments.
-    pub before: Vec<(String, String)>,
-    /// The variables at its end.
-    pub after: Vec<(String, String)>,
     /// Where the spec says otherwise.
     pub place: Place,
 }
@@ -72,9 +71,12 @@ pub struct Findings {
 type Ends<'a> = (&'a str, &'a str, &'a str);
 
 struct Judge<'a> {
-    spec: &'a Spec,
+    model: &'a Model,
+    data: &'a Data,
     binding: &'a Binding<'a>,
     overlay: &'a Overlay,
+    /// That of the sample at hand.
+    position: usize,
     breaches: BTreeMap<(Ends<'a>, BreachKind), Breach>,
     evaluations: Evaluations<'a>,
     unmeasured: BTreeSet<(Place, String)>,
@@ -88,21 +90,24 @@ struct Judge<'a> {
     takers: BTreeSet<(Observation, ArrowId, &'a str)>,
 }
 
-impl Spec {
+impl Data {
     /// Judges a run, values included. Guards decide which arrows the [`Conformance`] counts as covered.
     pub fn check(
         &self,
+        model: &Model,
         overlay: &Overlay,
         observed: &Observed,
         samples: &Samples,
         criterion: Criterion,
     ) -> (Conformance, Findings) {
-        let binding = conformance::bind(&self.model, overlay, observed);
+        let binding = conformance::bind(model, overlay, observed);
         let plain = conformance::check_earned(&binding, overlay, observed, &BTreeMap::new());
         let mut judge = Judge {
-            spec: self,
+            model,
+            data: self,
             binding: &binding,
             overlay,
+            position: 0,
             breaches: BTreeMap::new(),
             evaluations: Evaluations::default(),
             unmeasured: BTreeSet::new(),
@@ -112,7 +117,7 @@ impl Spec {
             conditional: BTreeSet::new(),
             takers: BTreeSet::new(),
         };
-        if self.data.needs_samples() {
+        if self.needs_samples() {
             judge.run(observed, &plain, samples);
         }
         let mut conformance = match judge.earned.is_empty() {
@@ -155,10 +160,11 @@ impl<'a> Judge<'a> {
                 self.earned.insert(*observation, Earned::default());
             }
         }
-        let mut sorted: Vec<&Sample> = samples.steps.iter().collect();
-        sorted.sort();
+        let mut sorted: Vec<(usize, &Sample)> = samples.steps.iter().enumerate().collect();
+        sorted.sort_by_key(|(_, sample)| &sample.test);
         let mut routes: HashMap<Ends<'_>, (Configuration, Vec<Route>)> = HashMap::new();
-        for sample in sorted {
+        for (position, sample) in sorted {
+            self.position = position;
             let ends = (&*sample.from, &*sample.event, &*sample.to);
             let known = observations.get(&(ends, sample.rewrote && sample.transitions == 0));
             let drawn = known.map_or(&[][..], |(_, verdict)| &verdict.routes);
@@ -169,16 +175,24 @@ impl<'a> Judge<'a> {
         for (&((from, event, to), _), (observation, verdict)) in &observations {
             self.unjudged(observed, *observation, &verdict.routes, (from, event, to), samples);
         }
+        let noted: BTreeSet<&str> = samples.steps.iter().map(|sample| &*sample.event).collect();
+        let events =
+            observations.keys().map(|((_, event, _), _)| *event).filter(|event| !noted.contains(event));
+        for event in events.filter(|_| !self.data.invariants.is_empty() || !self.data.events.is_empty()) {
+            let reason =
+                format!("invariants and contracts were not checked on `{event}`: its steps left no values");
+            self.unmeasured.insert((self.model.place.clone(), reason));
+        }
         for dropped in &samples.dropped {
             let (count, step) = (dropped.count, show((&dropped.from, &dropped.event, &dropped.to)));
             let reason =
                 format!("{count} steps `{step}` were not checked: too many different values came before");
-            self.unmeasured.insert((self.spec.model.place.clone(), reason));
+            self.unmeasured.insert((self.model.place.clone(), reason));
         }
     }
 
     fn is_conditional(&self, id: ArrowId) -> bool {
-        let (data, arrow) = (&self.spec.data, self.spec.data.arrow(id));
+        let (data, arrow) = (self.data, self.data.arrow(id));
         arrow.guard.predicate().is_some()
             || !arrow.changes.is_empty()
             || (!arrow.delays.is_empty() && data.clock.is_some())
@@ -188,7 +202,7 @@ impl<'a> Judge<'a> {
     fn routes(&self, sample: &Sample, drawn: &[Vec<ArrowId>]) -> (Configuration, Vec<Route>) {
         let sources = self.binding.configurations(&sample.from);
         let is_source =
-            |at: &&Configuration| drawn.iter().any(|route| at.contains(self.spec.model[route[0]].from));
+            |at: &&Configuration| drawn.iter().any(|route| at.contains(self.model[route[0]].from));
         let at = sources.iter().find(is_source).or(sources.first()).cloned().unwrap_or_default();
         let mut routes = self.binding.routes_on(&at, &sample.event);
         // One write that moves several regions takes several routes, one after the other.
@@ -217,7 +231,7 @@ impl<'a> Judge<'a> {
         routes: &[Route],
         observation: Option<Observation>,
     ) {
-        let (data, binding) = (&self.spec.data, self.binding);
+        let (data, binding) = (self.data, self.binding);
         let valuation = |noted| Valuation(data.variables.iter().map(|it| read(it, noted)).collect());
         let (before, after) = (valuation(&sample.before), valuation(&sample.after));
         let parameters = data.event(&sample.event).map_or(&[][..], |event| &event.parameters);
@@ -230,7 +244,7 @@ impl<'a> Judge<'a> {
         let step = Step { sample, runner, before: &before, after: &after };
         self.unreadable(&data.variables, &sample.after);
         self.unreadable(parameters, &sample.arguments);
-        if let Some(observation) = observation.filter(|_| sample.transitions <= 1) {
+        if let Some(observation) = observation.filter(|_| sample.transitions <= 1 && !sample.mixed) {
             self.arrows(sample, &step, routes, observation);
         }
         self.conditions(sample, &step);
@@ -241,7 +255,7 @@ impl<'a> Judge<'a> {
             if noted.iter().any(|(name, _)| *name == *variable.name) {
                 let (name, wanted) = (&variable.name, variable.domain.value_type());
                 let reason = format!("`{name}` is not checked: its `rust` expression does not give {wanted}");
-                self.unmeasured.insert((self.spec.model.place.clone(), reason));
+                self.unmeasured.insert((self.model.place.clone(), reason));
             }
         }
     }
@@ -250,7 +264,7 @@ impl<'a> Judge<'a> {
         let states = sample.earlier.iter().flat_map(|earlier| [&earlier.to, &earlier.from]);
         let meanings =
             states.filter(|state| **state != sample.from).flat_map(|it| self.binding.meanings(it).concat());
-        meanings.flat_map(|id| self.spec.model.lineage(id)).find(|id| group.contains(id))
+        meanings.flat_map(|id| self.model.lineage(id)).find(|id| group.contains(id))
     }
 
     fn unknown(&mut self, place: &Place, what: String, fault: &Fault) {
@@ -270,8 +284,7 @@ impl<'a> Judge<'a> {
                     count: 0,
                     tests: BTreeSet::new(),
                     message,
-                    before: [&sample.before[..], &sample.arguments].concat(),
-                    after: sample.after.clone(),
+                    sample: self.position,
                     place: place.clone(),
                 }
             });
@@ -289,7 +302,7 @@ impl<'a> Judge<'a> {
         ends: Ends<'_>,
         samples: &Samples,
     ) {
-        let (model, data) = (&self.spec.model, &self.spec.data);
+        let (model, data) = (self.model, self.data);
         let has_effect = |&id: &ArrowId| {
             let [entered, left] =
                 [&data.actions[model[id].to.index()][0], &data.actions[model[id].from.index()][1]];
@@ -314,8 +327,10 @@ impl<'a> Judge<'a> {
         let dropped = samples.dropped.iter().filter(|it| (&*it.from, &*it.event, &*it.to) == ends);
         let missed = missed.saturating_sub(dropped.map(|it| it.count).sum());
         if missed > 0 {
-            let is_several =
-                samples.steps.iter().any(|it| it.transitions > 1 && name::same(&it.event, ends.1));
+            let is_several = samples
+                .steps
+                .iter()
+                .any(|it| (it.transitions > 1 || it.mixed) && name::same(&it.event, ends.1));
             let why = if is_several { "made several transitions" } else { "left no values to check" };
             let reason = format!(
                 "the guard and effect of `{}` were not checked in steps that {why}",
@@ -338,14 +353,14 @@ impl<'a> Judge<'a> {
             tests.extend(unguarded.flat_map(|it| taken(observed, *it)).map(|taken| taken.test.clone()));
         }
         let warning = |(place, message)| Warning { place: Some(place), message };
-        let ignored =
-            self.ignored.into_iter().map(|(id, message)| (self.spec.model[id].place.clone(), message));
+        let ignored = self.ignored.into_iter().map(|(id, message)| (self.model[id].place.clone(), message));
         conformance.warnings.extend(ignored.map(warning));
         Findings {
             breaches: self.breaches.into_values().collect(),
             guards: self.evaluations.coverage(
-                self.spec,
-                |id| conformance.arrows[id.index()].counted,
+                self.model,
+                self.data,
+                |id| self.data.needs_samples() && conformance.arrows[id.index()].counted,
                 criterion,
             ),
             unmeasured: self.unmeasured.into_iter().map(warning).collect(),

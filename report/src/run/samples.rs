@@ -1,0 +1,79 @@
+//! The values that one machine's steps noted.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use statecov_spec::data::{self, Dropped, Sample};
+
+use super::machine::pairs;
+use super::{Occurrence, StepKey};
+
+/// The distinct steps of one machine, with their values.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Samples {
+    /// Each with how often it was made and where first. The keys' own counts are zero.
+    #[serde(with = "pairs")]
+    steps: BTreeMap<Sample, (u64, Occurrence)>,
+    /// How many steps had values that were not kept.
+    #[serde(with = "pairs")]
+    dropped: BTreeMap<StepKey, u64>,
+}
+
+impl Samples {
+    pub fn add_step(&mut self, mut sample: Sample, first: Occurrence) {
+        let count = std::mem::take(&mut sample.count);
+        let (sum, _) = self.steps.entry(sample).or_insert((0, first));
+        *sum = sum.saturating_add(count);
+    }
+
+    pub fn add_dropped(&mut self, key: StepKey, count: u64) {
+        let sum = self.dropped.entry(key).or_default();
+        *sum = sum.saturating_add(count);
+    }
+
+    pub fn add(&mut self, other: Self) {
+        other
+            .steps
+            .into_iter()
+            .for_each(|(sample, (count, first))| self.add_step(Sample { count, ..sample }, first));
+        other.dropped.into_iter().for_each(|(key, count)| self.add_dropped(key, count));
+    }
+
+    pub fn occurrences_mut(&mut self) -> impl Iterator<Item = &mut Occurrence> {
+        self.steps.values_mut().map(|(_, first)| first)
+    }
+
+    /// The same under other names for the states.
+    pub fn renamed(self, rename: impl Fn(&str) -> String) -> Self {
+        let mut renamed = Self::default();
+        for (mut sample, (count, mut first)) in self.steps {
+            let earlier = sample.earlier.iter_mut().flat_map(|step| [&mut step.from, &mut step.to]);
+            let states = earlier.chain([&mut sample.from, &mut sample.to]).chain(&mut first.trace);
+            states.for_each(|state| *state = rename(state));
+            first.trace.dedup();
+            if sample.transitions == 1 && sample.from == sample.to {
+                // Only the payload changed.
+                (sample.transitions, sample.rewrote) = (0, true);
+            }
+            renamed.add_step(Sample { count, ..sample }, first);
+        }
+        for (key, count) in self.dropped {
+            renamed.add_dropped(StepKey { from: rename(&key.from), to: rename(&key.to), ..key }, count);
+        }
+        renamed
+    }
+
+    /// What the spec's check reads, and for each of its steps, where it was first made.
+    pub fn to_judge(&self) -> (data::Samples, Vec<&Occurrence>) {
+        let steps = self
+            .steps
+            .iter()
+            .map(|(sample, (count, first))| (Sample { count: *count, ..sample.clone() }, first));
+        let (steps, occurrences) = steps.unzip();
+        let dropped = self.dropped.iter().map(|(key, &count)| {
+            let StepKey { from, event, to, .. } = key.clone();
+            Dropped { from, event, to, count }
+        });
+        (data::Samples { steps, dropped: dropped.collect() }, occurrences)
+    }
+}
