@@ -1,1 +1,67 @@
-//! The recorder that statecov links into instrumented programs.
+//! The recorder that statecov links into probed programs. It records, and judges nothing.
+//!
+//! Nobody depends on it for its code: the command compiles [`SOURCES`] with the user's rustc, optimised,
+//! and injects the result as `::__statecov`. It never uses the global allocator, which may be probed code.
+//!
+//! It is the one place with `unsafe`. The public functions are for generated code alone, which keeps the
+//! promises that they state.
+
+pub mod constant;
+pub mod layout;
+pub mod machine;
+pub mod name;
+
+mod compare;
+mod context;
+mod count;
+mod probe;
+mod store;
+mod sys;
+mod table;
+mod test_name;
+mod thread;
+
+#[cfg(not(statecov_injected))]
+mod gate;
+#[cfg(statecov_injected)]
+use __statecov_gate as gate;
+
+pub use compare::{Operand, against, left, pair, right};
+#[doc(hidden)]
+pub use core::{option::Option::Some, option_env as kept, result::Result::{Err, Ok}, sync::atomic::Ordering::Relaxed};
+pub use count::hit;
+pub use probe::*;
+
+#[cfg(not(statecov_injected))]
+macro_rules! sources {
+    ($($path:literal),* $(,)?) => { &[$(($path, include_str!($path))),*] };
+}
+
+/// Each file of this crate, with its text. The roots are `lib.rs` and `gate.rs`.
+#[cfg(not(statecov_injected))]
+pub const SOURCES: &[(&str, &str)] = sources![
+    "compare.rs",
+    "constant.rs",
+    "context.rs",
+    "count.rs",
+    "gate.rs",
+    "layout.rs",
+    "lib.rs",
+    "machine/instance.rs",
+    "machine/mod.rs",
+    "machine/outcome.rs",
+    "machine/reading.rs",
+    "machine/steps.rs",
+    "machine/task.rs",
+    "name/debug.rs",
+    "name/mod.rs",
+    "name/select.rs",
+    "name/standard.rs",
+    "name/types.rs",
+    "probe.rs",
+    "store.rs",
+    "sys.rs",
+    "table.rs",
+    "test_name.rs",
+    "thread.rs",
+];

@@ -1,8 +1,11 @@
 //! What the command tells the rustc wrapper.
 
-use std::path::PathBuf;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::io;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use statecov_instrument::krate::Subject;
 use statecov_instrument::machine::Declaration;
 
 /// How to probe a workspace. All paths are absolute.
@@ -41,11 +44,21 @@ pub struct Configured {
     pub place: String,
 }
 
-/// The code that a `[[machine]]` names.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Subject {
-    /// `type`: one path, or several for typestate.
-    Types(Vec<String>),
-    /// `function`.
-    Function(String),
+impl Settings {
+    /// Where the wrapper keeps what it makes.
+    pub(super) fn folder(&self) -> PathBuf {
+        self.build_folder.join("statecov")
+    }
+
+    /// Changes whenever probed crates must be built again, which a new statecov also calls for.
+    pub(super) fn digest(&self, program: &Path) -> io::Result<String> {
+        let mut settings = self.clone();
+        settings.machines.iter_mut().for_each(|machine| machine.place.clear());
+        Ok(digest(&(serde_json::to_string(&settings)?, std::fs::metadata(program)?.modified()?)))
+    }
+}
+
+/// A short name for a value.
+pub(super) fn digest(value: &impl Hash) -> String {
+    format!("{:016x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(value))
 }

@@ -1,8 +1,11 @@
 //! Reads the files that the runtime writes.
 
+mod listing;
 mod process;
+mod records;
 
 pub use process::*;
+pub use records::read;
 
 /// Why a data file cannot be used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -19,9 +22,4 @@ pub enum DataError {
     /// The process could not make the file longer.
     #[error("the program could not record everything, most likely because the disk was full")]
     Incomplete,
-}
-
-/// Reads the bytes of one data file.
-pub fn read(_bytes: &[u8]) -> Result<Process, DataError> {
-    Err(DataError::Foreign)
 }

@@ -1,0 +1,117 @@
+//! The probes of a comparison. The operator itself stays as written: only its operands are tapped.
+
+use quote::ToTokens;
+use syn::visit::Visit;
+use syn::{BinOp, Expr, ExprBinary};
+
+use super::guess::{is_constant, is_no_number, literal};
+use super::logic::negated;
+use super::{Walker, ends};
+use crate::edit::{GroupId, Layer, Purpose};
+use crate::map::{Comparison, DecisionId, Guess, Operands, Operator, Outcomes, Side, Slot};
+use crate::syntax::{self, without_parentheses};
+
+/// Tells the runtime that the tapped operand is the right one.
+const FLIPPED: u64 = 1 << 63;
+
+fn operator(binary: &ExprBinary) -> Option<Operator> {
+    Some(match binary.op {
+        BinOp::Lt(_) => Operator::Less,
+        BinOp::Le(_) => Operator::LessOrEqual,
+        BinOp::Gt(_) => Operator::Greater,
+        BinOp::Ge(_) => Operator::GreaterOrEqual,
+        BinOp::Eq(_) => Operator::Equal,
+        BinOp::Ne(_) => Operator::NotEqual,
+        _ => return None,
+    })
+}
+
+/// The name, if an operand is a local or a constant, which can be read twice.
+fn plain_name(operand: &Expr) -> Option<&syn::Path> {
+    let Expr::Path(it) = without_parentheses(operand) else { return None };
+    let segments = &it.path.segments;
+    (it.qself.is_none() && (segments.len() == 1 || segments[0].ident == "Self")).then_some(&it.path)
+}
+
+impl Walker<'_> {
+    /// The operator, unless this is no comparison or the compiler knows its result.
+    pub(super) fn operator(&self, binary: &ExprBinary) -> Option<Operator> {
+        let is_static = |name: &syn::Ident| self.source.contains(&format!("static mut {name}"));
+        let varies = |side: &Expr| !is_constant(side);
+        operator(binary).filter(|_| {
+            varies(&binary.left) || varies(&binary.right) || syntax::mentions(&binary.to_token_stream(), &is_static)
+        })
+    }
+
+    /// Walks a condition, whose decision counts the outcomes of a comparison that it may be.
+    pub(super) fn leaf(&mut self, leaf: &Expr, decision: DecisionId, index: u8) {
+        let (mut inner, mut is_negated) = (leaf, false);
+        while let Some(operand) = negated(inner) {
+            (inner, is_negated) = (without_parentheses(operand), !is_negated);
+        }
+        match inner {
+            Expr::Binary(it) => self.comparison(it, inner, Outcomes::Condition { decision, index, negated: is_negated }),
+            _ => self.visit_expr(leaf),
+        }
+    }
+
+    pub(super) fn value_comparison(&mut self, binary: &ExprBinary, whole: &Expr) {
+        let group = self.group(Purpose::Expression("a comparison"), syntax::first(whole));
+        let slot = self.slots(group, 2);
+        let (before, after) = (format!("{}({}, ", self.probe("either"), self.moment(whole)), format!(", {})", self.number(slot)));
+        self.plan.wrap(group, Layer::Expression, syntax::range(whole), before, after);
+        self.comparison(binary, whole, Outcomes::Slots(slot));
+    }
+
+    fn comparison(&mut self, binary: &ExprBinary, whole: &Expr, outcomes: Outcomes) {
+        let (left, right) = (&*binary.left, &*binary.right);
+        let depth = self.cells.operands.now;
+        if let Some(operator) = self.operator(binary) {
+            let literal = literal(right).map(|value| (Side::Right, value)).or(literal(left).map(|value| (Side::Left, value)));
+            // A raw pointer that was borrowed would count as held across an `.await`.
+            let is_pointer = |side| self.cells.is_async && self.types.may_be_pointer(side);
+            let tapped = ![left, right].into_iter().any(|side| is_no_number(side) || is_pointer(side));
+            let guess = if tapped { self.types.guess(left, right) } else { Guess::Known(Operands::Other) };
+            let boundary = tapped.then(|| self.tap(binary, whole, literal));
+            let text = self.text(whole);
+            self.map.comparisons.push(Comparison { site: self.site(ends(whole)), text, operator, outcomes, boundary, literal, guess });
+        }
+        self.visit_expr(left);
+        self.visit_expr(right);
+        self.cells.operands.now = depth;
+    }
+
+    fn tap(&mut self, binary: &ExprBinary, whole: &Expr, literal: Option<(Side, i128)>) -> Slot {
+        let (left, right) = (&*binary.left, &*binary.right);
+        let group = self.group(Purpose::Expression("a comparison's boundary"), syntax::first(whole));
+        let slot = self.slots(group, 3);
+        let moment = self.moment(whole) + ", ";
+        let (straight, flipped) = ((left, self.number_of(slot)), (right, self.number_of(slot) | FLIPPED));
+        let literal = literal.and_then(|(side, value)| Some((side, i64::try_from(value).ok()?)));
+        // A name on the left is read before the right operand runs, so that must not be able to change it.
+        let unchanged = |name: &&syn::Path| {
+            let is_local = name.get_ident().is_some_and(|ident| ident.to_string().contains(char::is_lowercase));
+            is_local && !syntax::mentions(&right.to_token_stream(), &|word| name.is_ident(word))
+        };
+        let (probe, (operand, number), other) = match (literal, plain_name(right), plain_name(left)) {
+            (Some((side, value)), ..) => ("against", if side == Side::Right { straight } else { flipped }, value.to_string()),
+            (_, Some(name), _) => ("pair", straight, format!("&{}", syntax::text(name))),
+            (_, _, Some(name)) if unchanged(&name) => ("pair", flipped, format!("&{}", syntax::text(name))),
+            _ => {
+                let cell = format!("__statecov_o{}", self.cells.operands.take());
+                self.wrap_operand(group, "right", "", (right, straight.1), &format!("&{cell}"));
+                ("left", straight, format!("&mut {cell}"))
+            }
+        };
+        self.wrap_operand(group, probe, &moment, (operand, number), &other);
+        slot
+    }
+
+    fn wrap_operand(&mut self, group: GroupId, probe: &str, moment: &str, (operand, number): (&Expr, u64), other: &str) {
+        let (before, after) = (format!("*{}({moment}&", self.probe(probe)), format!(", {other}, {})", self.argument(number)));
+        // A field of a packed struct can be copied, but not borrowed.
+        let copied = matches!(without_parentheses(operand), Expr::Field(_) | Expr::Index(_))
+            .then(|| (format!("{before}{{("), format!(")}}{after}")));
+        self.plan.wrap(group, Layer::Expression, syntax::range(operand), before + "(", format!("){after}")).second_try = copied;
+    }
+}

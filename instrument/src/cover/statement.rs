@@ -1,0 +1,159 @@
+//! Statements, and which of them can share a counter.
+
+use std::ops::Range;
+
+use proc_macro2::Span;
+use syn::visit::{self, Visit};
+use syn::{Expr, Stmt};
+
+use super::{Walker, marker};
+use crate::edit::{Layer, Purpose};
+use crate::krate::is_test_code;
+use crate::map::{Slot, Statement, StatementKind};
+use crate::syntax;
+
+/// Whether an expression always ends, and in the usual way. The next statement then runs as often.
+fn is_quiet(expr: &Expr) -> bool {
+    match expr {
+        Expr::Lit(_) | Expr::Path(_) | Expr::Closure(_) => true,
+        Expr::Paren(it) => is_quiet(&it.expr),
+        Expr::Cast(it) => is_quiet(&it.expr),
+        Expr::Reference(it) => is_quiet(&it.expr),
+        Expr::Tuple(it) => it.elems.iter().all(is_quiet),
+        Expr::Array(it) => it.elems.iter().all(is_quiet),
+        _ => false,
+    }
+}
+
+/// Whether evaluating this may run a function that changes a state.
+pub(super) fn may_call(expr: &Expr) -> bool {
+    struct Search(bool);
+    impl Visit<'_> for Search {
+        fn visit_expr(&mut self, expr: &Expr) {
+            match expr {
+                Expr::MethodCall(it) if ["len", "is_empty", "is_some", "is_none"].iter().any(|name| it.method == name) => {
+                    self.visit_expr(&it.receiver);
+                }
+                Expr::Macro(it) if it.mac.path.is_ident("cfg") => {}
+                Expr::Call(_) | Expr::MethodCall(_) | Expr::Macro(_) | Expr::Await(_) | Expr::Block(_) | Expr::Unsafe(_) => self.0 = true,
+                _ if !self.0 => visit::visit_expr(self, expr),
+                _ => {}
+            }
+        }
+    }
+    let mut search = Search(false);
+    search.visit_expr(expr);
+    search.0
+}
+
+/// Whether an expression is `unreachable!()` or the like, and nothing more.
+pub(super) fn is_unreachable(expr: &Expr) -> bool {
+    match expr {
+        Expr::Macro(it) => syntax::last_name(&it.mac.path) == "unreachable",
+        Expr::Call(it) => matches!(&*it.func, Expr::Path(it) if syntax::last_name(&it.path) == "unreachable_unchecked"),
+        Expr::Block(it) => is_unreachable_block(&it.block),
+        Expr::Unsafe(it) => is_unreachable_block(&it.block),
+        _ => false,
+    }
+}
+
+pub(super) fn is_unreachable_block(block: &syn::Block) -> bool {
+    matches!(block.stmts.as_slice(), [only] if is_unreachable_statement(only))
+}
+
+fn is_unreachable_statement(statement: &Stmt) -> bool {
+    match statement {
+        Stmt::Macro(it) => syntax::last_name(&it.mac.path) == "unreachable",
+        Stmt::Expr(it, _) => is_unreachable(it),
+        _ => false,
+    }
+}
+
+impl Walker<'_> {
+    /// Puts a new counter first in a range that can take statements.
+    pub(super) fn counter(&mut self, range: Range<usize>, at: Span) -> Slot {
+        let group = self.group(Purpose::Statement, at);
+        let slot = self.slots(group, 1);
+        let probe = self.call("hit", slot) + ";";
+        self.plan.wrap(group, Layer::Block, range, probe, "");
+        slot
+    }
+
+    pub(super) fn note(&mut self, kind: StatementKind, ends: (Span, Span), slot: Slot) {
+        self.line = ends.0.start().line;
+        self.map.statements.push(Statement { site: self.site(ends), kind, slot });
+    }
+
+    /// Walks the body of an arm or a closure, which a counter has just counted.
+    pub(super) fn value(&mut self, body: &Expr, ends: (Span, Span), slot: Slot) {
+        if !matches!(body, Expr::Block(_)) {
+            self.note(if is_unreachable(body) { StatementKind::Unreachable } else { StatementKind::Statement }, ends, slot);
+        }
+        self.fresh = Some(slot);
+        self.expression(body);
+    }
+
+    /// Walks a block. `fresh` is a counter that has run as often as the block starts, in the same states.
+    pub(super) fn statements(&mut self, block: &syn::Block, mut fresh: Option<Slot>) {
+        for statement in &block.stmts {
+            let Some(parts) = syntax::statement(statement) else {
+                self.visit_stmt(statement);
+                continue;
+            };
+            let conditions = syntax::conditions(parts.attributes);
+            if conditions.is_empty() {
+                fresh = self.statement(statement, &parts, "", fresh);
+            } else if self.options.include_tests || !is_test_code(parts.attributes) {
+                let region = self.new_region();
+                let outer = (self.region.replace(region), self.unmarked.take());
+                let group = self.group(Purpose::Foundation, parts.ends.0);
+                self.plan.wrap(group, Layer::Statement, parts.range.clone(), conditions.clone() + &marker(region), "");
+                self.statement(statement, &parts, &conditions, fresh.take());
+                (self.region, self.unmarked) = outer;
+            } else {
+                fresh = None;
+            }
+        }
+    }
+
+    /// Walks a statement, and gives the counter that the next one can share.
+    fn statement(&mut self, statement: &Stmt, parts: &syntax::Statement, conditions: &str, fresh: Option<Slot>) -> Option<Slot> {
+        let slot = fresh.unwrap_or_else(|| {
+            let group = self.group(Purpose::Statement, parts.ends.0);
+            let slot = self.slots(group, 1);
+            let probe = format!("{conditions}{};", self.call("hit", slot));
+            self.plan.wrap(group, Layer::Statement, parts.range.clone(), probe, "");
+            slot
+        });
+        let kind = if is_unreachable_statement(statement) { StatementKind::Unreachable } else { StatementKind::Statement };
+        self.note(kind, parts.ends, slot);
+        match statement {
+            Stmt::Local(local) => {
+                let value = local.init.as_ref().map(|init| &*init.expr);
+                let next = match &local.init {
+                    Some(syn::LocalInit { expr, diverge: Some((_, otherwise)), .. }) => {
+                        self.let_else(local, expr, otherwise, parts, conditions)
+                    }
+                    // A `let` may give a machine's local its first state.
+                    _ => {
+                        value.inspect(|value| self.visit_expr(value));
+                        Some(slot).filter(|_| !self.options.stateful && value.is_none_or(is_quiet))
+                    }
+                };
+                self.bind(&local.pat, value);
+                next
+            }
+            Stmt::Expr(Expr::ForLoop(it), _) if conditions.is_empty() => self.for_loop(it, Some(parts.range.clone())),
+            Stmt::Expr(expr, _) => {
+                self.fresh = Some(slot);
+                self.expression(expr);
+                None
+            }
+            Stmt::Macro(it) => {
+                self.macro_call(&it.mac);
+                None
+            }
+            Stmt::Item(_) => None,
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! Text to insert around ranges of a source, in groups that can be given up one at a time.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+/// Which of two wraps of the same range is outside. Among equals, the one added first is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Layer {
+    /// What opens a step.
+    Call,
+    /// A machine's probe at the head of a body, which must run before any counter there.
+    Step,
+    /// A body's cells.
+    Body,
+    /// A body's or a block's first counter.
+    Block,
+    /// A statement's counter.
+    Statement,
+    /// A branch, decision or comparison.
+    Expression,
+    /// A machine's probe after a write, which must run before any counter after it.
+    Write,
+    /// Source that is taken out.
+    Erased,
+}
+
+/// What giving up a group means.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// It counts statements. Few such probes can fail, so they go after the others.
+    Statement,
+    /// It counts a branch, a decision or a comparison.
+    Expression(&'static str),
+    /// The function's other probes need it, so it goes last.
+    Foundation,
+    /// It opens a step. An error in one of the [`Group::readers`] is the user's to cure.
+    Step,
+    /// It notes a write, or samples.
+    Write,
+    /// It reads the event of the machine with this name. Not every variable of that name need be one.
+    Event(String),
+    /// Nothing is lost without it.
+    Optional,
+}
+
+/// Wraps that stand or fall together.
+#[derive(Clone, Debug)]
+pub struct Group {
+    /// What it is for.
+    pub purpose: Purpose,
+    /// The line to report if it is given up.
+    pub line: u32,
+    /// The counters that are lost with it.
+    pub slots: Vec<u32>,
+    /// The parts of its text that read a machine's state, with that machine's name.
+    pub readers: Vec<(String, String)>,
+}
+
+/// A position in [`Plan::groups`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct GroupId(pub usize);
+
+/// Text around a range.
+#[derive(Clone, Debug)]
+pub struct Wrap {
+    /// Its group.
+    pub group: GroupId,
+    /// Its layer.
+    pub layer: Layer,
+    /// The bytes that it encloses.
+    pub range: Range<usize>,
+    /// The text before them.
+    pub before: String,
+    /// The text after them.
+    pub after: String,
+    /// What to try instead of the two, if they do not compile.
+    pub second_try: Option<(String, String)>,
+}
+
+/// How much of a group is used.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Usage {
+    /// As planned.
+    #[default]
+    Whole,
+    /// With each wrap's second try.
+    SecondTry,
+    /// Not at all.
+    Dropped,
+}
+
+/// One end of a wrap.
+#[derive(Clone, Copy, Debug)]
+pub struct Insertion<'a> {
+    /// The byte before which it goes.
+    pub at: usize,
+    /// Its text.
+    pub text: &'a str,
+    /// The position in [`Plan::wraps`].
+    pub wrap: usize,
+    /// Whether it is the first end.
+    pub opens: bool,
+}
+
+/// All that is inserted in one source.
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    /// The groups.
+    pub groups: Vec<Group>,
+    /// The wraps. Their ranges nest or lie apart.
+    pub wraps: Vec<Wrap>,
+}
+
+/// A source with its insertions.
+#[derive(Clone, Debug, Default)]
+pub struct Probed {
+    /// The text.
+    pub text: String,
+    /// Where each wrap came to lie, with what it encloses. Empty for one that is not used.
+    pub extents: Vec<Range<usize>>,
+}
+
+impl Plan {
+    pub(crate) fn group(&mut self, purpose: Purpose, line: usize) -> GroupId {
+        self.groups.push(Group { purpose, line: line as u32, slots: Vec::new(), readers: Vec::new() });
+        GroupId(self.groups.len() - 1)
+    }
+
+    pub(crate) fn wrap(
+        &mut self,
+        group: GroupId,
+        layer: Layer,
+        range: Range<usize>,
+        before: impl Into<String>,
+        after: impl Into<String>,
+    ) -> &mut Wrap {
+        self.wraps.push_mut(Wrap { group, layer, range, before: before.into(), after: after.into(), second_try: None })
+    }
+
+    /// Puts text in the place of a range, whose newlines stay.
+    pub(crate) fn replace(&mut self, group: GroupId, range: Range<usize>, text: impl Into<String>) {
+        self.wrap(group, Layer::Erased, range, text, "");
+    }
+
+    /// Both ends of every wrap in use, in the order of the text.
+    pub fn insertions(&self, usage: &dyn Fn(GroupId) -> Usage) -> Vec<Insertion<'_>> {
+        let mut all = Vec::with_capacity(self.wraps.len() * 2);
+        for (index, wrap) in self.wraps.iter().enumerate() {
+            let (before, after) = match (usage(wrap.group), &wrap.second_try) {
+                (Usage::Dropped, _) => continue,
+                (Usage::SecondTry, Some((before, after))) => (before, after),
+                _ => (&wrap.before, &wrap.after),
+            };
+            all.push(Insertion { at: wrap.range.start, text: before, wrap: index, opens: true });
+            all.push(Insertion { at: wrap.range.end, text: after, wrap: index, opens: false });
+        }
+        all.sort_by_cached_key(|insertion| {
+            let wrap = &self.wraps[insertion.wrap];
+            let outer_first = (Reverse(wrap.range.len()), wrap.layer, insertion.wrap);
+            match insertion.opens {
+                true => (insertion.at, 1, Some(outer_first), None),
+                false => (insertion.at, if wrap.range.is_empty() { 2 } else { 0 }, None, Some(Reverse(outer_first))),
+            }
+        });
+        all
+    }
+
+    /// The source with the insertions.
+    pub fn apply(&self, source: &str, usage: &dyn Fn(GroupId) -> Usage) -> Probed {
+        let mut probed = Probed { text: String::with_capacity(source.len() * 2), extents: vec![0..0; self.wraps.len()] };
+        let mut copied = 0;
+        for Insertion { at, text, wrap, opens } in self.insertions(usage) {
+            let passed = &source[std::mem::replace(&mut copied, at)..at];
+            if !opens && self.wraps[wrap].layer == Layer::Erased {
+                probed.text.extend(passed.matches('\n'));
+            } else {
+                probed.text.push_str(passed);
+            }
+            if opens {
+                probed.extents[wrap].start = probed.text.len();
+            }
+            // The spaces keep inserted tokens from merging with the user's.
+            if !text.is_empty() {
+                probed.text.extend([" ", text, " "]);
+            }
+            probed.extents[wrap].end = probed.text.len();
+        }
+        probed.text.push_str(&source[copied..]);
+        probed
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn applied(source: &str, wraps: &[(Layer, Range<usize>, &str, &str)]) -> String {
+        let mut plan = Plan::default();
+        let group = plan.group(Purpose::Optional, 1);
+        for (layer, range, before, after) in wraps {
+            plan.wrap(group, *layer, range.clone(), *before, *after);
+        }
+        plan.apply(source, &|_| Usage::Whole).text.replace(' ', "")
+    }
+
+    #[test]
+    fn wraps_nest_by_range_and_then_by_layer() {
+        let wraps = [(Layer::Write, 0..1, "w(", ")w"), (Layer::Block, 0..1, "b(", ")b"), (Layer::Write, 0..2, "[", "]"), (Layer::Step, 1..2, "<", ">")];
+        assert_eq!(applied("xy", &wraps), "[b(w(x)w)b<y>]");
+        assert_eq!(applied("{}", &[(Layer::Block, 1..1, "b", ""), (Layer::Step, 1..1, "(", ")")]), "{(b)}");
+    }
+
+    #[test]
+    fn erased_source_keeps_its_newlines() {
+        assert_eq!(applied("a\nb\nc", &[(Layer::Erased, 0..3, "x", "")]), "x\n\nc");
+    }
+}

@@ -1,0 +1,159 @@
+//! Resolves a path through `mod`, `use` and `type` to where it is defined.
+
+use std::collections::{BTreeSet, HashMap};
+
+use syn::{Item, UseTree};
+
+use super::items::Located;
+use super::load::ModulePath;
+use crate::syntax;
+
+/// A definition's path from the crate's root.
+pub(super) type Definition = Vec<String>;
+
+#[derive(Default)]
+struct Scope {
+    /// Each name, with the path that it stands for, or none if it is defined here.
+    names: HashMap<String, Vec<Option<Vec<String>>>>,
+    globs: Vec<Vec<String>>,
+}
+
+pub(super) struct Index<'a> {
+    scopes: HashMap<ModulePath, Scope>,
+    definitions: HashMap<Definition, &'a Located<'a>>,
+    /// Edition 2015 starts the paths of `use` at the root.
+    from_root: bool,
+}
+
+pub(super) fn segments(path: &syn::Path) -> Vec<String> {
+    path.segments.iter().map(|segment| syntax::plain(&segment.ident)).collect()
+}
+
+impl Scope {
+    fn import(&mut self, tree: &UseTree, prefix: &[String]) {
+        let to = |last: &syn::Ident| prefix.iter().cloned().chain((last != "self").then(|| syntax::plain(last))).collect::<Vec<_>>();
+        match tree {
+            UseTree::Path(it) => self.import(&it.tree, &[prefix, &[syntax::plain(&it.ident)]].concat()),
+            UseTree::Name(it) => self.add(to(&it.ident).pop().unwrap_or_default(), Some(to(&it.ident))),
+            UseTree::Rename(it) => self.add(syntax::plain(&it.rename), Some(to(&it.ident))),
+            UseTree::Glob(_) => self.globs.push(prefix.to_vec()),
+            UseTree::Group(it) => it.items.iter().for_each(|tree| self.import(tree, prefix)),
+        }
+    }
+
+    fn add(&mut self, name: String, path: Option<Vec<String>>) {
+        self.names.entry(name).or_default().push(path);
+    }
+}
+
+impl<'a> Index<'a> {
+    pub fn new(items: &'a [Located<'a>], edition: u16) -> Self {
+        let mut index = Self { scopes: HashMap::new(), definitions: HashMap::new(), from_root: edition == 2015 };
+        for located in items {
+            let scope = index.scopes.entry(located.module.clone()).or_default();
+            let name = match &*located.item {
+                Item::Struct(it) => &it.ident,
+                Item::Enum(it) => &it.ident,
+                Item::Union(it) => &it.ident,
+                Item::Trait(it) => &it.ident,
+                Item::Fn(it) => &it.sig.ident,
+                Item::Mod(it) => &it.ident,
+                Item::Use(it) => {
+                    scope.import(&it.tree, &[]);
+                    continue;
+                }
+                Item::Type(syn::ItemType { ident, ty, .. }) => {
+                    let path = if let syn::Type::Path(it) = &**ty { segments(&it.path) } else { Vec::new() };
+                    scope.add(syntax::plain(ident), Some(path));
+                    continue;
+                }
+                // A macro such as `pin_project!` defines the type that it is given.
+                Item::Macro(it) => {
+                    super::naming::item_in(it).and_then(|item| type_name(&item)).into_iter().for_each(|name| scope.add(name, None));
+                    continue;
+                }
+                _ => continue,
+            };
+            scope.add(syntax::plain(name), None);
+            if !matches!(&*located.item, Item::Mod(_)) {
+                index.definitions.insert([&located.module[..], &[syntax::plain(name)]].concat(), located);
+            }
+        }
+        index
+    }
+
+    /// What a path names in a module. `cfg` may give it several meanings.
+    pub fn resolve(&self, module: &[String], path: &[String]) -> BTreeSet<Definition> {
+        self.follow(module, path, &mut Vec::new())
+    }
+
+    fn follow(&self, module: &[String], path: &[String], open: &mut Vec<Definition>) -> BTreeSet<Definition> {
+        let mut found: BTreeSet<Definition> = path.first().map(|_| module.to_vec()).into_iter().collect();
+        for segment in path {
+            let mut next = |place: &Definition| match segment.as_str() {
+                "crate" => BTreeSet::from([Vec::new()]),
+                "self" => BTreeSet::from([place.clone()]),
+                "super" => place.split_last().map(|(_, outer)| outer.to_vec()).into_iter().collect(),
+                name => self.look_up(place, name, open),
+            };
+            found = found.iter().flat_map(&mut next).collect();
+        }
+        if found.is_empty() && self.from_root && !module.is_empty() { self.follow(&[], path, open) } else { found }
+    }
+
+    fn look_up(&self, module: &[String], name: &str, open: &mut Vec<Definition>) -> BTreeSet<Definition> {
+        let here = [module, &[name.to_owned()]].concat();
+        // Globs may go round in circles.
+        let Some(scope) = self.scopes.get(module).filter(|_| !open.contains(&here) && open.len() < 12) else { return BTreeSet::new() };
+        open.push(here.clone());
+        let mut found = BTreeSet::new();
+        match scope.names.get(name) {
+            Some(meanings) => {
+                for meaning in meanings {
+                    found.extend(meaning.as_ref().map_or_else(|| [here.clone()].into(), |path| self.follow(module, path, open)));
+                }
+            }
+            None if self.is_named_anywhere(name) => {
+                for glob in &scope.globs {
+                    for source in self.follow(module, glob, open) {
+                        found.extend(self.look_up(&source, name, open));
+                    }
+                }
+            }
+            None => {}
+        }
+        open.pop();
+        found
+    }
+
+    /// Spares a search of every glob for the name of another crate.
+    fn is_named_anywhere(&self, name: &str) -> bool {
+        self.scopes.values().any(|scope| scope.names.contains_key(name))
+    }
+
+    pub fn definition(&self, path: &Definition) -> Option<&'a Located<'a>> {
+        self.definitions.get(path).copied()
+    }
+
+    /// The item that a type names in a module, if that is plain to see.
+    pub fn item_of(&self, module: &[String], of: &syn::Type) -> Option<&'a Located<'a>> {
+        let syn::Type::Path(it) = of else { return None };
+        let found = self.resolve(module, &segments(&it.path));
+        self.definition(found.first().filter(|_| found.len() == 1)?)
+    }
+
+    /// The paths of the types and functions outside tests, for suggestions.
+    pub fn paths(&self) -> Vec<String> {
+        let mut paths: Vec<String> = self.definitions.iter().filter(|(_, it)| !it.is_test).map(|(path, _)| path.join("::")).collect();
+        paths.sort();
+        paths
+    }
+}
+
+fn type_name(item: &Item) -> Option<String> {
+    match item {
+        Item::Struct(it) => Some(syntax::plain(&it.ident)),
+        Item::Enum(it) => Some(syntax::plain(&it.ident)),
+        _ => None,
+    }
+}

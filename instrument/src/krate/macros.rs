@@ -1,0 +1,76 @@
+//! What the crate's own `macro_rules!` do with their arguments.
+
+use std::collections::BTreeMap;
+
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use syn::visit::Visit;
+
+use super::load::Source;
+use crate::syntax;
+
+/// The crate's macros by name, each with whether it only passes items on.
+#[derive(Default)]
+pub(crate) struct Macros(BTreeMap<String, bool>);
+
+/// The kinds of fragment in a matcher.
+fn fragments(matcher: TokenStream, kinds: &mut Vec<String>) {
+    let tokens: Vec<TokenTree> = matcher.into_iter().collect();
+    for (index, token) in tokens.iter().enumerate() {
+        match (token, tokens.get(index + 1), tokens.get(index + 3)) {
+            (TokenTree::Group(group), ..) => fragments(group.stream(), kinds),
+            (TokenTree::Punct(it), Some(TokenTree::Ident(_)), Some(kind)) if it.as_char() == '$' => kinds.push(kind.to_string()),
+            _ => {}
+        }
+    }
+}
+
+/// Whether a macro takes whole items, so that it cannot look into them, and makes no text of them.
+fn passes_items(rules: &TokenStream) -> bool {
+    let groups = rules.clone().into_iter().filter_map(|token| if let TokenTree::Group(it) = token { Some(it) } else { None });
+    let mut kinds = Vec::new();
+    groups.step_by(2).for_each(|matcher| fragments(matcher.stream(), &mut kinds));
+    kinds.iter().any(|kind| kind == "item")
+        && kinds.iter().all(|kind| kind == "item" || kind == "meta")
+        && !syntax::mentions(rules, &|word| word == "stringify")
+}
+
+impl Visit<'_> for Macros {
+    fn visit_item_macro(&mut self, it: &syn::ItemMacro) {
+        if let Some(name) = &it.ident {
+            *self.0.entry(syntax::plain(name)).or_insert(true) &= passes_items(&it.mac.tokens);
+        }
+    }
+}
+
+impl Macros {
+    pub(super) fn of(sources: &[Source]) -> Self {
+        let mut macros = Self::default();
+        sources.iter().filter(|source| source.text.contains("macro_rules")).for_each(|source| macros.visit_file(&source.file));
+        macros
+    }
+
+    pub fn defines(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
+    /// What about the crate's macros bears on how this text gets its probes.
+    pub fn digest(&self, text: &str) -> String {
+        let called = text.match_indices('!').map(|(at, _)| text[..at].rsplit(|c: char| !c.is_alphanumeric() && c != '_').next());
+        let known = called.flatten().filter_map(|name| self.0.get_key_value(name));
+        known.filter(|(name, passes)| **passes || syntax::is_standard_name(name)).map(|(name, _)| format!("{name} ")).collect()
+    }
+
+    /// The items in a call, if the macro is known to emit them as they are.
+    pub fn items_in(&self, call: &syn::Macro) -> Option<Vec<syn::Item>> {
+        let name = syntax::last_name(&call.path);
+        let items = |tokens| syn::parse2::<syn::File>(tokens).ok().map(|file| file.items);
+        if name != "cfg_if" && name != "cfg_select" {
+            return items(call.tokens.clone()).filter(|_| self.0.get(&name) == Some(&true));
+        }
+        let branches = call.tokens.clone().into_iter().filter_map(|token| match token {
+            TokenTree::Group(it) if it.delimiter() == Delimiter::Brace => Some(items(it.stream())),
+            _ => None,
+        });
+        Some(branches.collect::<Option<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+}

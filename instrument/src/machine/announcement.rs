@@ -1,0 +1,48 @@
+//! How a macro tells the rustc wrapper of a machine.
+//!
+//! It expands to an `option_env!` whose variable's name holds the message, and rustc lists that name in
+//! its dep-info. So nothing is announced from code that `cfg` removes.
+
+use super::Declaration;
+use crate::syntax::RUNTIME;
+
+const PREFIX: &str = "STATECOV_MACHINE_";
+const FIELD: &str = "\u{1e}";
+const ITEM: &str = "\u{1f}";
+
+/// One step function or `record!` that a macro has given probes.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Announcement {
+    /// Its machine's keys, with `name` filled in.
+    pub declaration: Declaration,
+    /// The function's name; empty for `record!`.
+    pub method: String,
+    /// Its `path:line`.
+    pub at: String,
+}
+
+impl Announcement {
+    /// The statement that makes it.
+    pub(super) fn marker(&self) -> String {
+        let Declaration { name, state, event, spec, transient, names, depth } = self.declaration.clone();
+        let names: Vec<String> = names.into_iter().flat_map(<[String; 2]>::from).collect();
+        let [name, event, spec, depth] = [name, event, spec, depth.map(|depth| depth.to_string())].map(Option::unwrap_or_default);
+        let message = [name, state, event, spec, transient.join(ITEM), names.join(ITEM), depth, self.method.clone(), self.at.clone()];
+        let digits: String = message.join(FIELD).bytes().map(|byte| format!("{byte:02x}")).collect();
+        format!("let _ = {RUNTIME}::kept!(\"{PREFIX}{digits}\");")
+    }
+
+    /// Reads a variable's name, if it is an announcement.
+    pub fn read(variable: &str) -> Option<Self> {
+        let digits = variable.strip_prefix(PREFIX)?;
+        let bytes = (0..digits.len()).step_by(2).map(|at| u8::from_str_radix(digits.get(at..at + 2)?, 16).ok());
+        let message = String::from_utf8(bytes.collect::<Option<_>>()?).ok()?;
+        let fields: Vec<String> = message.split(FIELD).map(str::to_owned).collect();
+        let [name, state, event, spec, transient, names, depth, method, at] = fields.try_into().ok()?;
+        let items = |text: &str| text.split(ITEM).filter(|item| !item.is_empty()).map(str::to_owned).collect::<Vec<_>>();
+        let [name, event, spec] = [name, event, spec].map(|text| Some(text).filter(|text| !text.is_empty()));
+        let names = items(&names).as_chunks().0.iter().cloned().map(<(String, String)>::from).collect();
+        let declaration = Declaration { name, state, event, spec, transient: items(&transient), names, depth: depth.parse().ok() };
+        Some(Self { declaration, method, at })
+    }
+}

@@ -1,0 +1,56 @@
+//! `record!`, for a machine whose steps a library makes.
+
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
+use syn::{Error, Expr, Result};
+
+use super::arguments::{each_argument, shared_key};
+use super::{Announcement, Declaration, Machine, Sight, reader};
+use crate::syntax::RUNTIME;
+
+const KEYS: &str = "`name`, `from`, `event`, `to`, `spec`, `transient`, `names` or `depth`";
+
+/// The arguments of one `record!`.
+pub struct Record {
+    declaration: Declaration,
+    /// The old state, the event and the new state.
+    values: [Expr; 3],
+}
+
+impl Record {
+    /// Reads `name = "door", from = old, event = input, to = new`.
+    pub fn parse(tokens: TokenStream) -> Result<Self> {
+        let (mut declaration, mut values) = (Declaration::default(), [None, None, None]);
+        each_argument(tokens, |key, input| match ["from", "event", "to"].iter().position(|name| key == name) {
+            Some(index) => input.parse().map(|value| values[index] = Some(value)),
+            None => shared_key(&mut declaration, key, input, KEYS),
+        })?;
+        match (values, &declaration.name) {
+            ([Some(from), Some(event), Some(to)], Some(_)) => Ok(Self { declaration, values: [from, event, to] }),
+            _ => Err(Error::new(Span::call_site(), "`record!` needs `name`, `from`, `event` and `to`")),
+        }
+    }
+
+    /// What it is in a plain build: its values count as used, and are not evaluated.
+    pub fn nothing(&self) -> TokenStream {
+        let values = &self.values;
+        quote!({ if false { #(let _ = &(#values);)* } })
+    }
+
+    /// What it is under statecov. `at` is its `path:line`.
+    pub fn probe(&self, at: &str) -> Result<TokenStream> {
+        let machine = Machine::without_state(&self.declaration, "");
+        let announcement = Announcement { declaration: self.declaration.clone(), method: String::new(), at: at.to_owned() };
+        let traits = format!("access: {RUNTIME}::machine::Access::Moved, hides: false, watched: false, constant: false");
+        let read = |table: bool| reader(&format!("{RUNTIME}::write_name!(__statecov_out, {table}, **__statecov_root);"));
+        let places = format!("&[{}, {}]", machine.place(Sight::Event, at), machine.place(Sight::Write, at));
+        let texts = [announcement.marker(), machine.method("record", at, &traits), places, read(machine.has_names), read(false)];
+        let [marker, method, places, state, event] = texts.map(|text| text.parse::<TokenStream>());
+        let (marker, method, places, read_state, read_event) = (marker?, method?, places?, state?, event?);
+        let [from, event, to] = &self.values;
+        Ok(quote!({
+            #marker
+            ::__statecov::machine::record(#method, #places, &&(#from), #read_state, &&(#event), #read_event, &&(#to), #read_state);
+        }))
+    }
+}

@@ -1,0 +1,232 @@
+//! Makes each call of a function a step.
+
+use std::ops::Range;
+
+use quote::ToTokens;
+use syn::visit::{self, Visit};
+use syn::{Expr, FnArg, Pat, ReceiverKind, ReturnType, Stmt, Type};
+
+use super::writes::{self, Body};
+use super::{Function, Machine, Surroundings, reader, returned};
+use crate::edit::{GroupId, Layer, Plan, Purpose};
+use crate::syntax::{self, RUNTIME};
+
+/// The runtime's `Access`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Access {
+    Exclusive,
+    Shared,
+    Moved,
+    Local,
+}
+
+/// How a function holds the variable that its state starts from.
+#[derive(Clone, Debug)]
+pub(super) struct Holding {
+    pub access: Access,
+    /// A reference to the instance.
+    reference: String,
+    /// Whether that stays valid until the call ends.
+    pub watched: bool,
+}
+
+/// What planning a step found.
+pub(crate) struct Planned {
+    pub reads_event: bool,
+}
+
+fn holding(name: &str, mut of: &Type) -> Holding {
+    let (mut access, mut watched, mut stars) = (None, None, String::new());
+    loop {
+        of = match (of, returned::pointee(of)) {
+            (Type::Reference(it), _) => {
+                access = access.or(Some(if it.mutability.is_some() { Access::Exclusive } else { Access::Shared }));
+                // Behind a `&mut` to another pointer, the instance may be replaced and freed.
+                watched = Some(watched.is_none());
+                &it.elem
+            }
+            (_, Some((pointer, inner))) if pointer == "Pin" => {
+                of = inner;
+                continue;
+            }
+            (_, Some((pointer, inner))) => {
+                access = access.or((pointer != "Box").then_some(Access::Shared));
+                watched = Some(watched == Some(true) && access == Some(Access::Shared));
+                inner
+            }
+            _ => break,
+        };
+        stars.push('*');
+    }
+    Holding { access: access.unwrap_or(Access::Moved), reference: format!("&{stars}{name}"), watched: watched == Some(true) }
+}
+
+fn parameter(signature: &syn::Signature, name: &str) -> Option<Holding> {
+    signature.inputs.iter().find_map(|input| match input {
+        FnArg::Receiver(it) if name == "self" => Some(match &it.kind {
+            ReceiverKind::Reference(.., mutable) => holding(name, &syn::parse_quote!(&#mutable Self)),
+            ReceiverKind::Typed(_, of) => holding(name, of),
+            _ => holding(name, &syn::parse_quote!(Self)),
+        }),
+        FnArg::Typed(it) if matches!(&*it.pat, Pat::Ident(it) if it.ident == name) => Some(holding(name, &it.ty)),
+        _ => None,
+    })
+}
+
+/// Statements that make a `move` block take every parameter, and drop them in the function's order.
+fn captures(signature: &syn::Signature) -> String {
+    let capture = |input: &FnArg| match input {
+        FnArg::Receiver(_) => "let _ = &self;".to_owned(),
+        FnArg::Typed(it) => writes::bound_names(&it.pat).iter().rev().map(|name| format!("{}let _ = &{name};", syntax::conditions(&it.attrs))).collect(),
+    };
+    signature.inputs.iter().rev().map(capture).collect()
+}
+
+/// The return type, unless it cannot be written anywhere else.
+fn result_type(signature: &syn::Signature) -> Option<String> {
+    match &signature.output {
+        ReturnType::Default => Some("()".to_owned()),
+        ReturnType::Type(_, of) => {
+            let is_opaque = syntax::mentions(&of.to_token_stream(), &|word| word == "impl");
+            (!is_opaque && !matches!(**of, Type::Never(_))).then(|| syntax::text(of))
+        }
+    }
+}
+
+/// The async block, if a body is only that or only `Box::pin` of it.
+fn sole_async_block(body: &syn::Block) -> Option<(&Expr, &syn::ExprAsync)> {
+    let [Stmt::Expr(tail, None)] = body.stmts.as_slice() else { return None };
+    let future = match tail {
+        Expr::Call(it) if it.args.len() == 1 && syntax::text(&it.func).ends_with("Box :: pin") => &it.args[0],
+        Expr::MethodCall(it) if it.method == "boxed" || it.method == "boxed_local" => &it.receiver,
+        other => other,
+    };
+    let Expr::Async(block) = future else { return None };
+    syntax::mentions(&block.block.to_token_stream(), &|word| word == "self").then_some((future, block))
+}
+
+/// Finds each `return` of a function itself.
+#[derive(Default)]
+struct Returns(Vec<Range<usize>>);
+
+impl Visit<'_> for Returns {
+    fn visit_expr_return(&mut self, it: &syn::ExprReturn) {
+        self.0.push(it.return_token.span.byte_range());
+        visit::visit_expr_return(self, it);
+    }
+
+    fn visit_expr_closure(&mut self, _: &syn::ExprClosure) {}
+    fn visit_item(&mut self, _: &syn::Item) {}
+}
+
+impl Machine {
+    fn holding(&self, function: Function) -> Option<Holding> {
+        let root = self.state.first().map_or("self", |path| &path.root);
+        let one_root = self.state.iter().all(|path| path.root == root);
+        if let Some(holding) = parameter(function.signature, root).filter(|_| one_root) {
+            return Some(Holding { watched: holding.watched && function.signature.constness.is_none(), ..holding });
+        }
+        let is_here = |root: &str| parameter(function.signature, root).is_some() || writes::declares(function.body, root);
+        let local = Holding { access: Access::Local, reference: "&()".to_owned(), watched: false };
+        (!self.state.is_empty() && self.state.iter().all(|path| is_here(&path.root))).then_some(local)
+    }
+
+    /// Plans a function's probes, if it has the state. `marker` goes where `cfg` keeps it with the step.
+    pub(crate) fn plan_step(&self, function: Function, marker: &str, around: &Surroundings, plan: &mut Plan) -> Option<Planned> {
+        let holding = self.holding(function)?;
+        let Function { signature, .. } = function;
+        let start = syntax::signature_start(signature);
+        let (at, group) = ((around.locate)(start), plan.group(Purpose::Step, start.start().line));
+        let future = sole_async_block(function.body).filter(|_| holding.watched && signature.asyncness.is_none());
+        let (block, interior) = match future {
+            Some((_, it)) => (&it.block, syntax::interior(&it.block, &it.attrs)),
+            None => (function.body, syntax::interior(function.body, function.attributes)),
+        };
+        let constant = signature.constness.is_some();
+        let body = Body { block, interior: interior.clone(), signature, holding: &holding, constant };
+        let found = writes::plan(self, &body, around, plan);
+
+        let read = match around.reader {
+            _ if holding.access == Access::Local => "|_, _| ()".to_owned(),
+            Some(method) => format!("Self::{method}"),
+            None => reader(&self.naming_from_root()),
+        };
+        let root_and_read = format!("{}, {read}", holding.reference);
+        plan.groups[group.0].readers.push((root_and_read.clone(), self.name.clone()));
+        let Holding { access, watched, .. } = holding;
+        let traits = format!("access: {RUNTIME}::machine::Access::{access:?}, hides: {}, watched: {watched}, constant: {constant}", found.hides);
+        let arguments = format!("{}, {root_and_read}", self.method(&syntax::plain(&signature.ident), &at, &traits));
+        let returns_state = access == Access::Moved || (self.is_whole_self() && access == Access::Shared && found.reads_event);
+        let write = returns_state.then(|| self.plan_return(signature, &read, &at, around, constant)).flatten();
+
+        let step = Step { plan, group, interior, signature, write };
+        match future {
+            Some((whole, _)) => step.future(syntax::range(whole), &arguments, marker),
+            None if signature.asyncness.is_some() => step.asynchronous(&arguments, marker, watched || access == Access::Local),
+            None if constant => step.constant(&arguments, marker, function.body),
+            None => step.plain(&arguments, marker),
+        }
+        Some(Planned { reads_event: found.reads_event })
+    }
+}
+
+/// One step's wrap, in each kind of function.
+struct Step<'a> {
+    plan: &'a mut Plan,
+    group: GroupId,
+    interior: Range<usize>,
+    signature: &'a syn::Signature,
+    /// Statements that note the state in `__statecov_next`, if returning writes one.
+    write: Option<String>,
+}
+
+impl Step<'_> {
+    /// Goes outside the probes that the body's own head has by now.
+    fn wrap(self, before: String, after: String) {
+        self.plan.wrap(self.group, Layer::Call, self.interior, before, after);
+    }
+
+    fn plain(self, arguments: &str, marker: &str) {
+        let enter = format!("{marker} let __statecov_call = {RUNTIME}::machine::enter({arguments});");
+        let Some(write) = &self.write else { return self.wrap(enter, String::new()) };
+        let result = result_type(self.signature).map(|result| format!("-> {result}")).unwrap_or_default();
+        let before = format!("{enter} let __statecov_next = {RUNTIME}::machine::once(move || {result} {{ {}", captures(self.signature));
+        let after = format!("}}); {write} __statecov_next");
+        self.wrap(before, after);
+    }
+
+    /// A `const fn` has neither guards nor closures, so each `return` becomes a `break`.
+    fn constant(self, arguments: &str, marker: &str, body: &syn::Block) {
+        let mut returns = Returns::default();
+        returns.visit_block(body);
+        returns.0.into_iter().for_each(|range| self.plan.replace(self.group, range, "break '__statecov"));
+        let result = result_type(self.signature).unwrap_or_else(|| "_".to_owned());
+        let before = format!("{marker} let __statecov_call = {RUNTIME}::constant::enter({arguments}); let __statecov_next: {result} = '__statecov: {{");
+        let after = format!("}}; {} {RUNTIME}::constant::leave(__statecov_call); __statecov_next", self.write.as_deref().unwrap_or_default());
+        self.wrap(before, after);
+    }
+
+    fn asynchronous(self, arguments: &str, marker: &str, root_stays: bool) {
+        // An async block learns its type from its first `return`, and later ones are coerced to it.
+        let typed = result_type(self.signature).map(|result| format!("if false {{ let __statecov_type: {result} = loop {{}}; return __statecov_type; }}"));
+        let (open, close) = match &self.write {
+            Some(write) => ("let __statecov_next = async move {".to_owned() + &captures(self.signature), format!("}}.await; {write} __statecov_next")),
+            None => Default::default(),
+        };
+        let begin = if root_stays { "of" } else { "begun" };
+        let before = format!(
+            "{marker} let __statecov_call = {RUNTIME}::machine::Polled::{begin}({arguments}); \
+             {RUNTIME}::machine::task(__statecov_call, async move {{ {} {open} {}",
+            captures(self.signature),
+            typed.unwrap_or_default()
+        );
+        self.wrap(before, format!("{close} }}).await"));
+    }
+
+    /// The step of a function that only makes a future is that future.
+    fn future(self, whole: Range<usize>, arguments: &str, marker: &str) {
+        let before = format!("{RUNTIME}::machine::task({RUNTIME}::machine::Polled::of({arguments}), ");
+        self.plan.wrap(self.group, Layer::Write, whole, before, ")");
+        self.wrap(format!("{marker} let _ = &self;"), String::new());
+    }
+}

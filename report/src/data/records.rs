@@ -1,0 +1,221 @@
+//! Turns a data file's records into a [`Process`]. The format is in the runtime's `layout`.
+
+use std::collections::HashMap;
+
+use statecov_instrument::map::{Operands, Vector};
+use statecov_runtime::layout::{self, Kind, MAGIC, Number, chunk, context, header, outcome, owned};
+
+use super::{Context, Counter, DataError, Listing, Live, Loss, LossPlace, NameId, Process, Stay, Transition, listing};
+
+type Words<'a> = &'a [[u8; 8]];
+
+#[derive(Clone, Copy)]
+struct Record<'a>(Words<'a>);
+
+impl Record<'_> {
+    fn get(self, index: usize) -> Result<u64, DataError> {
+        self.0.get(index).map(|&word| u64::from_ne_bytes(word)).ok_or(DataError::Damaged)
+    }
+
+    /// The counters of a chunk that have a bit in `marks`.
+    fn counters(self, marks: u64) -> Result<impl Iterator<Item = (usize, Counter)>, DataError> {
+        let (probe, vector) = (self.get(chunk::PROBE)?, self.get(chunk::VECTOR)?);
+        Ok((0..chunk::SIZE).filter(move |index| marks >> index & 1 == 1).map(move |index| match vector {
+            0 => (index, Counter { probe: probe.wrapping_add(index as u64), vector: None }),
+            _ => (index, Counter { probe, vector: Some(Vector(vector.wrapping_add(index as u64))) }),
+        }))
+    }
+}
+
+/// Reads the bytes of one data file.
+pub fn read(bytes: &[u8]) -> Result<Process, DataError> {
+    let (words, _) = bytes.as_chunks();
+    let file = Record(words);
+    if bytes.is_empty() {
+        return Err(DataError::Incomplete);
+    }
+    if file.get(header::MAGIC).is_ok_and(|magic| magic != MAGIC) {
+        return Err(DataError::Foreign);
+    }
+    if words.len() < header::WORDS || (words.len() as u64) < file.get(header::LENGTH)? {
+        return Err(DataError::Truncated);
+    }
+    if file.get(header::INCOMPLETE)? != 0 {
+        return Err(DataError::Incomplete);
+    }
+    let mut reader = Reader { words, ..Reader::default() };
+    let mut position = header::WORDS;
+    while let Some(first) = file.get(position).ok().filter(|&word| word != 0) {
+        let record = reader.record(position as u64)?;
+        reader.add(Kind::of(first).ok_or(DataError::Damaged)?, position as u64, record)?;
+        position += record.0.len();
+    }
+    reader.finish()
+}
+
+#[derive(Default)]
+struct Reader<'a> {
+    words: Words<'a>,
+    process: Process,
+    contexts: HashMap<u64, usize>,
+    transitions: HashMap<u64, usize>,
+    /// The marks that a process left when it died, by the transition that they belong to.
+    left_marks: Vec<(u64, Record<'a>, u64)>,
+}
+
+impl<'a> Reader<'a> {
+    fn record(&self, position: u64) -> Result<Record<'a>, DataError> {
+        let rest = Record(self.words.get(position as usize..).ok_or(DataError::Damaged)?);
+        let length = (rest.get(0)? >> 8) as usize;
+        rest.0.get(..length).filter(|_| length > 0).map(Record).ok_or(DataError::Damaged)
+    }
+
+    fn name(&self, record: Record, index: usize) -> Result<NameId, DataError> {
+        let id = record.get(index)?;
+        if id < self.process.names.len() as u64 { Ok(NameId(id as u32)) } else { Err(DataError::Damaged) }
+    }
+
+    fn add(&mut self, kind: Kind, position: u64, record: Record<'a>) -> Result<(), DataError> {
+        match kind {
+            Kind::Padding => {}
+            Kind::Name => {
+                let length = record.get(1)? as usize;
+                let text = record.0[2..].as_flattened().get(..length).ok_or(DataError::Damaged)?;
+                self.process.names.push(String::from_utf8_lossy(text).into_owned());
+            }
+            Kind::Context => self.add_context(position, record)?,
+            Kind::Chunk => self.add_chunk(record)?,
+            Kind::Transition | Kind::Stay => self.add_outcome(kind, position, record)?,
+            Kind::Owned => {
+                let chunk = self.record(record.get(owned::CHUNK)?)?;
+                self.give(record.get(owned::TRANSITION)?, chunk, record.get(owned::MARKS)?)?;
+            }
+            Kind::Operands => self.process.operands.push((record.get(1)?, operands(record.get(2)?))),
+            Kind::Listing => {
+                let (machine, events) = (self.name(record, 1)?, record.get(2)? == 1);
+                let values = listing::expand(&self.process[self.name(record, 3)?]);
+                self.process.listings.extend(values.map(|values| Listing { machine, events, values }));
+            }
+            Kind::Loss => {
+                let loss = layout::Loss::of(record.get(1)?).ok_or(DataError::Damaged)?;
+                let at = match loss {
+                    layout::Loss::TooManyVectors => LossPlace::Probe(record.get(2)?),
+                    _ => LossPlace::Source(self.name(record, 2)?),
+                };
+                self.process.losses.push(Loss { at, reason: reason(loss) });
+            }
+        }
+        Ok(())
+    }
+
+    fn add_context(&mut self, position: u64, record: Record) -> Result<(), DataError> {
+        let live = |at: usize| {
+            let visit = Some(record.get(at + 2)? as u32).filter(|&visit| visit > 0);
+            Ok(Live { machine: self.name(record, at)?, state: self.name(record, at + 1)?, visit })
+        };
+        let live = (context::LIVE..record.0.len()).step_by(3).map(live).collect::<Result<_, _>>()?;
+        let test = self.name(record, context::TEST)?;
+        self.contexts.insert(position, self.process.contexts.len());
+        self.process.contexts.push(Context { test, live, counts: Vec::new() });
+        Ok(())
+    }
+
+    fn add_chunk(&mut self, record: Record<'a>) -> Result<(), DataError> {
+        let position = record.get(chunk::CONTEXT)?;
+        let index = *self.contexts.get(&position).ok_or(DataError::Damaged)?;
+        for (offset, counter) in record.counters(u64::MAX)? {
+            let count = record.get(chunk::COUNTS + offset)?;
+            self.process.contexts[index].counts.extend((count > 0).then_some((counter, count)));
+        }
+        let (open, marks) = (self.record(position)?.get(context::OPEN_TRANSITION)?, record.get(chunk::MARKS)?);
+        self.left_marks.extend((open != 0 && marks != 0).then_some((open, record, marks)));
+        Ok(())
+    }
+
+    fn add_outcome(&mut self, kind: Kind, position: u64, record: Record) -> Result<(), DataError> {
+        let [test, machine, from, event, to, place] =
+            [outcome::TEST, outcome::MACHINE, outcome::FROM, outcome::EVENT, outcome::TO, outcome::PLACE]
+                .map(|index| self.name(record, index));
+        let (test, machine, from, event, to, place) = (test?, machine?, from?, event?, to?, place?);
+        let (count, flags) = (record.get(outcome::COUNT)?, record.get(outcome::FLAGS)?);
+        let stack_start = outcome::TRACE.saturating_add(record.get(outcome::TRACE_LENGTH)? as usize);
+        let trace = (outcome::TRACE..stack_start).map(|at| self.name(record, at)).collect::<Result<_, _>>()?;
+        let stack = (stack_start..record.0.len()).map(|at| record.get(at)).collect::<Result<_, _>>()?;
+        if kind == Kind::Stay {
+            let rewrote = (flags & outcome::WRITTEN != 0).then_some(place);
+            self.process.stays.push(Stay { test, machine, state: from, event, rewrote, count, trace, stack });
+            return Ok(());
+        }
+        self.transitions.insert(position, self.process.transitions.len());
+        self.process.transitions.push(Transition {
+            test,
+            machine,
+            from,
+            event,
+            to,
+            sampled: flags & outcome::SAMPLED != 0,
+            place,
+            count,
+            alone: record.get(outcome::ALONE)?,
+            trace,
+            whole_trace: flags & outcome::WHOLE_TRACE != 0,
+            stack,
+            counters: Vec::new(),
+        });
+        Ok(())
+    }
+
+    fn give(&mut self, transition: u64, chunk: Record, marks: u64) -> Result<(), DataError> {
+        let index = *self.transitions.get(&transition).ok_or(DataError::Damaged)?;
+        self.process.transitions[index].counters.extend(chunk.counters(marks)?.map(|(_, counter)| counter));
+        Ok(())
+    }
+
+    fn finish(mut self) -> Result<Process, DataError> {
+        for (transition, chunk, marks) in std::mem::take(&mut self.left_marks) {
+            // A process that still runs may have made the transition after the file was read.
+            if self.transitions.contains_key(&transition) {
+                self.give(transition, chunk, marks)?;
+            }
+        }
+        let mut process = self.process;
+        process.program = process.names.first().cloned().ok_or(DataError::Damaged)?;
+        // A forked child has its parent's records, uncounted.
+        process.transitions.retain(|transition| transition.count > 0);
+        process.stays.retain(|stay| stay.count > 0);
+        process.contexts.retain(|context| !context.live.is_empty() || !context.counts.is_empty());
+        Ok(process)
+    }
+}
+
+fn operands(code: u64) -> Operands {
+    match Number::of(code as u8) {
+        Number::Other => Operands::Other,
+        Number::I8 => Operands::Signed(8),
+        Number::I16 => Operands::Signed(16),
+        Number::I32 => Operands::Signed(32),
+        Number::I64 => Operands::Signed(64),
+        Number::I128 => Operands::Signed(128),
+        Number::U8 => Operands::Unsigned(8),
+        Number::U16 => Operands::Unsigned(16),
+        Number::U32 => Operands::Unsigned(32),
+        Number::U64 => Operands::Unsigned(64),
+        Number::U128 => Operands::Unsigned(128),
+        Number::Char => Operands::Char,
+        Number::F32 | Number::F64 => Operands::Float,
+    }
+}
+
+fn reason(loss: layout::Loss) -> &'static str {
+    match loss {
+        layout::Loss::Unreadable => {
+            "a step began while its state was locked or borrowed, so some of its lines are in no state"
+        }
+        layout::Loss::UnreadableWrite => {
+            "the state was still locked or borrowed after this write, so a transition may be missing"
+        }
+        layout::Loss::LeftTransient => "a step ended in a transient state, which makes no transition",
+        layout::Loss::TooManyNames => "more than 65,536 distinct states and events; the rest were not recorded",
+        layout::Loss::TooManyVectors => "the decision had too many distinct vectors to record them all",
+    }
+}

@@ -1,0 +1,159 @@
+//! The probes again, for `const fn`. At compile time they do nothing.
+//!
+//! Each puts its arguments beside a function that uses them, and passes both through the [gate](crate::gate).
+
+use std::any::type_name;
+
+use crate::compare::{self, Operand, TypeName};
+use crate::count::Moment;
+use crate::machine::{self, Call, Method, Place, Read, Watch};
+
+#[repr(C)]
+struct Message<A> {
+    first: u8,
+    run: fn(&mut A),
+    arguments: *mut A,
+}
+
+#[cfg(statecov_injected)]
+#[unsafe(no_mangle)]
+extern "C" fn __sanitizer_cov_load1(message: *const Message<()>) {
+    // SAFETY: only the gate is built to call this, and only `defer` calls the gate.
+    unsafe { ((*message).run)(&mut *(*message).arguments) }
+}
+
+/// Calls `run` at run time, and nothing at compile time.
+#[inline(always)]
+pub(crate) const fn defer<A>(arguments: &mut A, run: fn(&mut A)) {
+    let message = Message { first: 0, run, arguments };
+    // SAFETY: the first byte is set.
+    unsafe { crate::gate::pass((&raw const message).cast()) };
+}
+
+/// See [`crate::hit`].
+#[inline(never)]
+pub const extern "C" fn hit(mut probe: u64) {
+    defer(&mut probe, |probe| crate::hit(*probe));
+}
+
+/// See [`crate::yes`].
+#[inline(never)]
+pub const extern "C" fn yes(probe: u64) -> bool {
+    hit(probe);
+    true
+}
+
+/// See [`crate::no`].
+#[inline(never)]
+pub const extern "C" fn no(probe: u64) -> bool {
+    hit(probe);
+    false
+}
+
+/// See [`crate::either`].
+#[inline(never)]
+pub const extern "C" fn either(_: Moment, value: bool, probe: u64) -> bool {
+    hit(probe + value as u64);
+    value
+}
+
+/// See [`crate::vector`].
+#[inline(never)]
+pub const extern "C" fn vector(outcome: bool, _: Moment, vector: u64, probe: u64) -> bool {
+    defer(&mut (vector, probe), |&mut (vector, probe)| _ = crate::vector(false, Moment::NOW, vector, probe));
+    outcome
+}
+
+type Tapped = (*const u8, TypeName);
+
+#[inline(always)]
+const fn tapped<T: ?Sized>(operand: &T) -> Tapped {
+    (operand as *const T as *const u8, type_name::<T>)
+}
+
+// SAFETY, in the four taps: `tapped` pairs each address with the name of its own type.
+
+/// See [`crate::against`].
+#[inline(always)]
+pub const fn against<T: ?Sized>(_: Moment, operand: &T, literal: i64, tap: u64) -> &T {
+    #[inline(never)]
+    const fn erased(mut arguments: (Tapped, i64, u64)) {
+        defer(&mut arguments, |&mut (a, literal, tap)| unsafe { compare::tap_against(Moment::NOW, a.0, a.1, literal, tap) });
+    }
+    erased((tapped(operand), literal, tap));
+    operand
+}
+
+/// See [`crate::pair`].
+#[inline(always)]
+pub const fn pair<'a, T: ?Sized, U: ?Sized>(_: Moment, operand: &'a T, other: &U, tap: u64) -> &'a T {
+    #[inline(never)]
+    const fn erased(mut arguments: (Tapped, Tapped, u64)) {
+        defer(&mut arguments, |&mut (a, b, tap)| unsafe { compare::tap_pair(Moment::NOW, a.0, a.1, b.0, b.1, tap) });
+    }
+    erased((tapped(operand), tapped(other), tap));
+    operand
+}
+
+/// See [`crate::left`].
+#[inline(always)]
+pub const fn left<'a, T: ?Sized>(_: Moment, operand: &'a T, cell: &mut Operand, tap: u64) -> &'a T {
+    #[inline(never)]
+    const fn erased(mut arguments: (Tapped, &mut Operand, u64)) {
+        defer(&mut arguments, |(a, cell, tap)| unsafe { compare::tap_left(Moment::NOW, a.0, a.1, cell, *tap) });
+    }
+    erased((tapped(operand), cell, tap));
+    operand
+}
+
+/// See [`crate::right`].
+#[inline(always)]
+pub const fn right<'a, T: ?Sized>(operand: &'a T, left: &Operand, tap: u64) -> &'a T {
+    #[inline(never)]
+    const fn erased(mut arguments: (Tapped, &Operand, u64)) {
+        defer(&mut arguments, |&mut (a, left, tap)| unsafe { compare::tap_right(a.0, a.1, left, tap) });
+    }
+    erased((tapped(operand), left, tap));
+    operand
+}
+
+/// See [`machine::enter`]. A `const fn` can run no destructor, so it must call [`leave`].
+#[inline(always)]
+pub const fn enter<T>(method: &'static Method, root: &T, read: Read<T>) -> u32 {
+    #[inline(never)]
+    const fn erased(method: &'static Method, watch: Watch) -> u32 {
+        let mut arguments = (method, watch, Call::NONE);
+        defer(&mut arguments, |(method, watch, depth)| *depth = machine::enter_erased(method, *watch));
+        arguments.2
+    }
+    erased(method, Watch::new(root, read))
+}
+
+/// Ends the call that [`enter`] began.
+#[inline(never)]
+pub const fn leave(mut depth: u32) {
+    defer(&mut depth, |depth| machine::leave(*depth));
+}
+
+/// See [`machine::see`].
+#[inline(always)]
+pub const fn see<T>(place: &'static Place, root: &T, read: Read<T>) {
+    #[inline(never)]
+    const fn erased(mut arguments: (&'static Place, Watch)) {
+        defer(&mut arguments, |(place, watch)| machine::see_erased(place, *watch));
+    }
+    erased((place, Watch::new(root, read)));
+}
+
+/// See [`machine::look`].
+#[inline(never)]
+pub const fn look(mut place: &'static Place) {
+    defer(&mut place, |place| machine::look(place));
+}
+
+/// See [`machine::looked`].
+#[inline(always)]
+pub const fn looked<T>(value: T, place: &'static Place) -> T {
+    look(place);
+    value
+}

@@ -1,0 +1,216 @@
+//! Counting a probe in the current context.
+//!
+//! Counters come in chunks, made when a context first needs them. A small table holds the chunks that
+//! have run since the context last changed. A probe that finds its chunk there only increments; one that
+//! does not *arms* the chunk, which also puts it on the list of what the next transition owns.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use crate::context::Context;
+use crate::layout::{Kind, Loss, chunk};
+use crate::store::{self, Record};
+use crate::table::{List, Map, mix};
+use crate::thread::{self, Recorder};
+
+const ENTRIES: usize = 4096;
+const SIZE: u64 = chunk::SIZE as u64;
+/// Bounds the data of a decision that joins many conditions without short-circuit.
+const MOST_VECTOR_CHUNKS: u32 = 1 << 12;
+
+/// The armed chunks, each in the one entry that its key allows. Atomic so that another thread may clear it.
+pub struct Armed([Entry; ENTRIES]);
+
+struct Entry {
+    key: AtomicU64,
+    chunk: AtomicU64,
+}
+
+/// The table of a thread that must not count without asking.
+pub static UNARMED: Armed = Armed([const { Entry { key: AtomicU64::new(0), chunk: AtomicU64::new(0) } }; ENTRIES]);
+
+impl Armed {
+    #[inline(always)]
+    fn entry(&self, key: u64) -> &Entry {
+        &self.0[(key / SIZE) as usize % ENTRIES]
+    }
+
+    pub fn clear(&self) {
+        self.0.iter().for_each(|entry| entry.key.store(0, Relaxed));
+    }
+}
+
+/// Some counters of a chunk.
+#[derive(Clone, Copy)]
+pub struct Marked {
+    /// The same for this chunk in every context.
+    pub key: u64,
+    pub chunk: Record,
+    pub marks: u64,
+}
+
+/// One thread's chunks.
+pub struct Counters {
+    armed: &'static Armed,
+    chunks: Map<Record>,
+    vector_chunks: Map<u32>,
+    /// The chunks that have marks, with their keys.
+    touched: List<(u64, Record)>,
+}
+
+impl Counters {
+    pub fn new(armed: &'static Armed) -> Self {
+        Self { armed, chunks: Map::new(), vector_chunks: Map::new(), touched: List::new() }
+    }
+
+    /// Disarms every chunk, handing over what ran in it. The context may change only after this.
+    #[inline(always)]
+    pub fn drain(&mut self, mut each: impl FnMut(Marked)) {
+        while let Some((key, chunk)) = self.touched.pop() {
+            self.armed.entry(key).key.store(0, Relaxed);
+            each(Marked { key, chunk, marks: chunk.get(chunk::MARKS) });
+            chunk.set(chunk::MARKS, 0);
+        }
+    }
+
+    pub fn forget_marks(&mut self) {
+        self.drain(|_| ());
+    }
+
+    #[inline(always)]
+    fn count(&mut self, context: Context, armed: bool, counter: Counter) {
+        let key = counter.number & !(SIZE - 1);
+        let found = self.chunks.get((context.0.address(), key));
+        let Some(chunk) = found.or_else(|| self.add_chunk(context, key, counter)) else { return };
+        if !cfg!(statecov_stateless) && chunk.get(chunk::MARKS) == 0 {
+            self.touched.push((key, chunk));
+        }
+        increment(chunk, counter.number);
+        if armed {
+            let entry = self.armed.entry(key);
+            // A signal handler must never see this key with another's chunk.
+            entry.key.store(0, Relaxed);
+            std::sync::atomic::compiler_fence(std::sync::atomic::Ordering::SeqCst);
+            entry.chunk.store(chunk.address(), Relaxed);
+            std::sync::atomic::compiler_fence(std::sync::atomic::Ordering::SeqCst);
+            entry.key.store(key, Relaxed);
+        }
+    }
+
+    #[cold]
+    fn add_chunk(&mut self, context: Context, key: u64, counter: Counter) -> Option<Record> {
+        let (probe, vector) = counter.large.map_or((key, 0), |(probe, vector)| (probe, vector & !(SIZE - 1)));
+        if vector != 0 {
+            let made = self.vector_chunks.get((probe, 0)).unwrap_or(0);
+            if made == MOST_VECTOR_CHUNKS {
+                store::with(|store| store.append_once(Kind::Loss, &[Loss::TooManyVectors as u64, probe]));
+                return None;
+            }
+            self.vector_chunks.insert((probe, 0), made + 1);
+        }
+        let chunk = store::with(|store| {
+            store.append(Kind::Chunk, &[&[store.position(context.0), probe, vector]], 1 + chunk::SIZE)
+        });
+        Some(self.chunks.insert((context.0.address(), key), chunk))
+    }
+}
+
+/// A counter by its number, and the decision and vector that a made-up number stands for.
+#[derive(Clone, Copy)]
+struct Counter {
+    number: u64,
+    large: Option<(u64, u64)>,
+}
+
+#[inline(always)]
+fn increment(chunk: Record, number: u64) {
+    let index = number % SIZE;
+    chunk.change(chunk::COUNTS + index as usize, |count| count.wrapping_add(1));
+    if !cfg!(statecov_stateless) {
+        chunk.change(chunk::MARKS, |marks| marks | 1 << index);
+    }
+}
+
+/// Counts if the chunk is armed.
+#[inline(always)]
+pub fn try_hit(number: u64) -> bool {
+    let key = number & !(SIZE - 1);
+    // SAFETY: the table outlives its use by this thread, and an entry with a key has a chunk.
+    unsafe {
+        let entry = (*thread::local().armed.get()).entry(key);
+        let armed = entry.key.load(Relaxed) == key;
+        if armed {
+            increment(Record::at(entry.chunk.load(Relaxed)), number);
+        }
+        armed
+    }
+}
+
+/// Counts a probe under the current test and live states. Its number is at least 32.
+///
+/// Probes are `extern "C"` because such a call cannot unwind, and so adds no clean-up code to its caller.
+#[inline(never)]
+pub extern "C" fn hit(probe: u64) {
+    hit_and_give(probe, ());
+}
+
+/// Counts and returns `result`, so that the rare path is a tail call and the usual one saves no register.
+#[inline(always)]
+pub fn hit_and_give<R>(probe: u64, result: R) -> R {
+    #[inline(never)]
+    #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
+    extern "C" fn arm<R>(number: u64, result: R) -> R {
+        thread::with(|recorder| recorder.counters.count(recorder.contexts.current, true, Counter { number, large: None }));
+        // Hides that the result is the argument, which the caller would keep in a saved register.
+        std::hint::black_box(result)
+    }
+    if try_hit(probe) { result } else { arm(probe, result) }
+}
+
+/// The context in which a decision or comparison started, or [`Moment::NOW`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Moment(u64);
+
+impl Moment {
+    /// For code that cannot change a state before it is counted.
+    pub const NOW: Self = Self(0);
+}
+
+/// The current context, for something that is counted only after code that may change a state.
+#[inline(never)]
+pub extern "C" fn now() -> Moment {
+    Moment(thread::with(|recorder| recorder.contexts.current.0.address()).unwrap_or(0))
+}
+
+/// Counts a probe in the context of a moment.
+#[inline(always)]
+pub fn hit_at<R>(moment: Moment, probe: u64, result: R) -> R {
+    #[inline(never)]
+    #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
+    extern "C" fn earlier<R>(moment: Moment, number: u64, result: R) -> R {
+        count_at(moment, Counter { number, large: None });
+        std::hint::black_box(result)
+    }
+    if cfg!(statecov_stateless) || moment == Moment::NOW { hit_and_give(probe, result) } else { earlier(moment, probe, result) }
+}
+
+/// Counts a vector for which its decision has no counter set aside.
+#[inline(never)]
+pub extern "C" fn hit_large_vector(moment: Moment, probe: u64, vector: u64) {
+    let number = (mix(probe, vector / SIZE) | SIZE) & !(SIZE - 1) | (vector % SIZE);
+    count_at(moment, Counter { number, large: Some((probe, vector)) });
+}
+
+#[inline(always)]
+fn count_at(moment: Moment, counter: Counter) {
+    thread::with(|Recorder { counters, contexts, .. }| {
+        if moment == Moment::NOW || moment.0 == contexts.current.0.address() {
+            if !try_hit(counter.number) {
+                counters.count(contexts.current, true, counter);
+            }
+        } else {
+            // SAFETY: `now` made the moment from a context.
+            counters.count(contexts.like(Context(unsafe { Record::at(moment.0) })), false, counter);
+        }
+    });
+}

@@ -1,0 +1,194 @@
+//! The data file: 64-bit words in the machine's byte order, a header and then records.
+//!
+//! A record's first word is its [`Kind`] plus its length in words times 256. It is written last, so a
+//! zero word ends the data however the process died. Records refer to each other by their first word's
+//! position in the file, and to text by its position among the [`Kind::Name`] records. The modules below
+//! give the other words' positions.
+
+/// The first word of a file. It changes with the layout.
+pub const MAGIC: u64 = u64::from_le_bytes(*b"statcov1");
+
+/// The header.
+pub mod header {
+    /// [`MAGIC`](super::MAGIC).
+    pub const MAGIC: usize = 0;
+    /// The file's length in words.
+    pub const LENGTH: usize = 1;
+    /// Not zero if the file could not grow.
+    pub const INCOMPLETE: usize = 2;
+    /// The header's own length. The first record is the program's path.
+    pub const WORDS: usize = 4;
+}
+
+/// What a record holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Kind {
+    /// Nothing: the unused end of a mapping.
+    Padding = 1,
+    /// A length in bytes, then UTF-8.
+    Name,
+    /// See [`context`].
+    Context,
+    /// See [`chunk`].
+    Chunk,
+    /// See [`outcome`].
+    Transition,
+    /// See [`outcome`].
+    Stay,
+    /// See [`owned`].
+    Owned,
+    /// A comparison's probe, then a [`Number`].
+    Operands,
+    /// A machine, 1 for events or 0 for states, then the name that lists them: see [`listing`].
+    Listing,
+    /// A [`Loss`], then a place's name or a probe.
+    Loss,
+}
+
+impl Kind {
+    /// The kind in a record's first word.
+    pub fn of(word: u64) -> Option<Self> {
+        use Kind::*;
+        let all = [Padding, Name, Context, Chunk, Transition, Stay, Owned, Operands, Listing, Loss];
+        all.into_iter().find(|&kind| kind as u8 == word as u8)
+    }
+}
+
+/// A test and the states that are live.
+pub mod context {
+    /// The test's name.
+    pub const TEST: usize = 1;
+    /// The last transition of the step that is running here, or 0. If the process dies, the marks still
+    /// in this context's chunks belong to it.
+    pub const OPEN_TRANSITION: usize = 2;
+    /// From here on, for each machine: its name, its state's name, and the visit or 0.
+    pub const LIVE: usize = 3;
+}
+
+/// Neighbouring counters in one context.
+pub mod chunk {
+    /// How many counters a chunk has.
+    pub const SIZE: usize = 32;
+    /// The context.
+    pub const CONTEXT: usize = 1;
+    /// The first counter's probe, or the decision's if [`VECTOR`] is not 0.
+    pub const PROBE: usize = 2;
+    /// The first counter's vector, for a decision's large vectors.
+    pub const VECTOR: usize = 3;
+    /// A bit for each counter that ran since the last change of context.
+    pub const MARKS: usize = 4;
+    /// The counters.
+    pub const COUNTS: usize = 5;
+}
+
+/// A transition or a stay.
+pub mod outcome {
+    /// How often it happened.
+    pub const COUNT: usize = 1;
+    /// How often it was its step's only transition.
+    pub const ALONE: usize = 2;
+    /// The test's name.
+    pub const TEST: usize = 3;
+    /// The machine's name.
+    pub const MACHINE: usize = 4;
+    /// The old state's name.
+    pub const FROM: usize = 5;
+    /// The event's name.
+    pub const EVENT: usize = 6;
+    /// The new state's name.
+    pub const TO: usize = 7;
+    /// The name of the place, if there was a write.
+    pub const PLACE: usize = 8;
+    /// [`WRITTEN`], [`SAMPLED`] and [`WHOLE_TRACE`].
+    pub const FLAGS: usize = 9;
+    /// How many names the trace has.
+    pub const TRACE_LENGTH: usize = 10;
+    /// The trace, then the stack to the record's end.
+    pub const TRACE: usize = 11;
+
+    /// A write was seen.
+    pub const WRITTEN: u64 = 1;
+    /// The change was found by sampling.
+    pub const SAMPLED: u64 = 2;
+    /// The trace starts at the instance's first known state.
+    pub const WHOLE_TRACE: u64 = 4;
+}
+
+/// Counters that belong to a transition.
+pub mod owned {
+    /// The transition.
+    pub const TRANSITION: usize = 1;
+    /// A chunk that has the counters, in any context.
+    pub const CHUNK: usize = 2;
+    /// A bit for each counter.
+    pub const MARKS: usize = 3;
+}
+
+/// A listing is text in which a choice stands for each of its alternatives, and choices nest.
+pub mod listing {
+    /// Starts a choice.
+    pub const OPEN: &str = "\u{1}";
+    /// Ends an alternative.
+    pub const END: &str = "\u{2}";
+    /// Ends a choice.
+    pub const CLOSE: &str = "\u{3}";
+    /// Stands for values that cannot be listed.
+    pub const UNKNOWN: &str = "\u{4}";
+}
+
+/// The type of a comparison's operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+#[allow(missing_docs, reason = "each is the type of that name")]
+pub enum Number {
+    Other,
+    I8,
+    I16,
+    I32,
+    I64,
+    I128,
+    U8,
+    U16,
+    U32,
+    U64,
+    U128,
+    Char,
+    F32,
+    F64,
+}
+
+impl Number {
+    /// The type with this code.
+    #[inline]
+    pub fn of(code: u8) -> Self {
+        use Number::*;
+        const ALL: [Number; 14] = [Other, I8, I16, I32, I64, I128, U8, U16, U32, U64, U128, Char, F32, F64];
+        ALL.get(usize::from(code)).copied().unwrap_or(Other)
+    }
+}
+
+/// Something that could not be recorded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Loss {
+    /// A step began while its state could not be read.
+    Unreadable,
+    /// A step ended in a transient state.
+    LeftTransient,
+    /// There were too many distinct states or events.
+    TooManyNames,
+    /// A decision had too many distinct vectors. This one comes with a probe.
+    TooManyVectors,
+    /// The state could not be read after a write.
+    UnreadableWrite,
+}
+
+impl Loss {
+    /// The loss with this code.
+    pub fn of(code: u64) -> Option<Self> {
+        use Loss::*;
+        let all = [Unreadable, LeftTransient, TooManyNames, TooManyVectors, UnreadableWrite];
+        all.into_iter().find(|&loss| loss as u64 == code)
+    }
+}

@@ -1,0 +1,112 @@
+//! Records transitions and stays, once for each distinct one, and what each transition owns.
+
+use super::Method;
+use super::instance::Instance;
+use super::reading::Value;
+use crate::count::Marked;
+use crate::layout::{Kind, outcome, owned};
+use crate::store::{self, NameId, Record};
+use crate::sys::{self, KeepErrno};
+use crate::table::{List, Map, mix};
+
+const MOST_FRAMES: usize = 64;
+
+/// A step's event.
+#[derive(Clone, Copy)]
+pub enum Event {
+    Called(&'static Method),
+    Read(NameId),
+}
+
+impl Event {
+    #[inline(always)]
+    fn word(self) -> u64 {
+        match self {
+            Self::Called(method) => std::ptr::from_ref(method).addr() as u64,
+            Self::Read(name) => u64::from(name) << 1 | 1,
+        }
+    }
+}
+
+/// A write of the state.
+#[derive(Clone, Copy)]
+pub struct Write {
+    /// Its `path:line`.
+    pub at: &'static str,
+    pub sampled: bool,
+}
+
+/// A transition, or a stay if the two states are the same.
+#[derive(Clone, Copy)]
+pub struct Outcome {
+    pub from: Value,
+    pub event: Event,
+    pub to: NameId,
+    pub write: Option<Write>,
+}
+
+/// A transition's record.
+#[derive(Clone, Copy)]
+pub struct Taken {
+    pub record: Record,
+    pub position: u64,
+}
+
+/// The records of one thread.
+#[derive(Default)]
+pub struct Outcomes {
+    records: Map<Taken>,
+    owned: Map<Record>,
+}
+
+impl Outcomes {
+    /// Finds or makes the record, without counting it. The instance's trace must end in the new state.
+    #[inline(always)]
+    pub fn find(&mut self, test: NameId, outcome: Outcome, instance: &Instance) -> Taken {
+        // One trace is kept for each state that came before, which is what history needs.
+        let moves = outcome.from.name != outcome.to;
+        let before = instance.state(2).filter(|_| moves).map_or(0, |state| u64::from(state) + 1);
+        let write = outcome.write.map_or(0, |write| (write.at.as_ptr().addr() as u64) << 1 | u64::from(write.sampled));
+        let ends = u64::from(outcome.from.name) << 32 | u64::from(outcome.to);
+        let key = (ends, mix(outcome.event.word() ^ before << 44, write ^ u64::from(outcome.from.machine) << 48));
+        self.records.get(key).unwrap_or_else(|| self.records.insert(key, add(test, outcome, instance)))
+    }
+
+    /// Gives counters to a transition.
+    #[inline(always)]
+    pub fn give(&mut self, taken: Taken, counters: Marked) {
+        let key = (taken.position, counters.key);
+        let record = self.owned.get(key).unwrap_or_else(|| self.add_owned(key, counters.chunk));
+        record.change(owned::MARKS, |marks| marks | counters.marks);
+    }
+
+    #[cold]
+    fn add_owned(&mut self, key: (u64, u64), chunk: Record) -> Record {
+        let record = store::with(|store| store.append(Kind::Owned, &[&[key.0, store.position(chunk)]], 1));
+        self.owned.insert(key, record)
+    }
+}
+
+#[cold]
+fn add(test: NameId, Outcome { from, event, to, write }: Outcome, instance: &Instance) -> Taken {
+    let _errno = KeepErrno::new();
+    let (mut trace, mut frames, mut flags) = (List::new(), [0; MOST_FRAMES], 0);
+    let mut stack: &[u64] = &[];
+    if let Some(write) = write {
+        let (states, whole) = instance.trace();
+        trace.extend(states);
+        stack = sys::stack(&mut frames);
+        flags = outcome::WRITTEN | (u64::from(write.sampled) * outcome::SAMPLED) | (u64::from(whole) * outcome::WHOLE_TRACE);
+    }
+    store::with(|store| {
+        let event = match event {
+            Event::Called(method) => store.name(method.name),
+            Event::Read(name) => name,
+        };
+        let place = write.map_or(NameId::default(), |write| store.name(write.at));
+        let names = [test, from.machine, from.name, event, to, place].map(u64::from);
+        let kind = if from.name == to { Kind::Stay } else { Kind::Transition };
+        let record = store.append(kind, &[&[0, 0], &names, &[flags, trace.len() as u64], &trace, stack], 0);
+        Taken { record, position: store.position(record) }
+    })
+}

@@ -1,0 +1,151 @@
+//! Picks the best way to name a value, by the order in which a method call tries references.
+
+use std::any::type_name;
+use std::fmt::Debug;
+
+use super::{Name, Named, Nested, debug};
+
+/// Writes the name of a state or an event.
+#[macro_export]
+macro_rules! write_name {
+    ($out:ident, $table:literal, $value:expr) => {{
+        use $crate::name::{ByDebug as _, ByNumber as _, ByPresence as _, ByVariant as _, Unnamed as _};
+        (&&&&$crate::name::Value::<_, $table>(&$value)).write($out)
+    }};
+}
+
+/// Adds the name of a variant's [`Field`], if that is a nested state.
+#[macro_export]
+macro_rules! write_nested {
+    ($out:ident, $field:expr) => {{
+        use $crate::name::{AsPayload as _, ByNesting as _};
+        (&&$field).write($out)
+    }};
+}
+
+/// A state or event. `TABLE` says that the user gave names for its values.
+pub struct Value<'a, T: ?Sized, const TABLE: bool>(pub &'a T);
+
+macro_rules! ways {
+    ($($(#[$doc:meta])* $way:ident { $(impl[$($generics:tt)*] $type:ty => |$value:ident, $out:ident| $write:expr;)* })*) => {$(
+        $(#[$doc])*
+        pub trait $way {
+            /// Writes the name.
+            fn write(&self, out: &mut Name);
+        }
+        $(impl<$($generics)*> $way for $type {
+            #[inline(always)]
+            fn write(&self, $out: &mut Name) {
+                let $value = self.0;
+                $write
+            }
+        })*
+    )*};
+}
+
+ways! {
+    /// The first choice.
+    ByVariant {
+        impl[T: Named + ?Sized, const TABLE: bool] &&&Value<'_, T, TABLE> => |value, out| {
+            if out.is_listing() { T::list(out) } else { value.name(out) }
+        };
+    }
+    /// For another crate's type.
+    ByDebug {
+        impl[T: Debug + ?Sized, const TABLE: bool] &&Value<'_, T, TABLE> => |value, out| debug::name(&value, type_name::<T>(), out);
+    }
+    /// For an `Option` or a `Result` of anything else.
+    ByPresence {
+        impl[T, const TABLE: bool] &Value<'_, Option<T>, TABLE> => |value, out| {
+            ByVariant::write(&&&&Value::<_, TABLE>(&value.as_ref().map(|_| true)), out)
+        };
+        impl[T, E, const TABLE: bool] &Value<'_, Result<T, E>, TABLE> => |value, out| {
+            ByVariant::write(&&&&Value::<_, TABLE>(&value.as_ref().map(|_| true)), out)
+        };
+    }
+    /// For another crate's enum with a table of names.
+    ByNumber {
+        impl[T] Value<'_, T, true> => |value, out| debug::name(&Discriminant(value), "", out);
+    }
+    /// For a variant's only field, if it is an enum.
+    ByNesting {
+        impl[T: Nested] &Field<'_, T> => |field, out| if out.descend() {
+            if let Some(field) = field { field.name(out) } else { T::list(out) }
+            out.ascend();
+        };
+    }
+    /// For a variant's only field, if it is anything else.
+    AsPayload {
+        impl[T: ?Sized] Field<'_, T> => |_field, _out| ();
+    }
+}
+
+/// The last choice, which never compiles: it is here for the error message of [`Named`].
+pub trait Unnamed<T: ?Sized> {
+    /// Writes nothing.
+    fn write(&self, _: &mut Name)
+    where
+        T: Named,
+    {
+    }
+}
+
+impl<T: ?Sized> Unnamed<T> for Value<'_, T, false> {}
+
+/// A variant's only field, or none when listing.
+pub struct Field<'a, T: ?Sized>(pub Option<&'a T>);
+
+impl<'a, T: ?Sized> Field<'a, T> {
+    /// A field's value.
+    #[inline(always)]
+    pub fn of(value: &'a T) -> Self {
+        Self(Some(value))
+    }
+
+    /// Only a field's type.
+    pub fn listed() -> Self {
+        Self(None)
+    }
+}
+
+struct Discriminant<'a, T>(&'a T);
+
+impl<T> Debug for Discriminant<'_, T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        use std::fmt::Write;
+        let mut text = crate::table::List::new();
+        write!(text, "{:?}", std::mem::discriminant(self.0))?;
+        f.write_str(text.text().trim_start_matches("Discriminant(").trim_end_matches(')'))
+    }
+}
+
+/// The name of a value's type.
+#[inline(always)]
+pub fn type_of<T: ?Sized>(_: &T) -> &'static str {
+    type_name::<T>()
+}
+
+/// What `try_lock`, `try_borrow` or an `Option` gives on the way to a state.
+pub trait Attempt {
+    /// What is inside.
+    type Held;
+
+    /// It, if it is to be had without waiting.
+    fn attempt(self) -> Option<Self::Held>;
+}
+
+impl<T> Attempt for Option<T> {
+    type Held = T;
+
+    fn attempt(self) -> Option<T> {
+        self
+    }
+}
+
+impl<T, E> Attempt for Result<T, E> {
+    type Held = T;
+
+    fn attempt(self) -> Option<T> {
+        self.ok()
+    }
+}

@@ -1,0 +1,189 @@
+//! All that the runtime asks of the operating system. It is written for 64-bit Linux.
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ptr::{NonNull, null_mut};
+
+#[cfg(all(statecov_injected, not(all(target_os = "linux", target_pointer_width = "64"))))]
+compile_error!("statecov records only on 64-bit Linux; pass `--target` with such a target");
+
+const READ_WRITE: c_int = 3;
+const MAP_SHARED: c_int = 1;
+const MAP_PRIVATE_ANONYMOUS: c_int = 0x22;
+const MAP_FIXED: c_int = 0x10;
+const O_RDWR_CLOEXEC: c_int = 0o2_000_002;
+const O_CREAT_EXCL: c_int = 0o300;
+const PR_GET_NAME: c_int = 16;
+const RLIMIT_FSIZE: c_int = 1;
+const EINTR: c_int = 4;
+
+unsafe extern "C" {
+    fn open(path: *const c_char, flags: c_int, ...) -> c_int;
+    fn close(file: c_int) -> c_int;
+    fn rename(old: *const c_char, new: *const c_char) -> c_int;
+    fn readlink(path: *const c_char, buffer: *mut u8, size: usize) -> isize;
+    fn write(file: c_int, buffer: *const u8, size: usize) -> isize;
+    fn pwrite(file: c_int, buffer: *const u8, size: usize, offset: i64) -> isize;
+    fn posix_fallocate(file: c_int, offset: i64, length: i64) -> c_int;
+    fn getrlimit(resource: c_int, limits: *mut [u64; 2]) -> c_int;
+    fn mmap(at: *mut c_void, size: usize, access: c_int, flags: c_int, file: c_int, offset: i64) -> *mut c_void;
+    fn getenv(name: *const c_char) -> *const c_char;
+    fn prctl(option: c_int, ...) -> c_int;
+    fn pthread_atfork(before: extern "C" fn(), parent: extern "C" fn(), child: extern "C" fn()) -> c_int;
+    fn pthread_key_create(key: *mut u32, destructor: extern "C" fn(*mut c_void)) -> c_int;
+    fn pthread_setspecific(key: u32, value: *const c_void) -> c_int;
+    safe fn __errno_location() -> *mut c_int;
+    fn _Unwind_Backtrace(each: extern "C" fn(*mut c_void, *mut c_void) -> c_int, data: *mut c_void) -> c_int;
+    fn _Unwind_GetIP(frame: *mut c_void) -> usize;
+    static __ehdr_start: u8;
+}
+
+/// Puts `errno` back when dropped: a probe may stand between a system call and the check of its error.
+pub struct KeepErrno(c_int);
+
+impl KeepErrno {
+    pub fn new() -> Self {
+        // SAFETY: the address is this thread's own.
+        Self(unsafe { *__errno_location() })
+    }
+}
+
+impl Drop for KeepErrno {
+    fn drop(&mut self) {
+        // SAFETY: as above.
+        unsafe { *__errno_location() = self.0 }
+    }
+}
+
+/// An open file. None is kept for long, since the program may count or close descriptors.
+pub struct File(c_int);
+
+impl File {
+    pub fn create(path: &CStr) -> Option<Self> {
+        Self::with_flags(path, O_RDWR_CLOEXEC | O_CREAT_EXCL)
+    }
+
+    pub fn open(path: &CStr) -> Option<Self> {
+        Self::with_flags(path, O_RDWR_CLOEXEC)
+    }
+
+    fn with_flags(path: &CStr, flags: c_int) -> Option<Self> {
+        // SAFETY: the path ends in a zero.
+        let file = unsafe { open(path.as_ptr(), flags, 0o644) };
+        (file >= 0).then(|| Self(file))
+    }
+
+    /// Claims disk space first, as a mapped page without any would kill the program.
+    pub fn reserve(&self, offset: usize, bytes: usize) -> bool {
+        let mut limits = [u64::MAX; 2];
+        // SAFETY: the limits are two words, and the descriptor is open.
+        unsafe {
+            // Passing the size limit would raise a signal.
+            getrlimit(RLIMIT_FSIZE, &mut limits);
+            if (offset + bytes) as u64 > limits[0] {
+                return false;
+            }
+            loop {
+                match posix_fallocate(self.0, offset as i64, bytes as i64) {
+                    EINTR => continue,
+                    error => return error == 0,
+                }
+            }
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The bytes must be readable.
+    pub unsafe fn write_at(&self, offset: usize, from: *const u8, bytes: usize) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { pwrite(self.0, from, bytes, offset as i64) == bytes as isize }
+    }
+}
+
+impl Drop for File {
+    fn drop(&mut self) {
+        // SAFETY: the descriptor is ours.
+        unsafe { close(self.0) };
+    }
+}
+
+/// Maps part of a file, or else zeroed memory, for good.
+///
+/// # Safety
+///
+/// `over`, if given, must be an earlier result of this function for as many bytes.
+pub unsafe fn map(part: Option<(&File, usize)>, bytes: usize, over: Option<NonNull<u64>>) -> Option<NonNull<u64>> {
+    let (flags, file, offset) = part.map_or((MAP_PRIVATE_ANONYMOUS, -1, 0), |(f, at)| (MAP_SHARED, f.0, at));
+    let (at, fixed) = over.map_or((null_mut(), 0), |at| (at.as_ptr().cast(), MAP_FIXED));
+    // SAFETY: only a mapping of our own is replaced.
+    let mapped = unsafe { mmap(at, bytes, READ_WRITE, flags | fixed, file, offset as i64) };
+    NonNull::new(mapped.cast()).filter(|_| mapped as isize != -1)
+}
+
+pub fn move_file(old: &CStr, new: &CStr) -> bool {
+    // SAFETY: both paths end in a zero.
+    unsafe { rename(old.as_ptr(), new.as_ptr()) == 0 }
+}
+
+pub fn complain(message: &str) {
+    // SAFETY: the bytes are the message's.
+    unsafe { write(2, message.as_ptr(), message.len()) };
+}
+
+pub fn program(buffer: &mut [u8]) -> &str {
+    // SAFETY: the size is the buffer's.
+    let length = unsafe { readlink(c"/proc/self/exe".as_ptr(), buffer.as_mut_ptr(), buffer.len()) };
+    str::from_utf8(&buffer[..length.max(0) as usize]).unwrap_or_default()
+}
+
+/// Reads the environment without std's lock, which this thread may hold.
+pub fn variable(name: &CStr) -> Option<&'static str> {
+    // SAFETY: libc never frees a value that it has handed out.
+    unsafe { NonNull::new(getenv(name.as_ptr()).cast_mut()).and_then(|at| CStr::from_ptr(at.as_ptr()).to_str().ok()) }
+}
+
+/// The kernel's name for this thread: at most 15 bytes, and inherited from the thread that started it.
+pub fn short_thread_name(buffer: &mut [u8; 16]) -> &[u8] {
+    // SAFETY: the kernel writes at most 16 bytes.
+    unsafe { prctl(PR_GET_NAME, buffer.as_mut_ptr()) };
+    CStr::from_bytes_until_nul(buffer).map_or(&[], CStr::to_bytes)
+}
+
+pub fn around_fork(before: extern "C" fn(), parent: extern "C" fn(), child: extern "C" fn()) {
+    // SAFETY: the handlers are plain functions.
+    unsafe { pthread_atfork(before, parent, child) };
+}
+
+/// Calls a function at the end of each thread that asks for it, after Rust's thread-local destructors.
+#[derive(Clone, Copy)]
+pub struct ThreadExit(u32);
+
+impl ThreadExit {
+    pub fn new(call: extern "C" fn(*mut c_void)) -> Option<Self> {
+        let mut key = 0;
+        // SAFETY: the key is writable.
+        (unsafe { pthread_key_create(&mut key, call) } == 0).then_some(Self(key))
+    }
+
+    pub fn ask(self) {
+        // SAFETY: the key exists, and the value is never read.
+        unsafe { pthread_setspecific(self.0, std::ptr::dangling()) };
+    }
+}
+
+/// Fills the buffer with return addresses, innermost first, as offsets from the ELF header.
+pub fn stack(buffer: &mut [u64]) -> &[u64] {
+    extern "C" fn each(frame: *mut c_void, free: *mut c_void) -> c_int {
+        const STOP: c_int = 5;
+        // SAFETY: `free` is the iterator below, and the frame is the unwinder's.
+        let (free, address) = unsafe { (&mut *free.cast::<std::slice::IterMut<u64>>(), _Unwind_GetIP(frame)) };
+        let Some(word) = free.next() else { return STOP };
+        *word = address.wrapping_sub(&raw const __ehdr_start as usize) as u64;
+        0
+    }
+    let mut free = buffer.iter_mut();
+    // SAFETY: the iterator outlives the walk.
+    unsafe { _Unwind_Backtrace(each, (&raw mut free).cast()) };
+    let unused = free.len();
+    &buffer[..buffer.len() - unused]
+}
