@@ -134,7 +134,14 @@ impl Plan {
         before: impl Into<String>,
         after: impl Into<String>,
     ) -> &mut Wrap {
-        self.wraps.push_mut(Wrap { group, layer, range, before: before.into(), after: after.into(), second_try: None })
+        self.wraps.push_mut(Wrap {
+            group,
+            layer,
+            range,
+            before: before.into(),
+            after: after.into(),
+            second_try: None,
+        })
     }
 
     /// Puts text in the place of a range, whose newlines stay.
@@ -159,7 +166,12 @@ impl Plan {
             let outer_first = (Reverse(wrap.range.len()), wrap.layer, insertion.wrap);
             match insertion.opens {
                 true => (insertion.at, 1, Some(outer_first), None),
-                false => (insertion.at, if wrap.range.is_empty() { 2 } else { 0 }, None, Some(Reverse(outer_first))),
+                false => (
+                    insertion.at,
+                    if wrap.range.is_empty() { 2 } else { 0 },
+                    None,
+                    Some(Reverse(outer_first)),
+                ),
             }
         });
         all
@@ -167,7 +179,8 @@ impl Plan {
 
     /// The source with the insertions.
     pub fn apply(&self, source: &str, usage: &dyn Fn(GroupId) -> Usage) -> Probed {
-        let mut probed = Probed { text: String::with_capacity(source.len() * 2), extents: vec![0..0; self.wraps.len()] };
+        let mut probed =
+            Probed { text: String::with_capacity(source.len() * 2), extents: vec![0..0; self.wraps.len()] };
         let mut copied = 0;
         for Insertion { at, text, wrap, opens } in self.insertions(usage) {
             let passed = &source[std::mem::replace(&mut copied, at)..at];
@@ -205,7 +218,12 @@ mod tests {
 
     #[test]
     fn wraps_nest_by_range_and_then_by_layer() {
-        let wraps = [(Layer::Write, 0..1, "w(", ")w"), (Layer::Block, 0..1, "b(", ")b"), (Layer::Write, 0..2, "[", "]"), (Layer::Step, 1..2, "<", ">")];
+        let wraps = [
+            (Layer::Write, 0..1, "w(", ")w"),
+            (Layer::Block, 0..1, "b(", ")b"),
+            (Layer::Write, 0..2, "[", "]"),
+            (Layer::Step, 1..2, "<", ">"),
+        ];
         assert_eq!(applied("xy", &wraps), "[b(w(x)w)b<y>]");
         assert_eq!(applied("{}", &[(Layer::Block, 1..1, "b", ""), (Layer::Step, 1..1, "(", ")")]), "{(b)}");
     }

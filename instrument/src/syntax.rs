@@ -15,7 +15,8 @@ pub const RUNTIME: &str = "::__statecov";
 /// A hash that is the same for the command and for the attribute, whichever compiler built them.
 pub fn hash(parts: &[&str]) -> u64 {
     let bytes = parts.iter().flat_map(|part| part.bytes().chain([0xff]));
-    let hash = bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    let hash = bytes
+        .fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
     let hash = (hash ^ hash >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     hash ^ hash >> 29
 }
@@ -66,8 +67,11 @@ fn leftmost(expr: &Expr) -> Option<&Expr> {
 
 /// An expression's first token after its attributes.
 pub fn first(expr: &Expr) -> Span {
-    let labelled = |label: &Option<syn::Label>, rest| label.as_ref().map_or(rest, |label| label.name.apostrophe);
-    let of_path = |path: &syn::Path| path.leading_colon.map_or_else(|| path.segments[0].ident.span(), |colon| colon.spans[0]);
+    let labelled =
+        |label: &Option<syn::Label>, rest| label.as_ref().map_or(rest, |label| label.name.apostrophe);
+    let of_path = |path: &syn::Path| {
+        path.leading_colon.map_or_else(|| path.segments[0].ident.span(), |colon| colon.spans[0])
+    };
     match expr {
         Expr::Array(it) => it.bracket_token.span.open(),
         Expr::Async(it) => it.async_token.span,
@@ -106,7 +110,9 @@ pub fn last(expr: &Expr) -> Span {
         Expr::Closure(it) => last(&it.body),
         Expr::Field(it) => ends_of(&it.member).1,
         Expr::ForLoop(it) => close(&it.body),
-        Expr::If(it) => it.else_branch.as_ref().map_or_else(|| close(&it.then_branch), |(_, other)| last(other)),
+        Expr::If(it) => {
+            it.else_branch.as_ref().map_or_else(|| close(&it.then_branch), |(_, other)| last(other))
+        }
         Expr::Index(it) => it.bracket_token.span.close(),
         Expr::Let(it) => last(&it.expr),
         Expr::Lit(it) => it.lit.span(),
@@ -181,7 +187,9 @@ pub fn statement(statement: &Stmt) -> Option<Statement<'_>> {
     let (attributes, ends, open) = match statement {
         Stmt::Item(_) | Stmt::Expr(Expr::Verbatim(_), _) => return None,
         Stmt::Local(it) => (&*it.attrs, (it.let_token.span, it.semi_token.span), false),
-        Stmt::Expr(it, semi) => (attributes(it), (first(it), semi.map_or_else(|| last(it), |semi| semi.span)), semi.is_none()),
+        Stmt::Expr(it, semi) => {
+            (attributes(it), (first(it), semi.map_or_else(|| last(it), |semi| semi.span)), semi.is_none())
+        }
         Stmt::Macro(it) => {
             let last = it.semi_token.map_or(it.mac.delimiter.span().close(), |semi| semi.span);
             (&*it.attrs, (ends_of(&it.mac.path).0, last), it.semi_token.is_none())
@@ -195,7 +203,9 @@ pub fn statement(statement: &Stmt) -> Option<Statement<'_>> {
 /// Those attributes that can remove their owner, as text for a probe that must go with it.
 pub fn conditions(attributes: &[Attribute]) -> String {
     let removes = |attribute: &&Attribute| match &attribute.meta {
-        syn::Meta::List(list) if list.path.is_ident("cfg_attr") => mentions(&list.tokens, &|word| word == "cfg"),
+        syn::Meta::List(list) if list.path.is_ident("cfg_attr") => {
+            mentions(&list.tokens, &|word| word == "cfg")
+        }
         meta => meta.path().is_ident("cfg"),
     };
     attributes.iter().filter(removes).map(|attribute| format!("#[{}] ", text(&attribute.meta))).collect()
@@ -249,6 +259,7 @@ pub fn is_standard_name(name: &str) -> bool {
 
 /// The first token of a signature.
 pub fn signature_start(signature: &syn::Signature) -> Span {
-    let qualifier = signature.constness.map(|token| token.span).or(signature.asyncness.map(|token| token.span));
+    let qualifier =
+        signature.constness.map(|token| token.span).or(signature.asyncness.map(|token| token.span));
     qualifier.unwrap_or(signature.fn_token.span)
 }

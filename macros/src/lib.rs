@@ -39,7 +39,8 @@ fn locate(span: Span) -> String {
 #[proc_macro_attribute]
 pub fn machine(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let tokens = item.clone().into();
-    let checked = machine::parse_arguments(arguments.into()).and_then(|it| machine::check_item(&tokens).map(|()| it));
+    let checked =
+        machine::parse_arguments(arguments.into()).and_then(|it| machine::check_item(&tokens).map(|()| it));
     let expanded = match checked {
         Ok(_) if !is_under_statecov() => return item,
         Ok(declaration) => machine::expand(&declaration, tokens, &locate),
@@ -62,6 +63,8 @@ pub fn machine(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// values are only borrowed. A plain build does not evaluate them, so they should have no side effects.
 #[proc_macro]
 pub fn record(arguments: TokenStream) -> TokenStream {
-    let expand = |record: Record| if is_under_statecov() { record.probe(&locate(Span::call_site())) } else { Ok(record.nothing()) };
+    let expand = |record: Record| {
+        if is_under_statecov() { record.probe(&locate(Span::call_site())) } else { Ok(record.nothing()) }
+    };
     Record::parse(arguments.into()).and_then(expand).unwrap_or_else(|error| error.to_compile_error()).into()
 }

@@ -157,7 +157,13 @@ impl Operand {
 
 #[inline(never)]
 #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
-pub(crate) unsafe extern "C" fn tap_against(moment: Moment, at: *const u8, name: TypeName, literal: i64, tap: u64) {
+pub(crate) unsafe extern "C" fn tap_against(
+    moment: Moment,
+    at: *const u8,
+    name: TypeName,
+    literal: i64,
+    tap: u64,
+) {
     let shape = Shape::of(tap, name, Some);
     let literal = i128::from(literal) ^ if shape.number() == Number::U128 { i128::MIN } else { 0 };
     count(moment, tap, nearness(shape.number(), unsafe { shape.read(at) }, literal));
@@ -165,7 +171,13 @@ pub(crate) unsafe extern "C" fn tap_against(moment: Moment, at: *const u8, name:
 
 #[inline(never)]
 #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
-pub(crate) unsafe extern "C" fn tap_left(moment: Moment, at: *const u8, name: TypeName, cell: &mut Operand, tap: u64) {
+pub(crate) unsafe extern "C" fn tap_left(
+    moment: Moment,
+    at: *const u8,
+    name: TypeName,
+    cell: &mut Operand,
+    tap: u64,
+) {
     let shape = Shape::of(tap + 1, name, |_| None);
     *cell = Operand { value: unsafe { shape.read(at) }, number: shape.number(), moment };
 }
@@ -181,7 +193,14 @@ pub(crate) unsafe extern "C" fn tap_right(at: *const u8, name: TypeName, left: &
 
 #[inline(never)]
 #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
-pub(crate) unsafe extern "C" fn tap_pair(moment: Moment, a: *const u8, name: TypeName, b: *const u8, other: TypeName, tap: u64) {
+pub(crate) unsafe extern "C" fn tap_pair(
+    moment: Moment,
+    a: *const u8,
+    name: TypeName,
+    b: *const u8,
+    other: TypeName,
+    tap: u64,
+) {
     let mut left = Operand::NONE;
     unsafe {
         tap_left(moment, a, name, &mut left, tap);
@@ -229,20 +248,31 @@ mod tests {
     fn near<T>(a: T, b: T) -> Option<i64> {
         let shape = Shape::named(type_name::<T>());
         // SAFETY: the shape is that of `T`.
-        unsafe { nearness(shape.number(), shape.read((&raw const a).cast()), shape.read((&raw const b).cast())) }
+        unsafe {
+            nearness(shape.number(), shape.read((&raw const a).cast()), shape.read((&raw const b).cast()))
+        }
     }
 
     #[test]
     fn integers_are_near_only_within_one_even_at_the_extremes() {
-        assert_eq!([near(4_u8, 5), near(5_i16, 5), near(6_usize, 5), near(7, 5)], [Some(-1), Some(0), Some(1), None]);
-        assert_eq!([near(i128::MIN, i128::MAX), near(u128::MAX, 0), near(0, u64::MAX), near(255_u8, 0)], [None; 4]);
+        assert_eq!(
+            [near(4_u8, 5), near(5_i16, 5), near(6_usize, 5), near(7, 5)],
+            [Some(-1), Some(0), Some(1), None]
+        );
+        assert_eq!(
+            [near(i128::MIN, i128::MAX), near(u128::MAX, 0), near(0, u64::MAX), near(255_u8, 0)],
+            [None; 4]
+        );
         assert_eq!(near(1_u128 << 127, (1 << 127) - 1), Some(1));
         assert_eq!([near(&&'a', &&'b'), near("a", "a")], [Some(-1), None]);
     }
 
     #[test]
     fn floats_are_near_within_one_percent_or_a_small_floor() {
-        assert_eq!([near(99.5, 100.0), near(98.9, 100.0), near(0.000_009_f32, 0.0)], [Some(-1), None, Some(1)]);
+        assert_eq!(
+            [near(99.5, 100.0), near(98.9, 100.0), near(0.000_009_f32, 0.0)],
+            [Some(-1), None, Some(1)]
+        );
         assert_eq!([near(f64::NAN, 1.0), near(f64::INFINITY, 1.0), near(0.000_02, 0.0)], [None; 3]);
     }
 }

@@ -78,7 +78,9 @@ const fn tapped<T: ?Sized>(operand: &T) -> Tapped {
 pub const fn against<T: ?Sized>(_: Moment, operand: &T, literal: i64, tap: u64) -> &T {
     #[inline(never)]
     const fn erased(mut arguments: (Tapped, i64, u64)) {
-        defer(&mut arguments, |&mut (a, literal, tap)| unsafe { compare::tap_against(Moment::NOW, a.0, a.1, literal, tap) });
+        defer(&mut arguments, |&mut (a, literal, tap)| unsafe {
+            compare::tap_against(Moment::NOW, a.0, a.1, literal, tap)
+        });
     }
     erased((tapped(operand), literal, tap));
     operand
@@ -89,7 +91,9 @@ pub const fn against<T: ?Sized>(_: Moment, operand: &T, literal: i64, tap: u64) 
 pub const fn pair<'a, T: ?Sized, U: ?Sized>(_: Moment, operand: &'a T, other: &U, tap: u64) -> &'a T {
     #[inline(never)]
     const fn erased(mut arguments: (Tapped, Tapped, u64)) {
-        defer(&mut arguments, |&mut (a, b, tap)| unsafe { compare::tap_pair(Moment::NOW, a.0, a.1, b.0, b.1, tap) });
+        defer(&mut arguments, |&mut (a, b, tap)| unsafe {
+            compare::tap_pair(Moment::NOW, a.0, a.1, b.0, b.1, tap)
+        });
     }
     erased((tapped(operand), tapped(other), tap));
     operand
@@ -100,7 +104,9 @@ pub const fn pair<'a, T: ?Sized, U: ?Sized>(_: Moment, operand: &'a T, other: &U
 pub const fn left<'a, T: ?Sized>(_: Moment, operand: &'a T, cell: &mut Operand, tap: u64) -> &'a T {
     #[inline(never)]
     const fn erased(mut arguments: (Tapped, &mut Operand, u64)) {
-        defer(&mut arguments, |(a, cell, tap)| unsafe { compare::tap_left(Moment::NOW, a.0, a.1, cell, *tap) });
+        defer(&mut arguments, |(a, cell, tap)| unsafe {
+            compare::tap_left(Moment::NOW, a.0, a.1, cell, *tap)
+        });
     }
     erased((tapped(operand), cell, tap));
     operand

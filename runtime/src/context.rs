@@ -41,13 +41,16 @@ impl Contexts {
     pub fn enter(&mut self, outer: Context, machine: NameId, state: Option<NameId>, visit: u32) -> Context {
         let state = state.map_or(u64::from(u32::MAX), u64::from);
         let key = (outer.0.address() ^ u64::from(visit) << 48, u64::from(machine) << 32 | state);
-        self.entered.get(key).unwrap_or_else(|| self.enter_first_time(key, outer, [machine.into(), state, visit.into()]))
+        self.entered
+            .get(key)
+            .unwrap_or_else(|| self.enter_first_time(key, outer, [machine.into(), state, visit.into()]))
     }
 
     #[cold]
     fn enter_first_time(&mut self, key: (u64, u64), outer: Context, live: Live) -> Context {
         let known = live[1] != u64::from(u32::MAX);
-        let found = self.with_states(outer.live().filter(|other| other[0] != live[0]).chain(known.then_some(live)));
+        let found =
+            self.with_states(outer.live().filter(|other| other[0] != live[0]).chain(known.then_some(live)));
         self.entered.insert(key, found)
     }
 

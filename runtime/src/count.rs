@@ -26,7 +26,8 @@ struct Entry {
 }
 
 /// The table of a thread that must not count without asking.
-pub static UNARMED: Armed = Armed([const { Entry { key: AtomicU64::new(0), chunk: AtomicU64::new(0) } }; ENTRIES]);
+pub static UNARMED: Armed =
+    Armed([const { Entry { key: AtomicU64::new(0), chunk: AtomicU64::new(0) } }; ENTRIES]);
 
 impl Armed {
     #[inline(always)]
@@ -159,7 +160,9 @@ pub fn hit_and_give<R>(probe: u64, result: R) -> R {
     #[inline(never)]
     #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
     extern "C" fn arm<R>(number: u64, result: R) -> R {
-        thread::with(|recorder| recorder.counters.count(recorder.contexts.current, true, Counter { number, large: None }));
+        thread::with(|recorder| {
+            recorder.counters.count(recorder.contexts.current, true, Counter { number, large: None })
+        });
         // Hides that the result is the argument, which the caller would keep in a saved register.
         std::hint::black_box(result)
     }
@@ -191,7 +194,11 @@ pub fn hit_at<R>(moment: Moment, probe: u64, result: R) -> R {
         count_at(moment, Counter { number, large: None });
         std::hint::black_box(result)
     }
-    if cfg!(statecov_stateless) || moment == Moment::NOW { hit_and_give(probe, result) } else { earlier(moment, probe, result) }
+    if cfg!(statecov_stateless) || moment == Moment::NOW {
+        hit_and_give(probe, result)
+    } else {
+        earlier(moment, probe, result)
+    }
 }
 
 /// Counts a vector for which its decision has no counter set aside.

@@ -28,7 +28,12 @@ use __statecov_gate as gate;
 
 pub use compare::{Operand, against, left, pair, right};
 #[doc(hidden)]
-pub use core::{option::Option::Some, option_env as kept, result::Result::{Err, Ok}, sync::atomic::Ordering::Relaxed};
+pub use core::{
+    option::Option::Some,
+    option_env as kept,
+    result::Result::{Err, Ok},
+    sync::atomic::Ordering::Relaxed,
+};
 pub use count::hit;
 pub use probe::*;
 

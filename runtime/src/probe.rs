@@ -3,8 +3,8 @@
 use std::ops::ControlFlow;
 use std::task::Poll;
 
-use crate::count::{hit, hit_and_give, hit_at, hit_large_vector};
 pub use crate::count::{Moment, now};
+use crate::count::{hit, hit_and_give, hit_at, hit_large_vector};
 use crate::layout::chunk;
 
 /// See [`Moment::NOW`].
@@ -103,7 +103,10 @@ impl<I: Iterator> Iterator for Each<I> {
     type Item = I::Item;
 
     #[inline(always)]
-    #[expect(clippy::redundant_pattern_matching, reason = "`is_none` would be a call in an unoptimised build")]
+    #[expect(
+        clippy::redundant_pattern_matching,
+        reason = "`is_none` would be a call in an unoptimised build"
+    )]
     fn next(&mut self) -> Option<I::Item> {
         let item = self.0.next();
         if let None = item {

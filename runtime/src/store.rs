@@ -167,7 +167,9 @@ pub fn with<R>(work: impl FnOnce(&mut Store) -> R) -> R {
 /// Build scripts, and proc macros inside the compiler, may use a probed library. That covers nothing.
 fn is_part_of_build(program: &str) -> bool {
     let name = program.rsplit('/').next().unwrap_or_default();
-    name.starts_with("build-script-") || name.starts_with("build_script_") || matches!(name, "rustc" | "rustdoc" | "clippy-driver")
+    name.starts_with("build-script-")
+        || name.starts_with("build_script_")
+        || matches!(name, "rustc" | "rustdoc" | "clippy-driver")
 }
 
 fn c_path(bytes: &[u8]) -> &CStr {
@@ -251,7 +253,9 @@ impl Store {
             let (offset, bytes) = (segment.start * 8, segment.words * 8);
             // SAFETY: the copy is ours, the segment is a mapping of that size, and the child has one thread.
             unsafe {
-                let filled = |file: &&File| file.reserve(offset, bytes) && file.write_at(offset, copy.as_ptr().cast(), used * 8);
+                let filled = |file: &&File| {
+                    file.reserve(offset, bytes) && file.write_at(offset, copy.as_ptr().cast(), used * 8)
+                };
                 let part = file.as_ref().filter(filled).map(|file| (file, offset));
                 if part.is_none() || sys::map(part, bytes, Some(segment.memory)).is_none() {
                     whole = false;
@@ -331,7 +335,12 @@ impl Store {
     pub fn text(&self, id: NameId) -> &'static str {
         let record = self.name_records[id.0 as usize];
         // SAFETY: `name` stored that many bytes of UTF-8 there, and they never change.
-        unsafe { str::from_utf8_unchecked(std::slice::from_raw_parts(record.0.add(2).cast().as_ptr(), record.get(1) as usize)) }
+        unsafe {
+            str::from_utf8_unchecked(std::slice::from_raw_parts(
+                record.0.add(2).cast().as_ptr(),
+                record.get(1) as usize,
+            ))
+        }
     }
 }
 

@@ -25,7 +25,14 @@ unsafe extern "C" {
     fn pwrite(file: c_int, buffer: *const u8, size: usize, offset: i64) -> isize;
     fn posix_fallocate(file: c_int, offset: i64, length: i64) -> c_int;
     fn getrlimit(resource: c_int, limits: *mut [u64; 2]) -> c_int;
-    fn mmap(at: *mut c_void, size: usize, access: c_int, flags: c_int, file: c_int, offset: i64) -> *mut c_void;
+    fn mmap(
+        at: *mut c_void,
+        size: usize,
+        access: c_int,
+        flags: c_int,
+        file: c_int,
+        offset: i64,
+    ) -> *mut c_void;
     fn getenv(name: *const c_char) -> *const c_char;
     fn prctl(option: c_int, ...) -> c_int;
     fn pthread_atfork(before: extern "C" fn(), parent: extern "C" fn(), child: extern "C" fn()) -> c_int;
@@ -112,7 +119,11 @@ impl Drop for File {
 /// # Safety
 ///
 /// `over`, if given, must be an earlier result of this function for as many bytes.
-pub unsafe fn map(part: Option<(&File, usize)>, bytes: usize, over: Option<NonNull<u64>>) -> Option<NonNull<u64>> {
+pub unsafe fn map(
+    part: Option<(&File, usize)>,
+    bytes: usize,
+    over: Option<NonNull<u64>>,
+) -> Option<NonNull<u64>> {
     let (flags, file, offset) = part.map_or((MAP_PRIVATE_ANONYMOUS, -1, 0), |(f, at)| (MAP_SHARED, f.0, at));
     let (at, fixed) = over.map_or((null_mut(), 0), |at| (at.as_ptr().cast(), MAP_FIXED));
     // SAFETY: only a mapping of our own is replaced.
@@ -139,7 +150,10 @@ pub fn program(buffer: &mut [u8]) -> &str {
 /// Reads the environment without std's lock, which this thread may hold.
 pub fn variable(name: &CStr) -> Option<&'static str> {
     // SAFETY: libc never frees a value that it has handed out.
-    unsafe { NonNull::new(getenv(name.as_ptr()).cast_mut()).and_then(|at| CStr::from_ptr(at.as_ptr()).to_str().ok()) }
+    unsafe {
+        NonNull::new(getenv(name.as_ptr()).cast_mut())
+            .and_then(|at| CStr::from_ptr(at.as_ptr()).to_str().ok())
+    }
 }
 
 /// The kernel's name for this thread: at most 15 bytes, and inherited from the thread that started it.
@@ -176,7 +190,8 @@ pub fn stack(buffer: &mut [u64]) -> &[u64] {
     extern "C" fn each(frame: *mut c_void, free: *mut c_void) -> c_int {
         const STOP: c_int = 5;
         // SAFETY: `free` is the iterator below, and the frame is the unwinder's.
-        let (free, address) = unsafe { (&mut *free.cast::<std::slice::IterMut<u64>>(), _Unwind_GetIP(frame)) };
+        let (free, address) =
+            unsafe { (&mut *free.cast::<std::slice::IterMut<u64>>(), _Unwind_GetIP(frame)) };
         let Some(word) = free.next() else { return STOP };
         *word = address.wrapping_sub(&raw const __ehdr_start as usize) as u64;
         0

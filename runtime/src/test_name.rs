@@ -17,7 +17,9 @@ pub enum Role {
 
 /// The test harness names each test's thread after it. Thread pools use names with hyphens or spaces.
 fn is_test_path(name: &str) -> bool {
-    name != "main" && !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | ':' | '#'))
+    name != "main"
+        && !name.is_empty()
+        && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | ':' | '#'))
 }
 
 /// The test of the current thread, whose name in std is `own`, while the tests in `running` run.

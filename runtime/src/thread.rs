@@ -149,7 +149,8 @@ impl Threads {
     fn doubt_helpers(&self, of: impl Fn(NameId) -> bool) {
         for helper in self.lent.iter().filter(|entry| entry.role == Role::Helper && of(entry.test)) {
             // SAFETY: a lent shell is alive, and these two fields are atomic.
-            let (doubtful, armed) = unsafe { (&(*helper.shell.as_ptr()).doubtful, &(*helper.shell.as_ptr()).armed) };
+            let (doubtful, armed) =
+                unsafe { (&(*helper.shell.as_ptr()).doubtful, &(*helper.shell.as_ptr()).armed) };
             doubtful.store(true, Ordering::Relaxed);
             armed.clear();
         }
@@ -166,7 +167,13 @@ fn lend(store: &mut Store, test: NameId, role: Role) -> NonNull<Shell> {
             // SAFETY: the other fields are valid when zero.
             unsafe {
                 let counters = Counters::new(&(*shell.as_ptr()).armed);
-                (&raw mut (*shell.as_ptr()).recorder).write(Recorder { test, counters, contexts, steps: Steps::new(), operands: Map::new() });
+                (&raw mut (*shell.as_ptr()).recorder).write(Recorder {
+                    test,
+                    counters,
+                    contexts,
+                    steps: Steps::new(),
+                    operands: Map::new(),
+                });
             }
             shell
         }
@@ -175,7 +182,8 @@ fn lend(store: &mut Store, test: NameId, role: Role) -> NonNull<Shell> {
     unsafe { (*shell.as_ptr()).doubtful.store(false, Ordering::Relaxed) };
     let threads = &mut store.threads;
     if role == Role::Test {
-        threads.doubt_helpers(|theirs| !threads.lent.iter().any(|e| e.role == Role::Test && e.test == theirs));
+        threads
+            .doubt_helpers(|theirs| !threads.lent.iter().any(|e| e.role == Role::Test && e.test == theirs));
     }
     threads.lent.push(Entry { shell, test, role });
     threads.exit = threads.exit.or_else(|| ThreadExit::new(thread_ended));

@@ -1,33 +1,68 @@
 //! The rustc wrapper, and what the command needs to drive it.
+//!
+//! Cargo starts this program in place of rustc for each workspace crate. It plans the crate's probes,
+//! compiles a probed mirror of the sources, and stores what it learned as a [`Unit`].
 
+mod blame;
+mod compile;
+mod dep_info;
+mod diagnostic;
+mod invocation;
+mod mirror;
+mod outcome;
+mod runtime;
 mod settings;
+mod stored;
 
 use std::ffi::OsString;
 use std::io;
+use std::path::Path;
 use std::process::ExitCode;
 
-pub use settings::{Configured, Settings, Subject};
-use statecov_instrument::unit::Unit;
+pub use settings::{Configured, Settings};
+pub use statecov_instrument::krate::Subject;
+pub use stored::{declaration_errors, units};
+
+use invocation::Invocation;
 
 /// Set to N for a probed program, it keeps the first N visits to each state apart.
 pub const VISITS_VARIABLE: &str = "STATECOV_VISITS";
+/// The [`Settings`] as JSON. A file would not outlive a `clean` that follows `show-env`.
+const SETTINGS_VARIABLE: &str = "STATECOV_SETTINGS";
+/// Their digest. Each probed crate's dep-info names it, so cargo rebuilds when it changes.
+const BUILD_VARIABLE: &str = "STATECOV_BUILD";
+/// Where the runtime writes.
+const DATA_VARIABLE: &str = "STATECOV_DATA";
 
 /// Acts as the rustc wrapper, if that is how this process was started.
 pub fn run_as_wrapper() -> Option<ExitCode> {
-    None
+    let settings = std::env::var(SETTINGS_VARIABLE).ok()?;
+    let mut arguments = std::env::args_os().skip(1);
+    let rustc = arguments.next().filter(is_compiler)?;
+    let wrap = || {
+        let settings: Settings = serde_json::from_str(&settings)?;
+        compile::run(&settings, &Invocation::new(settings.inner_wrapper.clone(), rustc, arguments.collect())?)
+    };
+    Some(wrap().unwrap_or_else(|error| {
+        diagnostic::print_error(&format!("statecov could not build this crate with probes: {error}"));
+        ExitCode::FAILURE
+    }))
 }
 
-/// Stores the settings, and gives the variables under which cargo builds with probes.
-pub fn environment(_settings: &Settings) -> io::Result<Vec<(&'static str, OsString)>> {
-    Ok(Vec::new())
+fn is_compiler(argument: &OsString) -> bool {
+    let path = Path::new(argument);
+    path.file_stem().is_some_and(|name| name == "rustc")
+        || (path.is_absolute() && path.is_file())
+        || std::env::var_os("RUSTC").as_ref() == Some(argument)
 }
 
-/// After a failed build: the errors in machine declarations that caused it, which mean exit 2.
-pub fn declaration_errors(_settings: &Settings) -> Vec<String> {
-    Vec::new()
-}
-
-/// The units behind a build's artifacts, or without any, all those whose sources have not changed since.
-pub fn units(_settings: &Settings, _artifacts: Option<&[cargo_metadata::Artifact]>) -> io::Result<Vec<Unit>> {
-    Ok(Vec::new())
+/// The variables under which cargo builds with probes.
+pub fn environment(settings: &Settings) -> io::Result<Vec<(&'static str, OsString)>> {
+    let program = std::env::current_exe()?;
+    Ok(vec![
+        (SETTINGS_VARIABLE, serde_json::to_string(settings)?.into()),
+        (BUILD_VARIABLE, settings.digest(&program)?.into()),
+        (DATA_VARIABLE, settings.data_folder.clone().into()),
+        ("RUSTC_WORKSPACE_WRAPPER", program.into()),
+    ])
 }

@@ -37,7 +37,8 @@ fn may_break(body: &Block) -> bool {
         }
 
         fn visit_macro(&mut self, call: &syn::Macro) {
-            self.0 |= !syntax::is_standard_macro(call) || syntax::mentions(&call.tokens, &|word| word == "break");
+            self.0 |=
+                !syntax::is_standard_macro(call) || syntax::mentions(&call.tokens, &|word| word == "break");
         }
     }
     let mut search = Search(false);
@@ -62,7 +63,13 @@ impl Walker<'_> {
     fn outcome(&mut self, probed: &Probed, outcome: bool, head: Range<usize>, at: Span) -> Option<Slot> {
         match probed.form {
             Form::Lone => Some(self.counter(head, at)),
-            Form::Counted { when_false, when_true } => if outcome { when_true } else { when_false },
+            Form::Counted { when_false, when_true } => {
+                if outcome {
+                    when_true
+                } else {
+                    when_false
+                }
+            }
             Form::InCell(cell) => {
                 let commit = self.commit(cell, outcome);
                 self.plan.wrap(probed.group, Layer::Block, head, commit, "");
@@ -99,7 +106,13 @@ impl Walker<'_> {
             return it.else_branch.iter().for_each(|(_, other)| self.else_branch(other, None));
         };
         if let Form::InCell(cell) = probed.form {
-            self.plan.wrap(probed.group, Layer::Expression, syntax::range(whole), format!("{{ {}", cell.start()), "}");
+            self.plan.wrap(
+                probed.group,
+                Layer::Expression,
+                syntax::range(whole),
+                format!("{{ {}", cell.start()),
+                "}",
+            );
         }
         let then = braces(&it.then_branch);
         let when_true = self.outcome(&probed, true, syntax::interior(&it.then_branch, &[]), then.0);
@@ -118,13 +131,24 @@ impl Walker<'_> {
             None => {
                 let (count, when_false) = self.missing_else(&probed);
                 if !count.is_empty() {
-                    self.plan.wrap(probed.group, Layer::Expression, syntax::between(then), "", format!("else {{ {count} }}"));
+                    self.plan.wrap(
+                        probed.group,
+                        Layer::Expression,
+                        syntax::between(then),
+                        "",
+                        format!("else {{ {count} }}"),
+                    );
                 }
                 ((at, false), when_false)
             }
         };
         self.finish(&probed, when_false, when_true);
-        self.decided_branch(BranchKind::If, at, probed.id, [(then, is_unreachable_block(&it.then_branch)), otherwise]);
+        self.decided_branch(
+            BranchKind::If,
+            at,
+            probed.id,
+            [(then, is_unreachable_block(&it.then_branch)), otherwise],
+        );
     }
 
     fn else_branch(&mut self, other: &Expr, fresh: Option<Slot>) {
@@ -141,15 +165,30 @@ impl Walker<'_> {
             // This is what the compiler makes of `while`, so temporaries end where they did.
             let start = if let Form::InCell(cell) = probed.form { cell.start() } else { String::new() };
             self.plan.replace(probed.group, it.while_token.span.byte_range(), format!("loop {{ {start} if"));
-            self.plan.wrap(probed.group, Layer::Expression, syntax::between(body), "", format!("else {{ {count} break; }} }}"));
+            self.plan.wrap(
+                probed.group,
+                Layer::Expression,
+                syntax::between(body),
+                "",
+                format!("else {{ {count} break; }} }}"),
+            );
         }
         self.statements(&it.body, when_true);
         self.finish(&probed, when_false, when_true);
-        self.decided_branch(BranchKind::While, at, probed.id, [(body, is_unreachable_block(&it.body)), (at, false)]);
+        self.decided_branch(
+            BranchKind::While,
+            at,
+            probed.id,
+            [(body, is_unreachable_block(&it.body)), (at, false)],
+        );
     }
 
     /// Walks a `for`, which may be a whole `statement`. Gives a counter for what follows, if it has one.
-    pub(super) fn for_loop(&mut self, it: &syn::ExprForLoop, statement: Option<Range<usize>>) -> Option<Slot> {
+    pub(super) fn for_loop(
+        &mut self,
+        it: &syn::ExprForLoop,
+        statement: Option<Range<usize>>,
+    ) -> Option<Slot> {
         let (at, body) = (ends(&it.expr), braces(&it.body));
         let group = self.group(Purpose::Expression("a loop"), at.0);
         let exhausted = self.slots(group, 1);
@@ -159,10 +198,19 @@ impl Walker<'_> {
             self.plan.wrap(group, Layer::Statement, range, "", count);
         } else {
             let after = format!(", {})", self.number(exhausted));
-            self.plan.wrap(group, Layer::Expression, syntax::range(&it.expr), format!("{RUNTIME}::each("), after);
+            self.plan.wrap(
+                group,
+                Layer::Expression,
+                syntax::range(&it.expr),
+                format!("{RUNTIME}::each("),
+                after,
+            );
         }
         self.visit_expr(&it.expr);
-        self.bind(&it.pat, Some(&it.expr).filter(|items| matches!(&***items, Expr::Range(_))).map(|range| &**range));
+        self.bind(
+            &it.pat,
+            Some(&it.expr).filter(|items| matches!(&***items, Expr::Range(_))).map(|range| &**range),
+        );
         let entered = self.counter(syntax::interior(&it.body, &it.attrs), body.0);
         self.statements(&it.body, Some(entered));
         let into_body = ((body, is_unreachable_block(&it.body)), WayCount::Slot(entered));
@@ -175,9 +223,19 @@ impl Walker<'_> {
         let group = self.group(Purpose::Expression("a `?`"), at.0);
         let slot = self.slots(group, 2);
         let after = format!(", {})", self.number(slot));
-        self.plan.wrap(group, Layer::Expression, syntax::range(&it.expr), format!("{RUNTIME}::tried("), after);
+        self.plan.wrap(
+            group,
+            Layer::Expression,
+            syntax::range(&it.expr),
+            format!("{RUNTIME}::tried("),
+            after,
+        );
         self.visit_expr(&it.expr);
-        self.branch(BranchKind::Try, at, [slot, slot.plus(1)].map(|slot| ((at, false), WayCount::Slot(slot))));
+        self.branch(
+            BranchKind::Try,
+            at,
+            [slot, slot.plus(1)].map(|slot| ((at, false), WayCount::Slot(slot))),
+        );
     }
 
     /// Walks a `let ... else`, and gives a counter for what follows, if it has one.
@@ -190,8 +248,16 @@ impl Walker<'_> {
         conditions: &str,
     ) -> Option<Slot> {
         let at = (local.let_token.span, syntax::last(value));
-        let text = format!("let {} = {}", self.one_line(syntax::between(syntax::ends_of(&local.pat))), self.text(value));
-        let id = self.add_decision(at, vec![Condition { span: span(at), text, constant: false }], Logic::Condition(0));
+        let text = format!(
+            "let {} = {}",
+            self.one_line(syntax::between(syntax::ends_of(&local.pat))),
+            self.text(value)
+        );
+        let id = self.add_decision(
+            at,
+            vec![Condition { span: span(at), text, constant: false }],
+            Logic::Condition(0),
+        );
         let group = self.group(Purpose::Expression("a decision"), at.0);
         let (form, start, success, when_true) = if self.needs_moment(value) {
             let cell = self.cell(id, group, true, 1);
@@ -200,14 +266,25 @@ impl Walker<'_> {
             let slot = self.slots(group, 1);
             (Form::Lone, String::new(), self.call("hit", slot) + ";", Some(slot))
         };
-        self.plan.wrap(group, Layer::Statement, statement.range.clone(), start, format!("{conditions}{success}"));
+        self.plan.wrap(
+            group,
+            Layer::Statement,
+            statement.range.clone(),
+            start,
+            format!("{conditions}{success}"),
+        );
         self.visit_expr(value);
         self.cells.vectors.now -= usize::from(when_true.is_none());
         let probed = Probed { id, group, form };
         let when_false = self.outcome(&probed, false, syntax::head(otherwise).0, syntax::first(otherwise));
         self.else_branch(otherwise, when_false);
         self.finish(&probed, when_false, when_true);
-        self.decided_branch(BranchKind::LetElse, at, id, [(at, false), (ends(otherwise), is_unreachable(otherwise))]);
+        self.decided_branch(
+            BranchKind::LetElse,
+            at,
+            id,
+            [(at, false), (ends(otherwise), is_unreachable(otherwise))],
+        );
         when_true
     }
 
@@ -241,11 +318,20 @@ impl Walker<'_> {
         self.plan.wrap(group, Layer::Statement, head.clone(), inner, close);
         let slot = self.counter(head, at.0);
         let unreachable = is_unreachable(&arm.body);
-        self.note(if unreachable { StatementKind::Unreachable } else { StatementKind::Arm }, (at.0, body.1), slot);
+        self.note(
+            if unreachable { StatementKind::Unreachable } else { StatementKind::Arm },
+            (at.0, body.1),
+            slot,
+        );
         if let Some(guard) = guard
             && let Some(id) = self.guard(guard, Some((arm, slot)))
         {
-            self.decided_branch(BranchKind::Guard, ends(guard), id, [(body, unreachable), (ends(guard), false)]);
+            self.decided_branch(
+                BranchKind::Guard,
+                ends(guard),
+                id,
+                [(body, unreachable), (ends(guard), false)],
+            );
         }
         self.value(&arm.body, body, slot);
         Way { site: self.site(at), count: WayCount::Slot(slot), unreachable }
@@ -273,7 +359,10 @@ impl Walker<'_> {
             }
             (Form::Lone, None) => {
                 let slot = self.slots(group, 2);
-                let (before, after) = (format!("{}({RUNTIME}::NOW, ", self.probe("either")), format!(", {})", self.number(slot)));
+                let (before, after) = (
+                    format!("{}({RUNTIME}::NOW, ", self.probe("either")),
+                    format!(", {})", self.number(slot)),
+                );
                 self.plan.wrap(group, Layer::Statement, syntax::range(guard), before, after);
                 self.counted_by(id, slot, slot.plus(1));
             }

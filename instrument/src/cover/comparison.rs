@@ -39,7 +39,9 @@ impl Walker<'_> {
         let is_static = |name: &syn::Ident| self.source.contains(&format!("static mut {name}"));
         let varies = |side: &Expr| !is_constant(side);
         operator(binary).filter(|_| {
-            varies(&binary.left) || varies(&binary.right) || syntax::mentions(&binary.to_token_stream(), &is_static)
+            varies(&binary.left)
+                || varies(&binary.right)
+                || syntax::mentions(&binary.to_token_stream(), &is_static)
         })
     }
 
@@ -50,7 +52,9 @@ impl Walker<'_> {
             (inner, is_negated) = (without_parentheses(operand), !is_negated);
         }
         match inner {
-            Expr::Binary(it) => self.comparison(it, inner, Outcomes::Condition { decision, index, negated: is_negated }),
+            Expr::Binary(it) => {
+                self.comparison(it, inner, Outcomes::Condition { decision, index, negated: is_negated })
+            }
             _ => self.visit_expr(leaf),
         }
     }
@@ -58,7 +62,10 @@ impl Walker<'_> {
     pub(super) fn value_comparison(&mut self, binary: &ExprBinary, whole: &Expr) {
         let group = self.group(Purpose::Expression("a comparison"), syntax::first(whole));
         let slot = self.slots(group, 2);
-        let (before, after) = (format!("{}({}, ", self.probe("either"), self.moment(whole)), format!(", {})", self.number(slot)));
+        let (before, after) = (
+            format!("{}({}, ", self.probe("either"), self.moment(whole)),
+            format!(", {})", self.number(slot)),
+        );
         self.plan.wrap(group, Layer::Expression, syntax::range(whole), before, after);
         self.comparison(binary, whole, Outcomes::Slots(slot));
     }
@@ -67,14 +74,24 @@ impl Walker<'_> {
         let (left, right) = (&*binary.left, &*binary.right);
         let depth = self.cells.operands.now;
         if let Some(operator) = self.operator(binary) {
-            let literal = literal(right).map(|value| (Side::Right, value)).or(literal(left).map(|value| (Side::Left, value)));
+            let literal = literal(right)
+                .map(|value| (Side::Right, value))
+                .or(literal(left).map(|value| (Side::Left, value)));
             // A raw pointer that was borrowed would count as held across an `.await`.
             let is_pointer = |side| self.cells.is_async && self.types.may_be_pointer(side);
             let tapped = ![left, right].into_iter().any(|side| is_no_number(side) || is_pointer(side));
             let guess = if tapped { self.types.guess(left, right) } else { Guess::Known(Operands::Other) };
             let boundary = tapped.then(|| self.tap(binary, whole, literal));
             let text = self.text(whole);
-            self.map.comparisons.push(Comparison { site: self.site(ends(whole)), text, operator, outcomes, boundary, literal, guess });
+            self.map.comparisons.push(Comparison {
+                site: self.site(ends(whole)),
+                text,
+                operator,
+                outcomes,
+                boundary,
+                literal,
+                guess,
+            });
         }
         self.visit_expr(left);
         self.visit_expr(right);
@@ -90,11 +107,14 @@ impl Walker<'_> {
         let literal = literal.and_then(|(side, value)| Some((side, i64::try_from(value).ok()?)));
         // A name on the left is read before the right operand runs, so that must not be able to change it.
         let unchanged = |name: &&syn::Path| {
-            let is_local = name.get_ident().is_some_and(|ident| ident.to_string().contains(char::is_lowercase));
+            let is_local =
+                name.get_ident().is_some_and(|ident| ident.to_string().contains(char::is_lowercase));
             is_local && !syntax::mentions(&right.to_token_stream(), &|word| name.is_ident(word))
         };
         let (probe, (operand, number), other) = match (literal, plain_name(right), plain_name(left)) {
-            (Some((side, value)), ..) => ("against", if side == Side::Right { straight } else { flipped }, value.to_string()),
+            (Some((side, value)), ..) => {
+                ("against", if side == Side::Right { straight } else { flipped }, value.to_string())
+            }
             (_, Some(name), _) => ("pair", straight, format!("&{}", syntax::text(name))),
             (_, _, Some(name)) if unchanged(&name) => ("pair", flipped, format!("&{}", syntax::text(name))),
             _ => {
@@ -107,11 +127,21 @@ impl Walker<'_> {
         slot
     }
 
-    fn wrap_operand(&mut self, group: GroupId, probe: &str, moment: &str, (operand, number): (&Expr, u64), other: &str) {
-        let (before, after) = (format!("*{}({moment}&", self.probe(probe)), format!(", {other}, {})", self.argument(number)));
+    fn wrap_operand(
+        &mut self,
+        group: GroupId,
+        probe: &str,
+        moment: &str,
+        (operand, number): (&Expr, u64),
+        other: &str,
+    ) {
+        let (before, after) =
+            (format!("*{}({moment}&", self.probe(probe)), format!(", {other}, {})", self.argument(number)));
         // A field of a packed struct can be copied, but not borrowed.
         let copied = matches!(without_parentheses(operand), Expr::Field(_) | Expr::Index(_))
             .then(|| (format!("{before}{{("), format!(")}}{after}")));
-        self.plan.wrap(group, Layer::Expression, syntax::range(operand), before + "(", format!("){after}")).second_try = copied;
+        self.plan
+            .wrap(group, Layer::Expression, syntax::range(operand), before + "(", format!("){after}"))
+            .second_try = copied;
     }
 }

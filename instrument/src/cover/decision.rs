@@ -48,7 +48,11 @@ impl Cell {
     }
 
     pub fn start(self) -> String {
-        let moment = if self.moment { format!("__statecov_m{} = {RUNTIME}::now();", self.index) } else { String::new() };
+        let moment = if self.moment {
+            format!("__statecov_m{} = {RUNTIME}::now();", self.index)
+        } else {
+            String::new()
+        };
         format!("{} = 0; {moment}", self.vector())
     }
 }
@@ -65,14 +69,20 @@ impl Walker<'_> {
         if shape.leaves.iter().all(|leaf| leaf.is_fixed()) {
             return None;
         }
-        let condition = |leaf: &Leaf| Condition { span: span(ends(leaf.expr)), text: self.text(leaf.expr), constant: leaf.is_fixed() };
+        let condition = |leaf: &Leaf| Condition {
+            span: span(ends(leaf.expr)),
+            text: self.text(leaf.expr),
+            constant: leaf.is_fixed(),
+        };
         let conditions = shape.leaves.iter().map(condition).collect();
         let id = self.add_decision(ends(expr), conditions, shape.logic.clone());
         let group = self.group(Purpose::Expression("a decision"), syntax::first(expr));
         let moment = self.needs_moment(expr);
         let form = match (shape.leaves.as_slice(), shape.exits()) {
             ([_], _) if !moment => Form::Lone,
-            (leaves, Some(exits)) if !moment || leaves.len() == 1 => self.count_exits(id, group, leaves, &exits),
+            (leaves, Some(exits)) if !moment || leaves.len() == 1 => {
+                self.count_exits(id, group, leaves, &exits)
+            }
             (leaves, _) => {
                 let last = leaves.len() - 1;
                 let cell = self.cell(id, group, moment, u64::from(leaves[last].is_let()) << last);
@@ -91,14 +101,25 @@ impl Walker<'_> {
         Some(Probed { id, group, form })
     }
 
-    pub(super) fn add_decision(&mut self, ends: (Span, Span), conditions: Vec<Condition>, logic: Logic) -> DecisionId {
-        self.map.decisions.push(Decision { site: self.site(ends), conditions, logic, vectors: Vectors::Listed(Vec::new()) });
+    pub(super) fn add_decision(
+        &mut self,
+        ends: (Span, Span),
+        conditions: Vec<Condition>,
+        logic: Logic,
+    ) -> DecisionId {
+        self.map.decisions.push(Decision {
+            site: self.site(ends),
+            conditions,
+            logic,
+            vectors: Vectors::Listed(Vec::new()),
+        });
         DecisionId(self.map.decisions.len() as u32 - 1)
     }
 
     /// Gives a lone condition the counters of its two outcomes.
     pub(super) fn counted_by(&mut self, id: DecisionId, when_false: Slot, when_true: Slot) {
-        self.map.decisions[id.0 as usize].vectors = Vectors::Listed(vec![(Vector(0), when_false), (Vector(1), when_true)]);
+        self.map.decisions[id.0 as usize].vectors =
+            Vectors::Listed(vec![(Vector(0), when_false), (Vector(1), when_true)]);
     }
 
     /// Takes a cell, which the caller must give back after walking the conditions.
@@ -111,7 +132,8 @@ impl Walker<'_> {
 
     /// The call that counts a cell, as the text before and after its outcome.
     fn commit_around(&mut self, cell: Cell, vector: &str) -> (String, String) {
-        let moment = if cell.moment { format!("__statecov_m{}", cell.index) } else { format!("{RUNTIME}::NOW") };
+        let moment =
+            if cell.moment { format!("__statecov_m{}", cell.index) } else { format!("{RUNTIME}::NOW") };
         (self.probe("vector") + "(", format!(", {moment}, {vector}, {})", self.number(cell.slot)))
     }
 
@@ -138,7 +160,10 @@ impl Walker<'_> {
     fn count_exits(&mut self, id: DecisionId, group: GroupId, leaves: &[Leaf], exits: &[Exit]) -> Form {
         let mut counted = Vec::new();
         for (index, leaf) in leaves.iter().enumerate() {
-            let own: Vec<&Exit> = [false, true].iter().filter_map(|&value| exits.iter().find(|it| (it.leaf, it.value) == (index, value))).collect();
+            let own: Vec<&Exit> = [false, true]
+                .iter()
+                .filter_map(|&value| exits.iter().find(|it| (it.leaf, it.value) == (index, value)))
+                .collect();
             let slot = self.slots(group, own.len() as u32);
             counted.extend(own.iter().zip(0..).map(|(&exit, offset)| (exit, slot.plus(offset))));
             let (before, after) = match own.as_slice() {
@@ -146,23 +171,37 @@ impl Walker<'_> {
                 _ if leaf.is_folded() => {
                     let copy = syntax::text(leaf.expr);
                     let mut count = |(exit, offset): (&&Exit, u32)| {
-                        format!("if ({copy}) == {} {{ {}; }}", exit.value, self.call("hit", slot.plus(offset)))
+                        format!(
+                            "if ({copy}) == {} {{ {}; }}",
+                            exit.value,
+                            self.call("hit", slot.plus(offset))
+                        )
                     };
-                    (format!("({{ {}; ", own.iter().zip(0..).map(&mut count).collect::<String>()), "})".to_owned())
+                    (
+                        format!("({{ {}; ", own.iter().zip(0..).map(&mut count).collect::<String>()),
+                        "})".to_owned(),
+                    )
                 }
                 [exit] if exit.value => ("((".to_owned(), format!(") && {})", self.call("yes", slot))),
                 [_] => ("((".to_owned(), format!(") || {})", self.call("no", slot))),
-                _ => (format!("{}({}, ", self.probe("either"), self.moment(leaf.expr)), format!(", {})", self.number(slot))),
+                _ => (
+                    format!("{}({}, ", self.probe("either"), self.moment(leaf.expr)),
+                    format!(", {})", self.number(slot)),
+                ),
             };
             self.plan.wrap(group, Layer::Expression, syntax::range(leaf.expr), before, after);
         }
         let only = |outcome: bool| {
             let mut with_outcome = counted.iter().filter(|(exit, _)| exit.outcome == outcome);
             // Where a state may change, the code after a decision may be in another than the decision.
-            with_outcome.next().filter(|_| with_outcome.next().is_none() && !self.options.stateful).map(|&(_, slot)| slot)
+            with_outcome
+                .next()
+                .filter(|_| with_outcome.next().is_none() && !self.options.stateful)
+                .map(|&(_, slot)| slot)
         };
         let form = Form::Counted { when_false: only(false), when_true: only(true) };
-        self.map.decisions[id.0 as usize].vectors = Vectors::Listed(counted.iter().map(|&(exit, slot)| (exit.vector, slot)).collect());
+        self.map.decisions[id.0 as usize].vectors =
+            Vectors::Listed(counted.iter().map(|&(exit, slot)| (exit.vector, slot)).collect());
         form
     }
 

@@ -19,12 +19,22 @@ pub(super) struct Types {
 }
 
 fn number(name: &str) -> Option<Operands> {
-    let bits = |digits: &str| if digits == "size" { Some(64) } else { digits.parse().ok().filter(|&bits: &u8| bits >= 8 && bits.is_power_of_two()) };
+    let bits = |digits: &str| {
+        if digits == "size" {
+            Some(64)
+        } else {
+            digits.parse().ok().filter(|&bits: &u8| bits >= 8 && bits.is_power_of_two())
+        }
+    };
     match name {
         "char" => Some(Operands::Char),
         "f32" | "f64" => Some(Operands::Float),
         "bool" | "str" | "String" | "Option" | "Vec" | "Duration" | "Instant" => Some(Operands::Other),
-        _ => name.strip_prefix('u').and_then(bits).map(Operands::Unsigned).or(name.strip_prefix('i').and_then(bits).map(Operands::Signed)),
+        _ => name
+            .strip_prefix('u')
+            .and_then(bits)
+            .map(Operands::Unsigned)
+            .or(name.strip_prefix('i').and_then(bits).map(Operands::Signed)),
     }
 }
 
@@ -76,11 +86,16 @@ pub(super) fn literal(expr: &Expr) -> Option<i128> {
 pub(super) fn is_constant(expr: &Expr) -> bool {
     match without_parentheses(expr) {
         Expr::Lit(it) => !matches!(it.lit, Lit::Str(_) | Lit::ByteStr(_) | Lit::CStr(_)),
-        Expr::Path(it) => !syntax::last_name(&it.path).contains(char::is_lowercase) && !syntax::last_name(&it.path).is_empty(),
+        Expr::Path(it) => {
+            !syntax::last_name(&it.path).contains(char::is_lowercase)
+                && !syntax::last_name(&it.path).is_empty()
+        }
         Expr::Unary(it) => !matches!(it.op, UnOp::Deref(_)) && is_constant(&it.expr),
         Expr::Binary(it) => is_constant(&it.left) && is_constant(&it.right),
         Expr::Cast(it) => is_constant(&it.expr),
-        Expr::Call(it) => matches!(&*it.func, Expr::Path(it) if matches!(&*syntax::last_name(&it.path), "size_of" | "align_of")),
+        Expr::Call(it) => {
+            matches!(&*it.func, Expr::Path(it) if matches!(&*syntax::last_name(&it.path), "size_of" | "align_of"))
+        }
         _ => false,
     }
 }
@@ -94,12 +109,20 @@ pub(super) fn is_no_number(expr: &Expr) -> bool {
     match without_parentheses(expr) {
         Expr::Lit(it) => matches!(it.lit, Lit::Str(_) | Lit::ByteStr(_) | Lit::CStr(_) | Lit::Bool(_)),
         Expr::Path(it) => is_variant(&it.path),
-        Expr::Call(it) => matches!(&*it.func, Expr::Path(it) if is_variant(&it.path) || syntax::last_name(&it.path).starts_with("null")),
+        Expr::Call(it) => {
+            matches!(&*it.func, Expr::Path(it) if is_variant(&it.path) || syntax::last_name(&it.path).starts_with("null"))
+        }
         Expr::Reference(it) => it.mutability.is_some() || is_no_number(&it.expr),
         Expr::Index(it) => matches!(&*it.index, Expr::Range(_)),
         Expr::Cast(it) => matches!(&*it.ty, Type::Ptr(_)),
         Expr::Macro(it) => syntax::is_standard_macro(&it.mac),
-        Expr::Array(_) | Expr::Repeat(_) | Expr::Tuple(_) | Expr::Struct(_) | Expr::Closure(_) | Expr::Range(_) | Expr::RawAddr(_) => true,
+        Expr::Array(_)
+        | Expr::Repeat(_)
+        | Expr::Tuple(_)
+        | Expr::Struct(_)
+        | Expr::Closure(_)
+        | Expr::Range(_)
+        | Expr::RawAddr(_) => true,
         Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) => true,
         _ => false,
     }
@@ -108,7 +131,10 @@ pub(super) fn is_no_number(expr: &Expr) -> bool {
 impl Types {
     pub fn of(file: &syn::File) -> Self {
         let mut types = Self::default();
-        let structs = file.items.iter().filter_map(|item| if let syn::Item::Struct(it) = item { Some(it) } else { None });
+        let structs = file
+            .items
+            .iter()
+            .filter_map(|item| if let syn::Item::Struct(it) = item { Some(it) } else { None });
         for field in structs.flat_map(|it| &it.fields) {
             let (Some(name), guess) = (&field.ident, of_type(&field.ty)) else { continue };
             let known = types.fields.entry(name.to_string()).or_insert(guess);
@@ -153,7 +179,9 @@ impl Types {
     }
 
     fn of_value(&self, expr: &Expr) -> Guess {
-        let named = |names: &HashMap<String, Guess>, name: String| names.get(&name).copied().unwrap_or(Guess::Unknown);
+        let named = |names: &HashMap<String, Guess>, name: String| {
+            names.get(&name).copied().unwrap_or(Guess::Unknown)
+        };
         match without_parentheses(expr) {
             Expr::Lit(it) => match &it.lit {
                 Lit::Int(it) => number(it.suffix()).map_or(Guess::Integer, Guess::Known),
@@ -166,15 +194,23 @@ impl Types {
                 Some(name) => named(&self.locals, name.to_string()),
                 None => number(&it.path.segments[0].ident.to_string()).map_or(Guess::Unknown, Guess::Known),
             },
-            Expr::Field(it) if syntax::text(&it.base) == "self" => named(&self.fields, syntax::text(&it.member)),
+            Expr::Field(it) if syntax::text(&it.base) == "self" => {
+                named(&self.fields, syntax::text(&it.member))
+            }
             Expr::Cast(it) => of_type(&it.ty),
             Expr::Unary(it) => self.of_value(&it.expr),
             Expr::Reference(it) => self.of_value(&it.expr),
-            Expr::Range(it) => it.start.iter().chain(&it.end).map(|end| self.of_value(end)).fold(Guess::Unknown, better),
-            Expr::MethodCall(it) if it.method == "len" || it.method == "count" => Guess::Known(Operands::Unsigned(64)),
+            Expr::Range(it) => {
+                it.start.iter().chain(&it.end).map(|end| self.of_value(end)).fold(Guess::Unknown, better)
+            }
+            Expr::MethodCall(it) if it.method == "len" || it.method == "count" => {
+                Guess::Known(Operands::Unsigned(64))
+            }
             Expr::Binary(it) => match it.op {
                 BinOp::Shl(_) | BinOp::Shr(_) => self.of_value(&it.left),
-                BinOp::Add(_) | BinOp::Sub(_) | BinOp::Mul(_) | BinOp::Div(_) | BinOp::Rem(_) => self.guess(&it.left, &it.right),
+                BinOp::Add(_) | BinOp::Sub(_) | BinOp::Mul(_) | BinOp::Div(_) | BinOp::Rem(_) => {
+                    self.guess(&it.left, &it.right)
+                }
                 BinOp::BitAnd(_) | BinOp::BitOr(_) | BinOp::BitXor(_) => self.guess(&it.left, &it.right),
                 _ => Guess::Known(Operands::Other),
             },
@@ -187,7 +223,8 @@ impl Walker<'_> {
     /// Notes the locals that a pattern binds.
     pub(super) fn bind(&mut self, pattern: &Pat, value: Option<&Expr>) {
         let guess = value.map_or(Guess::Unknown, |value| self.types.of_value(value));
-        let is_pointer = self.cells.is_async && (looks_like_pointer(pattern) || value.is_some_and(looks_like_pointer));
+        let is_pointer =
+            self.cells.is_async && (looks_like_pointer(pattern) || value.is_some_and(looks_like_pointer));
         self.visit_pat(pattern);
         match pattern {
             Pat::Type(it) => self.types.declare(&it.pat, of_type(&it.ty), is_pointer),

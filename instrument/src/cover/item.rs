@@ -48,7 +48,9 @@ impl Walker<'_> {
                 self.named(name, |walker| it.items.iter().for_each(|item| walker.impl_item(item)));
             }
             Item::Trait(it) if self.is_measured(&it.attrs) => {
-                self.named(syntax::plain(&it.ident), |walker| it.items.iter().for_each(|item| walker.trait_item(item)));
+                self.named(syntax::plain(&it.ident), |walker| {
+                    it.items.iter().for_each(|item| walker.trait_item(item))
+                });
             }
             Item::Macro(it) if self.is_measured(&it.attrs) => self.item_macro(it),
             _ => {}
@@ -70,7 +72,9 @@ impl Walker<'_> {
     fn trait_item(&mut self, item: &TraitItem) {
         match item {
             TraitItem::Fn(it) => it.default.iter().for_each(|body| self.function(&it.attrs, &it.sig, body)),
-            TraitItem::Const(it) => it.default.iter().for_each(|(_, value)| self.initializer(&it.attrs, value)),
+            TraitItem::Const(it) => {
+                it.default.iter().for_each(|(_, value)| self.initializer(&it.attrs, value))
+            }
             TraitItem::Macro(it) if self.is_measured(&it.attrs) => self.opaque_arguments(&it.mac),
             _ => {}
         }
@@ -78,7 +82,9 @@ impl Walker<'_> {
 
     fn initializer(&mut self, attributes: &[Attribute], value: &Expr) {
         if self.is_measured(attributes) {
-            self.in_block(syntax::range(value), |walker| walker.at_compile_time(|walker| walker.visit_expr(value)));
+            self.in_block(syntax::range(value), |walker| {
+                walker.at_compile_time(|walker| walker.visit_expr(value))
+            });
         }
     }
 
@@ -99,7 +105,11 @@ impl Walker<'_> {
             let frame = Frame { time, is_async: signature.asyncness.is_some(), own_region: true };
             walker.body(frame, (interior.clone(), [""; 3]), ends.0, |walker| {
                 let slot = walker.counter(interior, ends.0);
-                walker.map.functions.push(Function { site: walker.site(ends), name: walker.names.join("::"), slot });
+                walker.map.functions.push(Function {
+                    site: walker.site(ends),
+                    name: walker.names.join("::"),
+                    slot,
+                });
                 walker.statements(body, Some(slot));
             });
         });
@@ -110,7 +120,11 @@ impl Walker<'_> {
 
     pub(super) fn closure(&mut self, closure: &syn::ExprClosure) {
         closure.inputs.iter().for_each(|input| self.bind(input, None));
-        let frame = Frame { time: Time::Run, is_async: closure.asyncness.is_some(), own_region: self.time == Time::Never };
+        let frame = Frame {
+            time: Time::Run,
+            is_async: closure.asyncness.is_some(),
+            own_region: self.time == Time::Never,
+        };
         let head = syntax::head(&closure.body);
         self.body(frame, head, syntax::first(&closure.body), |walker| match &*closure.body {
             Expr::Block(it) if it.label.is_none() => walker.statements(&it.block, None),
@@ -128,9 +142,16 @@ impl Walker<'_> {
     }
 
     /// Walks a body that has its own locals, and declares those that its probes turn out to need.
-    fn body(&mut self, frame: Frame, (range, [open, inner, close]): (Range<usize>, [&str; 3]), at: Span, walk: impl FnOnce(&mut Self)) {
+    fn body(
+        &mut self,
+        frame: Frame,
+        (range, [open, inner, close]): (Range<usize>, [&str; 3]),
+        at: Span,
+        walk: impl FnOnce(&mut Self),
+    ) {
         let cells = Cells { is_async: frame.is_async, ..Cells::default() };
-        let outer = (std::mem::replace(&mut self.time, frame.time), std::mem::replace(&mut self.cells, cells));
+        let outer =
+            (std::mem::replace(&mut self.time, frame.time), std::mem::replace(&mut self.cells, cells));
         let outer_region = (self.region, self.unmarked);
         let mut head = open.to_owned();
         if frame.own_region {
@@ -144,7 +165,8 @@ impl Walker<'_> {
         }
         walk(self);
         for cell in 0..self.cells.vectors.most {
-            head += &format!("let mut __statecov_v{cell} = 0u64; let mut __statecov_m{cell} = {RUNTIME}::NOW;");
+            head +=
+                &format!("let mut __statecov_v{cell} = 0u64; let mut __statecov_m{cell} = {RUNTIME}::NOW;");
         }
         for cell in 0..self.cells.operands.most {
             head += &format!("let mut __statecov_o{cell} = {RUNTIME}::Operand::NONE;");

@@ -105,7 +105,8 @@ impl<'e> Shape<'e> {
 
 fn take_apart<'e>(expr: &'e Expr, eager: bool, leaves: &mut Vec<Leaf<'e>>) -> Logic {
     if let Some((connective, it)) = connective(expr) {
-        let [left, right] = [&it.left, &it.right].map(|side| Box::new(take_apart(side, !is_lazy(connective), leaves)));
+        let [left, right] =
+            [&it.left, &it.right].map(|side| Box::new(take_apart(side, !is_lazy(connective), leaves)));
         return Logic::Join(connective, left, right);
     }
     if let Some(inner) = negated(expr).filter(|inner| is_compound(inner)) {
@@ -118,13 +119,21 @@ fn take_apart<'e>(expr: &'e Expr, eager: bool, leaves: &mut Vec<Leaf<'e>>) -> Lo
 fn exits(logic: &Logic, so_far: u64) -> Option<Vec<Exit>> {
     match logic {
         &Logic::Condition(leaf) => {
-            let exit = |value| Exit { leaf: leaf.into(), value, vector: Vector(so_far | u64::from(value) << leaf), outcome: value };
+            let exit = |value| Exit {
+                leaf: leaf.into(),
+                value,
+                vector: Vector(so_far | u64::from(value) << leaf),
+                outcome: value,
+            };
             Some(vec![exit(false), exit(true)])
         }
-        Logic::Not(inner) => Some(exits(inner, so_far)?.into_iter().map(|exit| Exit { outcome: !exit.outcome, ..exit }).collect()),
+        Logic::Not(inner) => Some(
+            exits(inner, so_far)?.into_iter().map(|exit| Exit { outcome: !exit.outcome, ..exit }).collect(),
+        ),
         Logic::Join(connective, left, right) => {
             let goes_on = Some(*connective == Connective::And).filter(|_| is_lazy(*connective))?;
-            let (onward, mut all): (Vec<_>, Vec<_>) = exits(left, so_far)?.into_iter().partition(|exit| exit.outcome == goes_on);
+            let (onward, mut all): (Vec<_>, Vec<_>) =
+                exits(left, so_far)?.into_iter().partition(|exit| exit.outcome == goes_on);
             let [only] = onward.as_slice() else { return None };
             all.extend(exits(right, only.vector.0)?);
             Some(all)

@@ -15,11 +15,15 @@ fn holds_code(tokens: TokenStream) -> bool {
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
     let has_body = |rest: &[TokenTree]| {
         let is_body = |token: &TokenTree| matches!(token, TokenTree::Group(it) if it.delimiter() == proc_macro2::Delimiter::Brace);
-        rest.iter().take_while(|token| !matches!(token, TokenTree::Punct(it) if it.as_char() == ';')).any(is_body)
+        rest.iter()
+            .take_while(|token| !matches!(token, TokenTree::Punct(it) if it.as_char() == ';'))
+            .any(is_body)
     };
     tokens.iter().enumerate().any(|(index, token)| match token {
         TokenTree::Group(group) => holds_code(group.stream()),
-        TokenTree::Ident(word) => ["fn", "if", "match", "while", "loop"].iter().any(|it| word == it) && has_body(&tokens[index..]),
+        TokenTree::Ident(word) => {
+            ["fn", "if", "match", "while", "loop"].iter().any(|it| word == it) && has_body(&tokens[index..])
+        }
         _ => false,
     })
 }
@@ -65,8 +69,12 @@ impl Walker<'_> {
     pub(super) fn opaque_arguments(&mut self, call: &Macro) {
         let name = syntax::last_name(&call.path);
         // These turn their arguments into data, or into tests.
-        let is_no_code = matches!(&*name, "quote" | "quote_spanned" | "parse_quote" | "stringify" | "proptest" | "quickcheck");
-        let includes_code = name == "include" && self.time != Time::Never && !syntax::text(&call.tokens).contains("OUT_DIR");
+        let is_no_code = matches!(
+            &*name,
+            "quote" | "quote_spanned" | "parse_quote" | "stringify" | "proptest" | "quickcheck"
+        );
+        let includes_code =
+            name == "include" && self.time != Time::Never && !syntax::text(&call.tokens).contains("OUT_DIR");
         if includes_code || (!is_no_code && holds_code(call.tokens.clone())) {
             self.gap(ends(call), GapKind::MacroArguments(name));
         }
@@ -85,16 +93,23 @@ impl Walker<'_> {
             return;
         }
         if name == "matches" {
-            let Ok((value, guard)) = matches_arguments.parse2(call.tokens.clone()) else { return self.opaque_arguments(call) };
+            let Ok((value, guard)) = matches_arguments.parse2(call.tokens.clone()) else {
+                return self.opaque_arguments(call);
+            };
             self.visit_expr(&value);
             guard.inspect(|guard| _ = self.guard(guard, None));
             return;
         }
         let Ok(arguments) = arguments.parse2(call.tokens.clone()) else { return self.opaque_arguments(call) };
         match arguments.as_slice() {
-            [condition, message @ ..] if name.ends_with("assert") => self.assertion(condition, message.is_empty()),
+            [condition, message @ ..] if name.ends_with("assert") => {
+                self.assertion(condition, message.is_empty())
+            }
             // The message of an assertion is worked out only when it fails.
-            _ => arguments.iter().take(if is_assertion { 2 } else { usize::MAX }).for_each(|argument| self.visit_expr(argument)),
+            _ => arguments
+                .iter()
+                .take(if is_assertion { 2 } else { usize::MAX })
+                .for_each(|argument| self.visit_expr(argument)),
         }
     }
 
@@ -104,7 +119,11 @@ impl Walker<'_> {
         self.guard(condition, None);
         if quotes && self.plan.wraps.len() > wraps {
             let message = format!("assertion failed: {}", self.text(condition));
-            let message = if self.options.edition >= 2021 { message.replace('{', "{{").replace('}', "}}") } else { message };
+            let message = if self.options.edition >= 2021 {
+                message.replace('{', "{{").replace('}', "}}")
+            } else {
+                message
+            };
             let group = self.group(Purpose::Foundation, syntax::first(condition));
             self.plan.wrap(group, Layer::Body, syntax::range(condition), "", format!(", {message:?}"));
         }

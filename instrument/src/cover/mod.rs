@@ -85,7 +85,14 @@ pub(crate) struct Walker<'a> {
 }
 
 /// Adds a file's coverage probes to the plan.
-pub(crate) fn plan(file: &syn::File, path: &str, source: &str, options: &Options, macros: &Macros, plan: &mut Plan) -> FileMap {
+pub(crate) fn plan(
+    file: &syn::File,
+    path: &str,
+    source: &str,
+    options: &Options,
+    macros: &Macros,
+    plan: &mut Plan,
+) -> FileMap {
     let mut walker = Walker {
         path,
         source,
@@ -156,7 +163,8 @@ impl Walker<'_> {
             return walk(self);
         }
         let region = Some(self.new_region());
-        let outer = (std::mem::replace(&mut self.region, region), std::mem::replace(&mut self.unmarked, region));
+        let outer =
+            (std::mem::replace(&mut self.region, region), std::mem::replace(&mut self.unmarked, region));
         walk(self);
         (self.region, self.unmarked) = outer;
     }
@@ -166,7 +174,11 @@ impl Walker<'_> {
     }
 
     fn gap(&mut self, ends: (Span, Span), kind: GapKind) {
-        self.map.gaps.push(Gap { span: span(ends), region: self.region.filter(|_| self.unmarked.is_none()), kind });
+        self.map.gaps.push(Gap {
+            span: span(ends),
+            region: self.region.filter(|_| self.unmarked.is_none()),
+            kind,
+        });
     }
 
     fn group(&mut self, purpose: Purpose, at: Span) -> GroupId {

@@ -31,11 +31,18 @@ pub(super) fn may_call(expr: &Expr) -> bool {
     impl Visit<'_> for Search {
         fn visit_expr(&mut self, expr: &Expr) {
             match expr {
-                Expr::MethodCall(it) if ["len", "is_empty", "is_some", "is_none"].iter().any(|name| it.method == name) => {
+                Expr::MethodCall(it)
+                    if ["len", "is_empty", "is_some", "is_none"].iter().any(|name| it.method == name) =>
+                {
                     self.visit_expr(&it.receiver);
                 }
                 Expr::Macro(it) if it.mac.path.is_ident("cfg") => {}
-                Expr::Call(_) | Expr::MethodCall(_) | Expr::Macro(_) | Expr::Await(_) | Expr::Block(_) | Expr::Unsafe(_) => self.0 = true,
+                Expr::Call(_)
+                | Expr::MethodCall(_)
+                | Expr::Macro(_)
+                | Expr::Await(_)
+                | Expr::Block(_)
+                | Expr::Unsafe(_) => self.0 = true,
                 _ if !self.0 => visit::visit_expr(self, expr),
                 _ => {}
             }
@@ -50,7 +57,9 @@ pub(super) fn may_call(expr: &Expr) -> bool {
 pub(super) fn is_unreachable(expr: &Expr) -> bool {
     match expr {
         Expr::Macro(it) => syntax::last_name(&it.mac.path) == "unreachable",
-        Expr::Call(it) => matches!(&*it.func, Expr::Path(it) if syntax::last_name(&it.path) == "unreachable_unchecked"),
+        Expr::Call(it) => {
+            matches!(&*it.func, Expr::Path(it) if syntax::last_name(&it.path) == "unreachable_unchecked")
+        }
         Expr::Block(it) => is_unreachable_block(&it.block),
         Expr::Unsafe(it) => is_unreachable_block(&it.block),
         _ => false,
@@ -87,7 +96,11 @@ impl Walker<'_> {
     /// Walks the body of an arm or a closure, which a counter has just counted.
     pub(super) fn value(&mut self, body: &Expr, ends: (Span, Span), slot: Slot) {
         if !matches!(body, Expr::Block(_)) {
-            self.note(if is_unreachable(body) { StatementKind::Unreachable } else { StatementKind::Statement }, ends, slot);
+            self.note(
+                if is_unreachable(body) { StatementKind::Unreachable } else { StatementKind::Statement },
+                ends,
+                slot,
+            );
         }
         self.fresh = Some(slot);
         self.expression(body);
@@ -107,7 +120,13 @@ impl Walker<'_> {
                 let region = self.new_region();
                 let outer = (self.region.replace(region), self.unmarked.take());
                 let group = self.group(Purpose::Foundation, parts.ends.0);
-                self.plan.wrap(group, Layer::Statement, parts.range.clone(), conditions.clone() + &marker(region), "");
+                self.plan.wrap(
+                    group,
+                    Layer::Statement,
+                    parts.range.clone(),
+                    conditions.clone() + &marker(region),
+                    "",
+                );
                 self.statement(statement, &parts, &conditions, fresh.take());
                 (self.region, self.unmarked) = outer;
             } else {
@@ -117,7 +136,13 @@ impl Walker<'_> {
     }
 
     /// Walks a statement, and gives the counter that the next one can share.
-    fn statement(&mut self, statement: &Stmt, parts: &syntax::Statement, conditions: &str, fresh: Option<Slot>) -> Option<Slot> {
+    fn statement(
+        &mut self,
+        statement: &Stmt,
+        parts: &syntax::Statement,
+        conditions: &str,
+        fresh: Option<Slot>,
+    ) -> Option<Slot> {
         let slot = fresh.unwrap_or_else(|| {
             let group = self.group(Purpose::Statement, parts.ends.0);
             let slot = self.slots(group, 1);
@@ -125,7 +150,11 @@ impl Walker<'_> {
             self.plan.wrap(group, Layer::Statement, parts.range.clone(), probe, "");
             slot
         });
-        let kind = if is_unreachable_statement(statement) { StatementKind::Unreachable } else { StatementKind::Statement };
+        let kind = if is_unreachable_statement(statement) {
+            StatementKind::Unreachable
+        } else {
+            StatementKind::Statement
+        };
         self.note(kind, parts.ends, slot);
         match statement {
             Stmt::Local(local) => {
@@ -143,7 +172,9 @@ impl Walker<'_> {
                 self.bind(&local.pat, value);
                 next
             }
-            Stmt::Expr(Expr::ForLoop(it), _) if conditions.is_empty() => self.for_loop(it, Some(parts.range.clone())),
+            Stmt::Expr(Expr::ForLoop(it), _) if conditions.is_empty() => {
+                self.for_loop(it, Some(parts.range.clone()))
+            }
             Stmt::Expr(expr, _) => {
                 self.fresh = Some(slot);
                 self.expression(expr);

@@ -31,7 +31,9 @@ pub(super) fn segments(path: &syn::Path) -> Vec<String> {
 
 impl Scope {
     fn import(&mut self, tree: &UseTree, prefix: &[String]) {
-        let to = |last: &syn::Ident| prefix.iter().cloned().chain((last != "self").then(|| syntax::plain(last))).collect::<Vec<_>>();
+        let to = |last: &syn::Ident| {
+            prefix.iter().cloned().chain((last != "self").then(|| syntax::plain(last))).collect::<Vec<_>>()
+        };
         match tree {
             UseTree::Path(it) => self.import(&it.tree, &[prefix, &[syntax::plain(&it.ident)]].concat()),
             UseTree::Name(it) => self.add(to(&it.ident).pop().unwrap_or_default(), Some(to(&it.ident))),
@@ -48,7 +50,8 @@ impl Scope {
 
 impl<'a> Index<'a> {
     pub fn new(items: &'a [Located<'a>], edition: u16) -> Self {
-        let mut index = Self { scopes: HashMap::new(), definitions: HashMap::new(), from_root: edition == 2015 };
+        let mut index =
+            Self { scopes: HashMap::new(), definitions: HashMap::new(), from_root: edition == 2015 };
         for located in items {
             let scope = index.scopes.entry(located.module.clone()).or_default();
             let name = match &*located.item {
@@ -69,7 +72,10 @@ impl<'a> Index<'a> {
                 }
                 // A macro such as `pin_project!` defines the type that it is given.
                 Item::Macro(it) => {
-                    super::naming::item_in(it).and_then(|item| type_name(&item)).into_iter().for_each(|name| scope.add(name, None));
+                    super::naming::item_in(it)
+                        .and_then(|item| type_name(&item))
+                        .into_iter()
+                        .for_each(|name| scope.add(name, None));
                     continue;
                 }
                 _ => continue,
@@ -98,19 +104,29 @@ impl<'a> Index<'a> {
             };
             found = found.iter().flat_map(&mut next).collect();
         }
-        if found.is_empty() && self.from_root && !module.is_empty() { self.follow(&[], path, open) } else { found }
+        if found.is_empty() && self.from_root && !module.is_empty() {
+            self.follow(&[], path, open)
+        } else {
+            found
+        }
     }
 
     fn look_up(&self, module: &[String], name: &str, open: &mut Vec<Definition>) -> BTreeSet<Definition> {
         let here = [module, &[name.to_owned()]].concat();
         // Globs may go round in circles.
-        let Some(scope) = self.scopes.get(module).filter(|_| !open.contains(&here) && open.len() < 12) else { return BTreeSet::new() };
+        let Some(scope) = self.scopes.get(module).filter(|_| !open.contains(&here) && open.len() < 12) else {
+            return BTreeSet::new();
+        };
         open.push(here.clone());
         let mut found = BTreeSet::new();
         match scope.names.get(name) {
             Some(meanings) => {
                 for meaning in meanings {
-                    found.extend(meaning.as_ref().map_or_else(|| [here.clone()].into(), |path| self.follow(module, path, open)));
+                    found.extend(
+                        meaning
+                            .as_ref()
+                            .map_or_else(|| [here.clone()].into(), |path| self.follow(module, path, open)),
+                    );
                 }
             }
             None if self.is_named_anywhere(name) => {
@@ -144,7 +160,8 @@ impl<'a> Index<'a> {
 
     /// The paths of the types and functions outside tests, for suggestions.
     pub fn paths(&self) -> Vec<String> {
-        let mut paths: Vec<String> = self.definitions.iter().filter(|(_, it)| !it.is_test).map(|(path, _)| path.join("::")).collect();
+        let mut paths: Vec<String> =
+            self.definitions.iter().filter(|(_, it)| !it.is_test).map(|(path, _)| path.join("::")).collect();
         paths.sort();
         paths
     }

@@ -42,14 +42,24 @@ impl<'a> Visit<'a> for Search<'a, '_> {
     fn visit_item(&mut self, item: &'a Item) {
         let (depth, outer) = (self.module.len(), self.is_test);
         self.is_test |= is_test_code(attributes(item));
-        self.found.push(Located { item: Cow::Borrowed(item), file: self.file, module: self.module.clone(), is_test: self.is_test });
+        self.found.push(Located {
+            item: Cow::Borrowed(item),
+            file: self.file,
+            module: self.module.clone(),
+            is_test: self.is_test,
+        });
         match item {
             Item::Mod(it) => self.module.push(crate::syntax::plain(&it.ident)),
             Item::Macro(it) if it.ident.is_none() => {
                 let items = self.macros.items_in(&it.mac).unwrap_or_default();
                 let mut inner = Search { module: self.module.clone(), found: Vec::new(), ..*self };
                 items.iter().for_each(|item| inner.visit_item(item));
-                let own = |Located { item, file, module, is_test }: Located| Located { item: Cow::Owned(item.into_owned()), file, module, is_test };
+                let own = |Located { item, file, module, is_test }: Located| Located {
+                    item: Cow::Owned(item.into_owned()),
+                    file,
+                    module,
+                    is_test,
+                };
                 self.found.extend(inner.found.into_iter().map(own));
             }
             _ => {}
@@ -62,7 +72,13 @@ impl<'a> Visit<'a> for Search<'a, '_> {
 
 pub(super) fn all<'a>(sources: &'a [Source], macros: &Macros) -> Vec<Located<'a>> {
     let of_file = |(file, source): (usize, &'a Source)| {
-        let mut search = Search { macros, file, module: source.module.clone(), is_test: source.is_test, found: Vec::new() };
+        let mut search = Search {
+            macros,
+            file,
+            module: source.module.clone(),
+            is_test: source.is_test,
+            found: Vec::new(),
+        };
         search.visit_file(&source.file);
         search.found
     };

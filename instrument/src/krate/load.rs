@@ -63,13 +63,24 @@ fn parent(path: &Path) -> PathBuf {
 }
 
 pub(super) fn load(input: &Input) -> Loaded {
-    let root = Reference { route: input.root.to_owned(), folder: parent(input.root), module: Vec::new(), is_test: input.is_test_target, depth: 0 };
-    let mut pending: Vec<Reference> = input.hidden.iter().map(|route| hidden(route, &root)).chain([root.clone()]).collect();
+    let root = Reference {
+        route: input.root.to_owned(),
+        folder: parent(input.root),
+        module: Vec::new(),
+        is_test: input.is_test_target,
+        depth: 0,
+    };
+    let mut pending: Vec<Reference> =
+        input.hidden.iter().map(|route| hidden(route, &root)).chain([root.clone()]).collect();
     let (mut loaded, mut known) = (Loaded::default(), HashMap::<String, Option<usize>>::new());
     while let Some(mut reference) = pending.pop() {
         let path = normal(&reference.route).to_string_lossy().into_owned();
         // A test target may take in the library's own source by `#[path]`.
-        if input.is_test_target && reference.depth == 1 && is_in_src(Path::new(&path)) && !is_in_src(input.root) {
+        if input.is_test_target
+            && reference.depth == 1
+            && is_in_src(Path::new(&path))
+            && !is_in_src(input.root)
+        {
             reference.is_test = false;
         }
         if !known.contains_key(&path) {
@@ -97,8 +108,14 @@ fn is_in_src(path: &Path) -> bool {
 /// Guesses what the `mod` that names a file would have told.
 fn hidden(route: &Path, root: &Reference) -> Reference {
     let folder = if route.ends_with("mod.rs") { parent(route) } else { route.with_extension("") };
-    let module: ModulePath = folder.strip_prefix(&root.folder).unwrap_or(&folder).iter().map(|part| part.to_string_lossy().into_owned()).collect();
-    let is_test = root.is_test || module.iter().any(|name| matches!(name.rsplit('_').next(), Some("test" | "tests")));
+    let module: ModulePath = folder
+        .strip_prefix(&root.folder)
+        .unwrap_or(&folder)
+        .iter()
+        .map(|part| part.to_string_lossy().into_owned())
+        .collect();
+    let is_test =
+        root.is_test || module.iter().any(|name| matches!(name.rsplit('_').next(), Some("test" | "tests")));
     Reference { route: route.to_owned(), folder, module, is_test, depth: 2 }
 }
 
@@ -106,11 +123,19 @@ fn add(loaded: &mut Loaded, path: &str, text: String, reference: &Reference, inp
     let text = text.strip_prefix('\u{feff}').map_or(text.clone(), str::to_owned);
     match parse::file(&text, input.options.edition) {
         Ok(file) => {
-            loaded.sources.push(Source { path: path.to_owned(), text, file, module: reference.module.clone(), is_test: true });
+            loaded.sources.push(Source {
+                path: path.to_owned(),
+                text,
+                file,
+                module: reference.module.clone(),
+                is_test: true,
+            });
             return Some(loaded.sources.len() - 1);
         }
         // An included expression is accounted for where it is included.
-        Err(_) if syn::parse_str::<syn::Expr>(&text).is_ok() || (reference.is_test && !input.options.include_tests) => {}
+        Err(_)
+            if syn::parse_str::<syn::Expr>(&text).is_ok()
+                || (reference.is_test && !input.options.include_tests) => {}
         Err(error) => loaded.unparsed.push(Unmeasured {
             path: path.to_owned(),
             line: error.span().start().line.max(1) as u32,
@@ -142,7 +167,9 @@ fn path_attributes(attributes: &[Attribute]) -> (Vec<String>, bool) {
         }
     }
     let mut found = Vec::new();
-    for attribute in attributes.iter().filter(|it| it.path().is_ident("path") || it.path().is_ident("cfg_attr")) {
+    for attribute in
+        attributes.iter().filter(|it| it.path().is_ident("path") || it.path().is_ident("cfg_attr"))
+    {
         search(quote::ToTokens::to_token_stream(&attribute.meta), &mut found);
     }
     (found, attributes.iter().any(|it| it.path().is_ident("path")))
@@ -151,7 +178,13 @@ fn path_attributes(attributes: &[Attribute]) -> (Vec<String>, bool) {
 impl Search {
     fn refer(&mut self, route: PathBuf, folder: PathBuf, name: Option<&str>) {
         let module = self.at.module.iter().cloned().chain(name.map(str::to_owned)).collect();
-        self.found.push(Reference { route, folder, module, is_test: self.at.is_test, depth: self.at.depth + 1 });
+        self.found.push(Reference {
+            route,
+            folder,
+            module,
+            is_test: self.at.is_test,
+            depth: self.at.depth + 1,
+        });
     }
 
     fn under(&mut self, attributes: &[Attribute], walk: impl FnOnce(&mut Self)) {
@@ -189,7 +222,11 @@ impl Search {
         }
         match syn::parse2::<syn::File>(tokens.clone()) {
             Ok(file) => self.visit_file(&file),
-            Err(_) => tokens.into_iter().for_each(|token| if let TokenTree::Group(group) = token { self.arguments(group.stream()) }),
+            Err(_) => tokens.into_iter().for_each(|token| {
+                if let TokenTree::Group(group) = token {
+                    self.arguments(group.stream())
+                }
+            }),
         }
     }
 }

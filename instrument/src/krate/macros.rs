@@ -18,7 +18,9 @@ fn fragments(matcher: TokenStream, kinds: &mut Vec<String>) {
     for (index, token) in tokens.iter().enumerate() {
         match (token, tokens.get(index + 1), tokens.get(index + 3)) {
             (TokenTree::Group(group), ..) => fragments(group.stream(), kinds),
-            (TokenTree::Punct(it), Some(TokenTree::Ident(_)), Some(kind)) if it.as_char() == '$' => kinds.push(kind.to_string()),
+            (TokenTree::Punct(it), Some(TokenTree::Ident(_)), Some(kind)) if it.as_char() == '$' => {
+                kinds.push(kind.to_string())
+            }
             _ => {}
         }
     }
@@ -26,7 +28,10 @@ fn fragments(matcher: TokenStream, kinds: &mut Vec<String>) {
 
 /// Whether a macro takes whole items, so that it cannot look into them, and makes no text of them.
 fn passes_items(rules: &TokenStream) -> bool {
-    let groups = rules.clone().into_iter().filter_map(|token| if let TokenTree::Group(it) = token { Some(it) } else { None });
+    let groups = rules
+        .clone()
+        .into_iter()
+        .filter_map(|token| if let TokenTree::Group(it) = token { Some(it) } else { None });
     let mut kinds = Vec::new();
     groups.step_by(2).for_each(|matcher| fragments(matcher.stream(), &mut kinds));
     kinds.iter().any(|kind| kind == "item")
@@ -45,7 +50,10 @@ impl Visit<'_> for Macros {
 impl Macros {
     pub(super) fn of(sources: &[Source]) -> Self {
         let mut macros = Self::default();
-        sources.iter().filter(|source| source.text.contains("macro_rules")).for_each(|source| macros.visit_file(&source.file));
+        sources
+            .iter()
+            .filter(|source| source.text.contains("macro_rules"))
+            .for_each(|source| macros.visit_file(&source.file));
         macros
     }
 
@@ -55,9 +63,14 @@ impl Macros {
 
     /// What about the crate's macros bears on how this text gets its probes.
     pub fn digest(&self, text: &str) -> String {
-        let called = text.match_indices('!').map(|(at, _)| text[..at].rsplit(|c: char| !c.is_alphanumeric() && c != '_').next());
+        let called = text
+            .match_indices('!')
+            .map(|(at, _)| text[..at].rsplit(|c: char| !c.is_alphanumeric() && c != '_').next());
         let known = called.flatten().filter_map(|name| self.0.get_key_value(name));
-        known.filter(|(name, passes)| **passes || syntax::is_standard_name(name)).map(|(name, _)| format!("{name} ")).collect()
+        known
+            .filter(|(name, passes)| **passes || syntax::is_standard_name(name))
+            .map(|(name, _)| format!("{name} "))
+            .collect()
     }
 
     /// The items in a call, if the macro is known to emit them as they are.

@@ -45,7 +45,13 @@ pub struct Options {
 impl Options {
     /// Whatever changes the meaning of a function's counters, besides its text.
     pub(crate) fn digest(&self) -> String {
-        format!("{} {} {} {}", env!("CARGO_PKG_VERSION"), self.stateful, self.include_tests, self.include_assertions)
+        format!(
+            "{} {} {} {}",
+            env!("CARGO_PKG_VERSION"),
+            self.stateful,
+            self.include_tests,
+            self.include_assertions
+        )
     }
 }
 
@@ -141,7 +147,9 @@ pub fn plan(input: &Input) -> Planned {
     }
     for (source, mut plan) in loaded.sources.iter().zip(plans) {
         let measured = input.options.include_tests || !source.is_test;
-        let map = measured.then(|| cover::plan(&source.file, &source.path, &source.text, input.options, &macros, &mut plan));
+        let map = measured.then(|| {
+            cover::plan(&source.file, &source.path, &source.text, input.options, &macros, &mut plan)
+        });
         planned.files.push(FilePlan { path: source.path.clone(), source: source.text.clone(), plan, map });
     }
     Planned { routes: loaded.routes, unparsed: loaded.unparsed, ..planned }

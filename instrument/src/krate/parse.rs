@@ -22,32 +22,74 @@ fn is_punct(token: Option<&TokenTree>, characters: &str) -> bool {
     matches!(token, Some(TokenTree::Punct(it)) if characters.contains(it.as_char()))
 }
 
-/// Makes later keywords raw names if asked, and gives `dyn` to a bare `Fn(..)` object.
+/// For edition 2015, makes later keywords raw names and names each parameter. Gives `dyn` to a bare `Fn(..)` object.
 fn modern(tokens: TokenStream, keywords_are_names: bool) -> TokenStream {
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
-    let mut respelled = Vec::new();
+    let (mut respelled, mut awaits_parameters, mut angles) = (Vec::new(), false, 0);
     for (index, token) in tokens.iter().enumerate() {
         let (before, next) = (&tokens[..index], tokens.get(index + 1));
+        angles = if awaits_parameters { angles + angle(before.last(), token) } else { 0 };
         match token {
             TokenTree::Group(group) => {
-                let mut inner = Group::new(group.delimiter(), modern(group.stream(), keywords_are_names));
+                let mut stream = modern(group.stream(), keywords_are_names);
+                if group.delimiter() == Delimiter::Parenthesis
+                    && angles == 0
+                    && std::mem::take(&mut awaits_parameters)
+                {
+                    stream = with_names(stream);
+                }
+                let mut inner = Group::new(group.delimiter(), stream);
                 inner.set_span(group.span());
                 respelled.push(inner.into());
             }
             TokenTree::Ident(word) => {
                 let name = word.to_string();
-                let starts_type = matches!(next, Some(TokenTree::Ident(next)) if next != "as" && next != "in") || is_punct(next, "'");
-                let is_name = matches!(&*name, "async" | "await" | "try") || (name == "dyn" && !starts_type && !is_path(&tokens[index + 1..]));
-                let is_call = matches!(next, Some(TokenTree::Group(it)) if it.delimiter() == Delimiter::Parenthesis);
+                awaits_parameters |=
+                    keywords_are_names && name == "fn" && matches!(next, Some(TokenTree::Ident(_)));
+                let starts_type = matches!(next, Some(TokenTree::Ident(next)) if next != "as" && next != "in")
+                    || is_punct(next, "'");
+                let is_name = matches!(&*name, "async" | "await" | "try")
+                    || (name == "dyn" && !starts_type && !is_path(&tokens[index + 1..]));
+                let is_call =
+                    matches!(next, Some(TokenTree::Group(it)) if it.delimiter() == Delimiter::Parenthesis);
                 if matches!(&*name, "Fn" | "FnMut" | "FnOnce") && is_call && expects_type(before) {
                     respelled.push(Ident::new("dyn", word.span()).into());
                 }
-                respelled.push(if is_name && keywords_are_names { Ident::new_raw(&name, word.span()).into() } else { token.clone() });
+                respelled.push(if is_name && keywords_are_names {
+                    Ident::new_raw(&name, word.span()).into()
+                } else {
+                    token.clone()
+                });
             }
             _ => respelled.push(token.clone()),
         }
     }
     respelled.into_iter().collect()
+}
+
+/// How a token changes the depth of angle brackets.
+fn angle(before: Option<&TokenTree>, token: &TokenTree) -> i32 {
+    i32::from(is_punct(Some(token), "<")) - i32::from(is_punct(Some(token), ">") && !is_punct(before, "-"))
+}
+
+/// Names each parameter that is only a type.
+fn with_names(parameters: TokenStream) -> TokenStream {
+    let (tokens, mut depth, mut before): (Vec<TokenTree>, _, _) = (parameters.into_iter().collect(), 0, None);
+    let ends_parameter = |token: &TokenTree| {
+        depth += angle(before.replace(token.clone()).as_ref(), token);
+        depth == 0 && is_punct(Some(token), ",")
+    };
+    let named = |parameter: &[TokenTree]| {
+        let is_colon = |at: usize| {
+            is_punct(parameter.get(at), ":")
+                && !is_path(&parameter[at..])
+                && !is_path(&parameter[at.saturating_sub(1)..])
+        };
+        let is_whole = (0..parameter.len()).any(is_colon)
+            || parameter.iter().any(|token| matches!(&*token.to_string(), "self" | "."));
+        (if is_whole { TokenStream::new() } else { quote::quote!(_:) }).into_iter().chain(parameter.to_vec())
+    };
+    tokens.split_inclusive(ends_parameter).flat_map(named).collect()
 }
 
 fn is_path(tokens: &[TokenTree]) -> bool {

@@ -7,14 +7,24 @@ use crate::syntax;
 
 /// Whether these make a function a test.
 pub(super) fn is_test_function(attributes: &[Attribute]) -> bool {
-    const MARKS: [&str; 8] = ["test", "bench", "rstest", "test_case", "test_matrix", "quickcheck", "proptest", "wasm_bindgen_test"];
+    const MARKS: [&str; 8] = [
+        "test",
+        "bench",
+        "rstest",
+        "test_case",
+        "test_matrix",
+        "quickcheck",
+        "proptest",
+        "wasm_bindgen_test",
+    ];
     attributes.iter().any(|attribute| MARKS.contains(&syntax::last_name(attribute.path()).as_str()))
 }
 
 /// Whether their owner is a test, or exists only under `cfg(test)`.
 pub(crate) fn is_test_code(attributes: &[Attribute]) -> bool {
     let needs_test = |attribute: &Attribute| {
-        attribute.path().is_ident("cfg") && attribute.parse_args().is_ok_and(|predicate| outside_tests(&predicate) == Some(false))
+        attribute.path().is_ident("cfg")
+            && attribute.parse_args().is_ok_and(|predicate| outside_tests(&predicate) == Some(false))
     };
     is_test_function(attributes) || attributes.iter().any(needs_test)
 }

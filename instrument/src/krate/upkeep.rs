@@ -20,7 +20,13 @@ pub(super) fn plan(input: &Input, sources: &[Source], items: &[Located], plans: 
         {
             let plan = &mut plans[located.file];
             let group = plan.group(Purpose::Optional, it.sig.fn_token.span.start().line);
-            plan.wrap(group, Layer::Call, syntax::interior(&it.block, &it.attrs), format!("{RUNTIME}::test();"), "");
+            plan.wrap(
+                group,
+                Layer::Call,
+                syntax::interior(&it.block, &it.attrs),
+                format!("{RUNTIME}::test();"),
+                "",
+            );
         }
     }
     for (source, plan) in sources.iter().zip(plans) {
@@ -45,16 +51,34 @@ fn scan(tokens: TokenStream, file: &Path, plan: &mut Plan) {
             let id = plan.group(Purpose::Foundation, first.span().start().line);
             plan.replace(id, syntax::between((first.span(), group.span())), text);
         };
-        let pound = tokens[..index].iter().rev().take(2).find(|it| matches!(it, TokenTree::Punct(it) if it.as_char() == '#'));
+        let pound = tokens[..index]
+            .iter()
+            .rev()
+            .take(2)
+            .find(|it| matches!(it, TokenTree::Punct(it) if it.as_char() == '#'));
         match (&tokens[..index], pound) {
             // Source that is read as data must be the original, not its probed copy.
-            ([.., TokenTree::Ident(name), TokenTree::Punct(_)], _) if name == "include_str" || name == "include_bytes" => {
-                if let Some(path) = syn::parse2::<syn::LitStr>(group.stream()).ok().filter(|path| path.value().ends_with(".rs")) {
+            ([.., TokenTree::Ident(name), TokenTree::Punct(_)], _)
+                if name == "include_str" || name == "include_bytes" =>
+            {
+                if let Some(path) = syn::parse2::<syn::LitStr>(group.stream())
+                    .ok()
+                    .filter(|path| path.value().ends_with(".rs"))
+                {
                     let original = format!("{:?}", file.with_file_name(path.value()).to_string_lossy());
-                    replace(token, if group.delimiter() == Delimiter::Brace { format!("{{{original}}}") } else { format!("({original})") });
+                    replace(
+                        token,
+                        if group.delimiter() == Delimiter::Brace {
+                            format!("{{{original}}}")
+                        } else {
+                            format!("({original})")
+                        },
+                    );
                 }
             }
-            (_, Some(pound)) if group.delimiter() == Delimiter::Bracket && needs_nightly(group.stream()) => replace(pound, String::new()),
+            (_, Some(pound)) if group.delimiter() == Delimiter::Bracket && needs_nightly(group.stream()) => {
+                replace(pound, String::new())
+            }
             _ => scan(group.stream(), file, plan),
         }
     }
@@ -63,7 +87,11 @@ fn scan(tokens: TokenStream, file: &Path, plan: &mut Plan) {
 /// Whether an attribute turns on rustc's own coverage features under `cfg(coverage)`, which we set.
 fn needs_nightly(attribute: TokenStream) -> bool {
     let text = attribute.to_string().replace(' ', "");
-    let Some((_, effect)) = text.strip_prefix("cfg_attr(").filter(|rest| !rest.contains("nightly")).and_then(|rest| rest.split_once("coverage")) else {
+    let Some((_, effect)) = text
+        .strip_prefix("cfg_attr(")
+        .filter(|rest| !rest.contains("nightly"))
+        .and_then(|rest| rest.split_once("coverage"))
+    else {
         return false;
     };
     ["coverage(o", "no_coverage", "coverage_attribute"].iter().any(|feature| effect.contains(feature))

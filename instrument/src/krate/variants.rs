@@ -14,14 +14,22 @@ fn held(mut of: &Type) -> &Type {
     loop {
         of = match (of, type_name(of).as_deref(), type_arguments(of).as_slice()) {
             (Type::Reference(it), ..) => &it.elem,
-            (_, Some("Box" | "Rc" | "Arc" | "Pin" | "Cell" | "RefCell" | "Mutex" | "RwLock"), [inner]) => inner,
+            (_, Some("Box" | "Rc" | "Arc" | "Pin" | "Cell" | "RefCell" | "Mutex" | "RwLock"), [inner]) => {
+                inner
+            }
             _ => return of,
         };
     }
 }
 
 /// The variants of the enum that a variable and its fields lead to. Empty unless that is certain.
-pub(super) fn of_path(index: &Index, owner: &Located, function: Function, names: &[String], nests: bool) -> Option<Vec<String>> {
+pub(super) fn of_path(
+    index: &Index,
+    owner: &Located,
+    function: Function,
+    names: &[String],
+    nests: bool,
+) -> Option<Vec<String>> {
     let (root, fields) = names.split_first()?;
     let of = function.signature.inputs.iter().find_map(|input| match (input, &*owner.item) {
         (FnArg::Receiver(_), Item::Impl(it)) if root == "self" => Some(&*it.self_ty),
@@ -32,11 +40,18 @@ pub(super) fn of_path(index: &Index, owner: &Located, function: Function, names:
     for name in fields {
         let Item::Struct(it) = &*located.item else { return None };
         let mut numbered = it.fields.iter().enumerate();
-        let (_, field) = numbered.find(|(at, field)| field.ident.as_ref().map_or(at.to_string(), syn::Ident::to_string) == *name)?;
+        let (_, field) = numbered.find(|(at, field)| {
+            field.ident.as_ref().map_or(at.to_string(), syn::Ident::to_string) == *name
+        })?;
         located = index.item_of(&located.module, held(&field.ty))?;
     }
     let Item::Enum(it) = &*located.item else { return None };
-    let is_payload = |field: &syn::Field| index.item_of(&located.module, &field.ty).is_some_and(|it| matches!(&*it.item, Item::Struct(_)));
-    let is_certain = |variant: &syn::Variant| syntax::conditions(&variant.attrs).is_empty() && (!nests || nested_field(variant).is_none_or(is_payload));
+    let is_payload = |field: &syn::Field| {
+        index.item_of(&located.module, &field.ty).is_some_and(|it| matches!(&*it.item, Item::Struct(_)))
+    };
+    let is_certain = |variant: &syn::Variant| {
+        syntax::conditions(&variant.attrs).is_empty()
+            && (!nests || nested_field(variant).is_none_or(is_payload))
+    };
     it.variants.iter().map(|variant| is_certain(variant).then(|| syntax::plain(&variant.ident))).collect()
 }

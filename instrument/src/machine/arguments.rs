@@ -24,19 +24,30 @@ pub fn parse_arguments(tokens: TokenStream) -> Result<Declaration> {
         _ => shared_key(&mut declaration, key, input, KEYS),
     })?;
     if declaration.state.is_empty() {
-        return Err(Error::new(Span::call_site(), "say where the state is, as in `#[statecov::machine(state = self.phase)]`"));
+        return Err(Error::new(
+            Span::call_site(),
+            "say where the state is, as in `#[statecov::machine(state = self.phase)]`",
+        ));
     }
     Ok(declaration)
 }
 
 /// Calls `value` after each `key =`.
-pub(super) fn each_argument(tokens: TokenStream, mut value: impl FnMut(&Ident, ParseStream) -> Result<()>) -> Result<()> {
+pub(super) fn each_argument(
+    tokens: TokenStream,
+    mut value: impl FnMut(&Ident, ParseStream) -> Result<()>,
+) -> Result<()> {
     let parser = |input: ParseStream| {
         let mut seen = Vec::new();
         while !input.is_empty() {
-            let key = Ident::parse_any(input).map_err(|error| Error::new(error.span(), "expected `key = value`"))?;
+            let key = Ident::parse_any(input)
+                .map_err(|error| Error::new(error.span(), "expected `key = value`"))?;
             if !input.peek(Token![=]) || seen.contains(&key) {
-                let problem = if seen.contains(&key) { "is given twice" } else { "must be followed by `=` and a value" };
+                let problem = if seen.contains(&key) {
+                    "is given twice"
+                } else {
+                    "must be followed by `=` and a value"
+                };
                 return Err(Error::new(key.span(), format!("`{key}` {problem}")));
             }
             input.parse::<Token![=]>()?;
@@ -52,21 +63,33 @@ pub(super) fn each_argument(tokens: TokenStream, mut value: impl FnMut(&Ident, P
 }
 
 /// Reads a key that the attribute and `record!` both take.
-pub(super) fn shared_key(declaration: &mut Declaration, key: &Ident, input: ParseStream, keys: &str) -> Result<()> {
+pub(super) fn shared_key(
+    declaration: &mut Declaration,
+    key: &Ident,
+    input: ParseStream,
+    keys: &str,
+) -> Result<()> {
     match key.to_string().as_str() {
         "name" => declaration.name = Some(name(input)?),
         "spec" => {
-            let path: LitStr = input.parse().map_err(|error| Error::new(error.span(), "expected a path in quotes, such as \"client.mmd\""))?;
+            let path: LitStr = input.parse().map_err(|error| {
+                Error::new(error.span(), "expected a path in quotes, such as \"client.mmd\"")
+            })?;
             declaration.spec = Some(path.value());
         }
-        "depth" => declaration.depth = Some(input.parse::<LitInt>()?.base10_parse::<std::num::NonZeroU8>()?.get()),
+        "depth" => {
+            declaration.depth = Some(input.parse::<LitInt>()?.base10_parse::<std::num::NonZeroU8>()?.get())
+        }
         "transient" if input.peek(token::Bracket) => declaration.transient = list(input)?,
         "transient" => declaration.transient = vec![name(input)?],
-        "names" if input.peek(token::Bracket) => declaration.names = (0..).map(|value| format!("{value}")).zip(list(input)?).collect(),
+        "names" if input.peek(token::Bracket) => {
+            declaration.names = (0..).map(|value| format!("{value}")).zip(list(input)?).collect()
+        }
         "names" => {
             let table;
             syn::braced!(table in input);
-            declaration.names = Punctuated::<_, Token![,]>::parse_terminated_with(&table, named_value)?.into_iter().collect();
+            declaration.names =
+                Punctuated::<_, Token![,]>::parse_terminated_with(&table, named_value)?.into_iter().collect();
         }
         _ => return Err(Error::new(key.span(), format!("unknown key `{key}`; expected {keys}"))),
     }
@@ -86,7 +109,9 @@ fn place(input: ParseStream) -> Result<String> {
 
 fn name(input: ParseStream) -> Result<String> {
     match input.parse()? {
-        Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }) if !text.value().is_empty() => Ok(text.value()),
+        Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }) if !text.value().is_empty() => {
+            Ok(text.value())
+        }
         Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(number), .. }) => Ok(number.base10_digits().to_owned()),
         Expr::Path(it) => Ok(syntax::last_name(&it.path)),
         other => Err(Error::new_spanned(other, "expected a name, with or without quotes")),

@@ -12,7 +12,12 @@ use crate::syntax::{self, RUNTIME};
 
 impl Machine {
     /// Puts a probe after each assignment to a field that has the state's name, in a function that is no step.
-    pub(crate) fn plan_writes_elsewhere(&self, function: super::Function, locate: &dyn Fn(Span) -> String, plan: &mut Plan) {
+    pub(crate) fn plan_writes_elsewhere(
+        &self,
+        function: super::Function,
+        locate: &dyn Fn(Span) -> String,
+        plan: &mut Plan,
+    ) {
         struct Search<'a>(&'a Machine, Vec<(Span, Range<usize>)>);
         impl Visit<'_> for Search<'_> {
             fn visit_expr(&mut self, expr: &Expr) {

@@ -65,7 +65,10 @@ pub(crate) fn functions(item: &syn::Item) -> Vec<Function<'_>> {
     match item {
         syn::Item::Fn(it) => vec![function(&it.attrs, &it.sig, &it.block)],
         syn::Item::Impl(it) => {
-            let methods = it.items.iter().filter_map(|item| if let syn::ImplItem::Fn(it) = item { Some(it) } else { None });
+            let methods = it
+                .items
+                .iter()
+                .filter_map(|item| if let syn::ImplItem::Fn(it) = item { Some(it) } else { None });
             methods.map(|it| function(&it.attrs, &it.sig, &it.block)).collect()
         }
         _ => Vec::new(),
@@ -76,7 +79,9 @@ pub(crate) fn functions(item: &syn::Item) -> Vec<Function<'_>> {
 pub(crate) fn default_name(item: &syn::Item) -> Option<String> {
     match item {
         syn::Item::Fn(it) => Some(syntax::plain(&it.sig.ident)),
-        syn::Item::Impl(it) => Some(returned::type_name(&it.self_ty).unwrap_or_else(|| syntax::text(&it.self_ty))),
+        syn::Item::Impl(it) => {
+            Some(returned::type_name(&it.self_ty).unwrap_or_else(|| syntax::text(&it.self_ty)))
+        }
         _ => None,
     }
 }
@@ -89,7 +94,8 @@ pub fn check(declaration: &Declaration) -> Result<(), String> {
 impl Machine {
     pub fn new(declaration: &Declaration, default_name: &str, getters: Getters) -> Result<Self, String> {
         let parse = |key: &str, text: &str| {
-            syn::parse_str::<syn::Expr>(text).map_err(|error| format!("`{key} = {text}` is not a Rust expression: {error}"))
+            syn::parse_str::<syn::Expr>(text)
+                .map_err(|error| format!("`{key} = {text}` is not a Rust expression: {error}"))
         };
         let state = match declaration.state.trim() {
             "type" => Vec::new(),
@@ -100,7 +106,11 @@ impl Machine {
                 whole => vec![StatePath::of(&whole, getters)?],
             },
         };
-        let event = declaration.event.as_deref().map(|text| StatePath::of(&parse("event", text)?, getters)).transpose()?;
+        let event = declaration
+            .event
+            .as_deref()
+            .map(|text| StatePath::of(&parse("event", text)?, getters))
+            .transpose()?;
         Ok(Self { state, event, ..Self::without_state(declaration, default_name) })
     }
 
@@ -108,7 +118,12 @@ impl Machine {
         // The runtime sees a number where the user wrote its name.
         let recorded = |name: &String| {
             let name = name.rsplit("::").next().unwrap_or(name).trim();
-            declaration.names.iter().find(|(_, given)| *given == name).map_or(name, |(value, _)| value).to_owned()
+            declaration
+                .names
+                .iter()
+                .find(|(_, given)| *given == name)
+                .map_or(name, |(value, _)| value)
+                .to_owned()
         };
         Self {
             name: declaration.name.clone().unwrap_or_else(|| default_name.to_owned()),
@@ -136,7 +151,10 @@ impl Machine {
 
     /// The runtime's `Place`.
     fn place(&self, sight: Sight, at: &str) -> String {
-        format!("{RUNTIME}::machine::Place {{ key: {:#x}, at: {at:?}, sight: {RUNTIME}::machine::Sight::{sight:?} }}", self.key())
+        format!(
+            "{RUNTIME}::machine::Place {{ key: {:#x}, at: {at:?}, sight: {RUNTIME}::machine::Sight::{sight:?} }}",
+            self.key()
+        )
     }
 
     /// Statements that write the state's name, given the text that each part's path starts from.
@@ -149,7 +167,10 @@ impl Machine {
         match parts.as_slice() {
             [] => format!("__statecov_out.type_state({RUNTIME}::name::type_of(__statecov_root));"),
             [only] => only.clone(),
-            _ => format!("__statecov_out.piece(\"(\"); {} __statecov_out.piece(\")\");", parts.join("__statecov_out.piece(\", \");")),
+            _ => format!(
+                "__statecov_out.piece(\"(\"); {} __statecov_out.piece(\")\");",
+                parts.join("__statecov_out.piece(\", \");")
+            ),
         }
     }
 
@@ -161,7 +182,8 @@ impl Machine {
     /// The arguments that read the state where it lies, borrowing no more than its own fields.
     fn read_in_place(&self) -> String {
         let places: String = self.state.iter().map(|path| format!("&{},", path.plain_prefix().0)).collect();
-        let naming = self.naming(|index, path| (format!("(*__statecov_root.{index})"), path.plain_prefix().1));
+        let naming =
+            self.naming(|index, path| (format!("(*__statecov_root.{index})"), path.plain_prefix().1));
         format!("&({places}), {}", reader(&naming))
     }
 

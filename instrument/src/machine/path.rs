@@ -23,7 +23,8 @@ const ATTEMPTS: [(&str, &str); 9] = [
 ];
 const UNWRAPS: [&str; 3] = ["unwrap", "expect", "unwrap_or_else"];
 /// Calls that lead to the same place.
-const VIEWS: [&str; 8] = ["as_mut", "as_ref", "get_mut", "get_unchecked_mut", "deref", "deref_mut", "project", "as_deref_mut"];
+const VIEWS: [&str; 8] =
+    ["as_mut", "as_ref", "get_mut", "get_unchecked_mut", "deref", "deref_mut", "project", "as_deref_mut"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Link {
@@ -63,11 +64,15 @@ impl StatePath {
 
     /// Whether the value has the type of the last field, but for cells and locks.
     pub fn is_plain(&self) -> bool {
-        self.links.iter().all(|link| !matches!(link, Link::Whole(_)) && !matches!(link, Link::Kept(call) if call != ".get()"))
+        self.links.iter().all(|link| {
+            !matches!(link, Link::Whole(_)) && !matches!(link, Link::Kept(call) if call != ".get()")
+        })
     }
 
     pub fn fields(&self) -> impl Iterator<Item = &str> {
-        self.links.iter().filter_map(|link| if let Link::Field(name) = link { Some(name.as_str()) } else { None })
+        self.links
+            .iter()
+            .filter_map(|link| if let Link::Field(name) = link { Some(name.as_str()) } else { None })
     }
 
     /// The variable and its fields: what an assignment to the state would name.
@@ -122,9 +127,12 @@ impl StatePath {
 }
 
 fn refuse_waiting(tokens: &TokenStream, shown: &str) -> Result<(), String> {
-    let waits = |word: &syn::Ident| ["lock", "blocking_lock", "borrow", "borrow_mut"].iter().any(|call| word == call);
+    let waits =
+        |word: &syn::Ident| ["lock", "blocking_lock", "borrow", "borrow_mut"].iter().any(|call| word == call);
     if syntax::mentions(tokens, &waits) {
-        return Err(format!("`{shown}` takes a lock or a borrow that a step may hold; name the field itself"));
+        return Err(format!(
+            "`{shown}` takes a lock or a borrow that a step may hold; name the field itself"
+        ));
     }
     Ok(())
 }
@@ -141,7 +149,12 @@ fn from_root(tokens: TokenStream) -> TokenStream {
 /// None if the expression is more than a variable with fields and calls.
 fn chain(expr: &Expr, getters: Getters, depth: u8) -> Result<Option<StatePath>, String> {
     let (base, link) = match expr {
-        Expr::Path(it) => return Ok(it.path.get_ident().map(|name| StatePath { root: name.to_string(), links: Vec::new() })),
+        Expr::Path(it) => {
+            return Ok(it
+                .path
+                .get_ident()
+                .map(|name| StatePath { root: name.to_string(), links: Vec::new() }));
+        }
         Expr::Paren(it) => (&it.expr, None),
         Expr::Reference(it) => (&it.expr, None),
         Expr::Await(it) => (&it.base, None),
@@ -159,14 +172,16 @@ fn chain(expr: &Expr, getters: Getters, depth: u8) -> Result<Option<StatePath>, 
     {
         // A getter is opened up, so that writes of its field are seen and its locks are only tried.
         if let ([Stmt::Expr(value, None)], 0..4) = (body.stmts.as_slice(), depth)
-            && let Some(inner) = chain(value, getters, depth + 1)?.filter(|inner| inner.root == "self" && it.args.is_empty())
+            && let Some(inner) =
+                chain(value, getters, depth + 1)?.filter(|inner| inner.root == "self" && it.args.is_empty())
         {
             return Ok(Some(inner));
         }
         refuse_waiting(&body.to_token_stream(), &syntax::text(expr))?;
     }
     match (link, path.links.last()) {
-        (Some(Link::Attempt(call)), Some(Link::Attempt(earlier))) if call.is_empty() && !earlier.is_empty() => {}
+        (Some(Link::Attempt(call)), Some(Link::Attempt(earlier)))
+            if call.is_empty() && !earlier.is_empty() => {}
         (Some(Link::Attempt(call)), Some(Link::Field(_))) if call.is_empty() => {
             path.links.extend([Link::Kept(".as_ref()".to_owned()), Link::Attempt(call)]);
         }
@@ -177,19 +192,28 @@ fn chain(expr: &Expr, getters: Getters, depth: u8) -> Result<Option<StatePath>, 
 
 fn call(call: &syn::ExprMethodCall) -> Result<Option<Link>, String> {
     let name = syntax::plain(&call.method);
-    if let Some((_, attempt)) = ATTEMPTS.iter().find(|(waiting, _)| *waiting == name && call.args.is_empty()) {
+    if let Some((_, attempt)) = ATTEMPTS.iter().find(|(waiting, _)| *waiting == name && call.args.is_empty())
+    {
         return Ok(Some(Link::Attempt(format!(".{attempt}()"))));
     }
     // An ordering's name need not be in scope in every impl, and a weak one is enough.
     let argument = |argument: &Expr| match argument {
-        Expr::Path(it) if matches!(&*syntax::last_name(&it.path), "Relaxed" | "Acquire" | "SeqCst") => format!("{RUNTIME}::Relaxed"),
+        Expr::Path(it) if matches!(&*syntax::last_name(&it.path), "Relaxed" | "Acquire" | "SeqCst") => {
+            format!("{RUNTIME}::Relaxed")
+        }
         other => syntax::text(other),
     };
     Ok(match name.as_str() {
         "clone" => None,
-        "take" | "replace" | "swap" | "pop" => return Err(format!("`{name}` would change the state; name the place itself")),
+        "take" | "replace" | "swap" | "pop" => {
+            return Err(format!("`{name}` would change the state; name the place itself"));
+        }
         _ if UNWRAPS.contains(&name.as_str()) => Some(Link::Attempt(String::new())),
-        _ => Some(Link::Kept(format!(".{}({})", call.method, call.args.iter().map(argument).collect::<Vec<_>>().join(", ")))),
+        _ => Some(Link::Kept(format!(
+            ".{}({})",
+            call.method,
+            call.args.iter().map(argument).collect::<Vec<_>>().join(", ")
+        ))),
     })
 }
 
@@ -207,7 +231,11 @@ impl Target {
     pub fn of(expr: &Expr) -> Option<Self> {
         let through = |inner: &Expr| Self::of(inner).map(|target| Self { bare: false, ..target });
         match expr {
-            Expr::Path(it) => it.path.get_ident().map(|name| Self { names: vec![name.to_string()], guard: None, bare: true }),
+            Expr::Path(it) => it.path.get_ident().map(|name| Self {
+                names: vec![name.to_string()],
+                guard: None,
+                bare: true,
+            }),
             Expr::Paren(it) => Self::of(&it.expr),
             Expr::Reference(it) => through(&it.expr),
             Expr::RawAddr(it) => through(&it.expr),
@@ -215,7 +243,13 @@ impl Target {
             Expr::Try(it) => through(&it.expr),
             Expr::Index(it) => through(&it.expr),
             Expr::Unary(it) if matches!(it.op, UnOp::Deref(_)) => through(&it.expr),
-            Expr::Unsafe(it) => if let [Stmt::Expr(inner, None)] = it.block.stmts.as_slice() { through(inner) } else { None },
+            Expr::Unsafe(it) => {
+                if let [Stmt::Expr(inner, None)] = it.block.stmts.as_slice() {
+                    through(inner)
+                } else {
+                    None
+                }
+            }
             Expr::Field(it) => {
                 let mut target = through(&it.base)?;
                 target.names.push(syntax::text(&it.member));

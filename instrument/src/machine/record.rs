@@ -21,12 +21,16 @@ impl Record {
     /// Reads `name = "door", from = old, event = input, to = new`.
     pub fn parse(tokens: TokenStream) -> Result<Self> {
         let (mut declaration, mut values) = (Declaration::default(), [None, None, None]);
-        each_argument(tokens, |key, input| match ["from", "event", "to"].iter().position(|name| key == name) {
-            Some(index) => input.parse().map(|value| values[index] = Some(value)),
-            None => shared_key(&mut declaration, key, input, KEYS),
+        each_argument(tokens, |key, input| {
+            match ["from", "event", "to"].iter().position(|name| key == name) {
+                Some(index) => input.parse().map(|value| values[index] = Some(value)),
+                None => shared_key(&mut declaration, key, input, KEYS),
+            }
         })?;
         match (values, &declaration.name) {
-            ([Some(from), Some(event), Some(to)], Some(_)) => Ok(Self { declaration, values: [from, event, to] }),
+            ([Some(from), Some(event), Some(to)], Some(_)) => {
+                Ok(Self { declaration, values: [from, event, to] })
+            }
             _ => Err(Error::new(Span::call_site(), "`record!` needs `name`, `from`, `event` and `to`")),
         }
     }
@@ -40,11 +44,22 @@ impl Record {
     /// What it is under statecov. `at` is its `path:line`.
     pub fn probe(&self, at: &str) -> Result<TokenStream> {
         let machine = Machine::without_state(&self.declaration, "");
-        let announcement = Announcement { declaration: self.declaration.clone(), method: String::new(), at: at.to_owned() };
-        let traits = format!("access: {RUNTIME}::machine::Access::Moved, hides: false, watched: false, constant: false");
-        let read = |table: bool| reader(&format!("{RUNTIME}::write_name!(__statecov_out, {table}, **__statecov_root);"));
+        let announcement =
+            Announcement { declaration: self.declaration.clone(), method: String::new(), at: at.to_owned() };
+        let traits = format!(
+            "access: {RUNTIME}::machine::Access::Moved, hides: false, watched: false, constant: false"
+        );
+        let read = |table: bool| {
+            reader(&format!("{RUNTIME}::write_name!(__statecov_out, {table}, **__statecov_root);"))
+        };
         let places = format!("&[{}, {}]", machine.place(Sight::Event, at), machine.place(Sight::Write, at));
-        let texts = [announcement.marker(), machine.method("record", at, &traits), places, read(machine.has_names), read(false)];
+        let texts = [
+            announcement.marker(),
+            machine.method("record", at, &traits),
+            places,
+            read(machine.has_names),
+            read(false),
+        ];
         let [marker, method, places, state, event] = texts.map(|text| text.parse::<TokenStream>());
         let (marker, method, places, read_state, read_event) = (marker?, method?, places?, state?, event?);
         let [from, event, to] = &self.values;

@@ -40,7 +40,8 @@ fn holding(name: &str, mut of: &Type) -> Holding {
     loop {
         of = match (of, returned::pointee(of)) {
             (Type::Reference(it), _) => {
-                access = access.or(Some(if it.mutability.is_some() { Access::Exclusive } else { Access::Shared }));
+                access =
+                    access.or(Some(if it.mutability.is_some() { Access::Exclusive } else { Access::Shared }));
                 // Behind a `&mut` to another pointer, the instance may be replaced and freed.
                 watched = Some(watched.is_none());
                 &it.elem
@@ -58,7 +59,11 @@ fn holding(name: &str, mut of: &Type) -> Holding {
         };
         stars.push('*');
     }
-    Holding { access: access.unwrap_or(Access::Moved), reference: format!("&{stars}{name}"), watched: watched == Some(true) }
+    Holding {
+        access: access.unwrap_or(Access::Moved),
+        reference: format!("&{stars}{name}"),
+        watched: watched == Some(true),
+    }
 }
 
 fn parameter(signature: &syn::Signature, name: &str) -> Option<Holding> {
@@ -68,7 +73,9 @@ fn parameter(signature: &syn::Signature, name: &str) -> Option<Holding> {
             ReceiverKind::Typed(_, of) => holding(name, of),
             _ => holding(name, &syn::parse_quote!(Self)),
         }),
-        FnArg::Typed(it) if matches!(&*it.pat, Pat::Ident(it) if it.ident == name) => Some(holding(name, &it.ty)),
+        FnArg::Typed(it) if matches!(&*it.pat, Pat::Ident(it) if it.ident == name) => {
+            Some(holding(name, &it.ty))
+        }
         _ => None,
     })
 }
@@ -77,7 +84,11 @@ fn parameter(signature: &syn::Signature, name: &str) -> Option<Holding> {
 fn captures(signature: &syn::Signature) -> String {
     let capture = |input: &FnArg| match input {
         FnArg::Receiver(_) => "let _ = &self;".to_owned(),
-        FnArg::Typed(it) => writes::bound_names(&it.pat).iter().rev().map(|name| format!("{}let _ = &{name};", syntax::conditions(&it.attrs))).collect(),
+        FnArg::Typed(it) => writes::bound_names(&it.pat)
+            .iter()
+            .rev()
+            .map(|name| format!("{}let _ = &{name};", syntax::conditions(&it.attrs)))
+            .collect(),
     };
     signature.inputs.iter().rev().map(capture).collect()
 }
@@ -124,20 +135,32 @@ impl Machine {
         let root = self.state.first().map_or("self", |path| &path.root);
         let one_root = self.state.iter().all(|path| path.root == root);
         if let Some(holding) = parameter(function.signature, root).filter(|_| one_root) {
-            return Some(Holding { watched: holding.watched && function.signature.constness.is_none(), ..holding });
+            return Some(Holding {
+                watched: holding.watched && function.signature.constness.is_none(),
+                ..holding
+            });
         }
-        let is_here = |root: &str| parameter(function.signature, root).is_some() || writes::declares(function.body, root);
+        let is_here = |root: &str| {
+            parameter(function.signature, root).is_some() || writes::declares(function.body, root)
+        };
         let local = Holding { access: Access::Local, reference: "&()".to_owned(), watched: false };
         (!self.state.is_empty() && self.state.iter().all(|path| is_here(&path.root))).then_some(local)
     }
 
     /// Plans a function's probes, if it has the state. `marker` goes where `cfg` keeps it with the step.
-    pub(crate) fn plan_step(&self, function: Function, marker: &str, around: &Surroundings, plan: &mut Plan) -> Option<Planned> {
+    pub(crate) fn plan_step(
+        &self,
+        function: Function,
+        marker: &str,
+        around: &Surroundings,
+        plan: &mut Plan,
+    ) -> Option<Planned> {
         let holding = self.holding(function)?;
         let Function { signature, .. } = function;
         let start = syntax::signature_start(signature);
         let (at, group) = ((around.locate)(start), plan.group(Purpose::Step, start.start().line));
-        let future = sole_async_block(function.body).filter(|_| holding.watched && signature.asyncness.is_none());
+        let future =
+            sole_async_block(function.body).filter(|_| holding.watched && signature.asyncness.is_none());
         let (block, interior) = match future {
             Some((_, it)) => (&it.block, syntax::interior(&it.block, &it.attrs)),
             None => (function.body, syntax::interior(function.body, function.attributes)),
@@ -154,15 +177,23 @@ impl Machine {
         let root_and_read = format!("{}, {read}", holding.reference);
         plan.groups[group.0].readers.push((root_and_read.clone(), self.name.clone()));
         let Holding { access, watched, .. } = holding;
-        let traits = format!("access: {RUNTIME}::machine::Access::{access:?}, hides: {}, watched: {watched}, constant: {constant}", found.hides);
-        let arguments = format!("{}, {root_and_read}", self.method(&syntax::plain(&signature.ident), &at, &traits));
-        let returns_state = access == Access::Moved || (self.is_whole_self() && access == Access::Shared && found.reads_event);
-        let write = returns_state.then(|| self.plan_return(signature, &read, &at, around, constant)).flatten();
+        let traits = format!(
+            "access: {RUNTIME}::machine::Access::{access:?}, hides: {}, watched: {watched}, constant: {constant}",
+            found.hides
+        );
+        let arguments =
+            format!("{}, {root_and_read}", self.method(&syntax::plain(&signature.ident), &at, &traits));
+        let returns_state = access == Access::Moved
+            || (self.is_whole_self() && access == Access::Shared && found.reads_event);
+        let write =
+            returns_state.then(|| self.plan_return(signature, &read, &at, around, constant)).flatten();
 
         let step = Step { plan, group, interior, signature, write };
         match future {
             Some((whole, _)) => step.future(syntax::range(whole), &arguments, marker),
-            None if signature.asyncness.is_some() => step.asynchronous(&arguments, marker, watched || access == Access::Local),
+            None if signature.asyncness.is_some() => {
+                step.asynchronous(&arguments, marker, watched || access == Access::Local)
+            }
             None if constant => step.constant(&arguments, marker, function.body),
             None => step.plain(&arguments, marker),
         }
@@ -190,7 +221,10 @@ impl Step<'_> {
         let enter = format!("{marker} let __statecov_call = {RUNTIME}::machine::enter({arguments});");
         let Some(write) = &self.write else { return self.wrap(enter, String::new()) };
         let result = result_type(self.signature).map(|result| format!("-> {result}")).unwrap_or_default();
-        let before = format!("{enter} let __statecov_next = {RUNTIME}::machine::once(move || {result} {{ {}", captures(self.signature));
+        let before = format!(
+            "{enter} let __statecov_next = {RUNTIME}::machine::once(move || {result} {{ {}",
+            captures(self.signature)
+        );
         let after = format!("}}); {write} __statecov_next");
         self.wrap(before, after);
     }
@@ -201,16 +235,26 @@ impl Step<'_> {
         returns.visit_block(body);
         returns.0.into_iter().for_each(|range| self.plan.replace(self.group, range, "break '__statecov"));
         let result = result_type(self.signature).unwrap_or_else(|| "_".to_owned());
-        let before = format!("{marker} let __statecov_call = {RUNTIME}::constant::enter({arguments}); let __statecov_next: {result} = '__statecov: {{");
-        let after = format!("}}; {} {RUNTIME}::constant::leave(__statecov_call); __statecov_next", self.write.as_deref().unwrap_or_default());
+        let before = format!(
+            "{marker} let __statecov_call = {RUNTIME}::constant::enter({arguments}); let __statecov_next: {result} = '__statecov: {{"
+        );
+        let after = format!(
+            "}}; {} {RUNTIME}::constant::leave(__statecov_call); __statecov_next",
+            self.write.as_deref().unwrap_or_default()
+        );
         self.wrap(before, after);
     }
 
     fn asynchronous(self, arguments: &str, marker: &str, root_stays: bool) {
         // An async block learns its type from its first `return`, and later ones are coerced to it.
-        let typed = result_type(self.signature).map(|result| format!("if false {{ let __statecov_type: {result} = loop {{}}; return __statecov_type; }}"));
+        let typed = result_type(self.signature).map(|result| {
+            format!("if false {{ let __statecov_type: {result} = loop {{}}; return __statecov_type; }}")
+        });
         let (open, close) = match &self.write {
-            Some(write) => ("let __statecov_next = async move {".to_owned() + &captures(self.signature), format!("}}.await; {write} __statecov_next")),
+            Some(write) => (
+                "let __statecov_next = async move {".to_owned() + &captures(self.signature),
+                format!("}}.await; {write} __statecov_next"),
+            ),
             None => Default::default(),
         };
         let begin = if root_stays { "of" } else { "begun" };

@@ -42,7 +42,11 @@ impl Flat {
             let is_operation = || {
                 use syn::Expr::{Binary, Cast, Closure, Range, Reference, Unary};
                 let is_type = syn::parse2::<syn::Type>(group.stream()).is_ok();
-                !is_type && matches!(syn::parse2(group.stream()), Ok(Binary(_) | Cast(_) | Closure(_) | Range(_) | Reference(_) | Unary(_)))
+                !is_type
+                    && matches!(
+                        syn::parse2(group.stream()),
+                        Ok(Binary(_) | Cast(_) | Closure(_) | Range(_) | Reference(_) | Unary(_))
+                    )
             };
             let (delimiter, open, close) = match group.delimiter() {
                 Delimiter::None if !is_operation() => {
@@ -83,11 +87,14 @@ struct Builder {
 impl Builder {
     fn push(&mut self, piece: Piece) {
         match piece {
-            Piece::Open(delimiter, span) => self.open.push((delimiter, span, std::mem::take(&mut self.tokens))),
+            Piece::Open(delimiter, span) => {
+                self.open.push((delimiter, span, std::mem::take(&mut self.tokens)))
+            }
             Piece::Token(token) => self.tokens.push(token),
             Piece::Close => {
                 let Some((delimiter, span, outer)) = self.open.pop() else { return };
-                let mut group = Group::new(delimiter, std::mem::replace(&mut self.tokens, outer).into_iter().collect());
+                let mut group =
+                    Group::new(delimiter, std::mem::replace(&mut self.tokens, outer).into_iter().collect());
                 group.set_span(span);
                 self.tokens.push(group.into());
             }
@@ -121,7 +128,8 @@ impl Builder {
         for mut token in text.parse::<TokenStream>()? {
             let is_path_part = matches!(self.tokens.last(), Some(TokenTree::Punct(it)) if it.as_char() == ':' || it.as_char() == '\'');
             if let (TokenTree::Ident(word), false) = (&mut token, is_path_part)
-                && let Some(span) = self.names.get(&word.to_string()).filter(|_| !word.to_string().starts_with("__statecov"))
+                && let Some(span) =
+                    self.names.get(&word.to_string()).filter(|_| !word.to_string().starts_with("__statecov"))
             {
                 word.set_span(*span);
             }
@@ -139,7 +147,8 @@ impl Builder {
 
 /// Checks that the attribute stands on something that can be a machine.
 pub fn check_item(item: &TokenStream) -> Result<()> {
-    let is_keyword = |token: &TokenTree| matches!(token, TokenTree::Ident(word) if word == "impl" || word == "fn");
+    let is_keyword =
+        |token: &TokenTree| matches!(token, TokenTree::Ident(word) if word == "impl" || word == "fn");
     let mut flat = Flat::default();
     flat.extend(item.clone());
     let mut depth = 0;
@@ -150,15 +159,23 @@ pub fn check_item(item: &TokenStream) -> Result<()> {
     let keywords = ["impl", "fn", "struct", "enum", "union", "trait", "mod", "type", "static", "use"];
     match at_top.into_iter().find(|token| keywords.contains(&token.to_string().as_str())) {
         Some(token) if is_keyword(token) => Ok(()),
-        other => Err(Error::new(other.map_or_else(Span::call_site, TokenTree::span), "`#[statecov::machine]` goes on an `impl` or a function")),
+        other => Err(Error::new(
+            other.map_or_else(Span::call_site, TokenTree::span),
+            "`#[statecov::machine]` goes on an `impl` or a function",
+        )),
     }
 }
 
 /// The item with its machine's probes. `locate` gives a span's `path:line`.
-pub fn expand(declaration: &Declaration, item: TokenStream, locate: &dyn Fn(Span) -> String) -> Result<TokenStream> {
+pub fn expand(
+    declaration: &Declaration,
+    item: TokenStream,
+    locate: &dyn Fn(Span) -> String,
+) -> Result<TokenStream> {
     let mut flat = Flat::default();
     flat.extend(item);
-    let spans: Vec<(usize, String)> = flat.pieces.iter().map(|&(start, _)| (start, locate(flat.span_at(start)))).collect();
+    let spans: Vec<(usize, String)> =
+        flat.pieces.iter().map(|&(start, _)| (start, locate(flat.span_at(start)))).collect();
     // Byte offsets into a string are to be had only from proc-macro2's own tokens.
     proc_macro2::fallback::force();
     let planned = plan(declaration, &flat.text, &spans);
@@ -183,19 +200,30 @@ pub fn expand(declaration: &Declaration, item: TokenStream, locate: &dyn Fn(Span
     Ok(builder.tokens.into_iter().collect())
 }
 
-fn plan(declaration: &Declaration, text: &str, places: &[(usize, String)]) -> std::result::Result<Plan, String> {
+fn plan(
+    declaration: &Declaration,
+    text: &str,
+    places: &[(usize, String)],
+) -> std::result::Result<Plan, String> {
     let item: syn::Item = syn::parse_str(text).map_err(|error| error.to_string())?;
     let (name, functions) = (default_name(&item).unwrap_or_default(), functions(&item));
     let getter = |name: &str| functions.iter().find(|it| it.signature.ident == name).map(|it| it.body);
     let machine = Machine::new(declaration, &name, &getter)?;
     let declaration = Declaration { name: Some(machine.name.clone()), ..declaration.clone() };
-    let locate = |span: Span| places[places.partition_point(|(start, _)| *start <= span.byte_range().start).max(1) - 1].1.clone();
+    let locate = |span: Span| {
+        places[places.partition_point(|(start, _)| *start <= span.byte_range().start).max(1) - 1].1.clone()
+    };
     let steps: Vec<String> = functions.iter().map(|it| syntax::plain(&it.signature.ident)).collect();
     let around = Surroundings { locate: &locate, steps: &steps, types: &[name], reader: None };
     let mut plan = Plan::default();
     for (&function, method) in functions.iter().zip(steps.clone()) {
         let at = locate(syntax::signature_start(function.signature));
-        machine.plan_step(function, &Announcement { declaration: declaration.clone(), method, at }.marker(), &around, &mut plan);
+        machine.plan_step(
+            function,
+            &Announcement { declaration: declaration.clone(), method, at }.marker(),
+            &around,
+            &mut plan,
+        );
     }
     Ok(plan)
 }

@@ -16,7 +16,8 @@ use crate::edit::{Layer, Plan, Purpose};
 use crate::syntax::{self, RUNTIME};
 
 const WRITERS: [&str; 7] = ["set", "replace", "take", "store", "swap", "insert", "clone_from"];
-const READERS: [&str; 12] = ["get", "load", "clone", "eq", "ne", "as_ref", "borrow", "read", "fmt", "to_string", "unwrap", "expect"];
+const READERS: [&str; 12] =
+    ["get", "load", "clone", "eq", "ne", "as_ref", "borrow", "read", "fmt", "to_string", "unwrap", "expect"];
 
 /// The part of a function that is its step.
 pub(super) struct Body<'a> {
@@ -98,7 +99,18 @@ pub(super) fn declares(block: &Block, name: &str) -> bool {
 
 pub(super) fn plan(machine: &Machine, body: &Body, around: &Surroundings, plan: &mut Plan) -> Found {
     let (scope, found) = Default::default();
-    let mut writes = Writes { machine, body, around, plan, found, scope, unseen: None, jumps: None, wrote: None, discarded: None };
+    let mut writes = Writes {
+        machine,
+        body,
+        around,
+        plan,
+        found,
+        scope,
+        unseen: None,
+        jumps: None,
+        wrote: None,
+        discarded: None,
+    };
     let names = body.signature.inputs.iter().flat_map(|input| match input {
         syn::FnArg::Receiver(_) => vec!["self".to_owned()],
         syn::FnArg::Typed(it) => bound_names(&it.pat),
@@ -163,7 +175,11 @@ impl Writes<'_> {
         let (probes, place) = (self.probes(), self.place(sight, at));
         match (held, self.machine.state.as_slice()) {
             (Some((guard, names)), [path]) => {
-                let naming = path.naming("(**__statecov_root)", path.links_behind_guard(*names), self.machine.has_names);
+                let naming = path.naming(
+                    "(**__statecov_root)",
+                    path.links_behind_guard(*names),
+                    self.machine.has_names,
+                );
                 format!("{probes}::see({place}, &&*{guard}, {})", reader(&naming))
             }
             _ if self.body.holding.watched => format!("{probes}::look({place})"),
@@ -221,7 +237,12 @@ impl Writes<'_> {
         self.found.reads_event = true;
         let (place, skipped) = event.plain_prefix();
         let naming = event.naming("(**__statecov_root)", skipped, false);
-        Some(format!("{}::see({}, &&{place}, {})", self.probes(), self.place(Sight::Event, at), reader(&naming)))
+        Some(format!(
+            "{}::see({}, &&{place}, {})",
+            self.probes(),
+            self.place(Sight::Event, at),
+            reader(&naming)
+        ))
     }
 
     fn read_event(&mut self, spot: Spot, at: Span) {
@@ -238,12 +259,13 @@ impl Writes<'_> {
             target.guard = target.guard.map(|names| names + alias.names.len() - 1);
             target.names.splice(..1, alias.names.iter().cloned());
         }
-        let relation = |state: Vec<String>| match (state.starts_with(&target.names), target.names.starts_with(&state)) {
-            (true, true) => Relation::Same,
-            (true, false) => Relation::Around,
-            (false, true) => Relation::Inside,
-            (false, false) => Relation::Apart,
-        };
+        let relation =
+            |state: Vec<String>| match (state.starts_with(&target.names), target.names.starts_with(&state)) {
+                (true, true) => Relation::Same,
+                (true, false) => Relation::Around,
+                (false, true) => Relation::Inside,
+                (false, false) => Relation::Apart,
+            };
         let relation = self.machine.state.iter().map(|path| relation(path.names())).max()?;
         Some(Resolved { target, relation, held })
     }
@@ -257,9 +279,13 @@ impl Writes<'_> {
         let (at, held) = (syntax::first(write), place.and_then(|place| place.held.as_ref()));
         let holds_lock = place.is_some_and(|place| place.target.guard.is_some());
         let (before, after) = match write {
-            Expr::Assign(_) | Expr::Binary(_) if holds_lock => ("{".to_owned(), format!("; {}; }}", self.observation(sight, at, held))),
+            Expr::Assign(_) | Expr::Binary(_) if holds_lock => {
+                ("{".to_owned(), format!("; {}; }}", self.observation(sight, at, held)))
+            }
             _ if holds_lock => return self.suspect(at),
-            _ if self.body.holding.watched && held.is_none() => (self.probes() + "::looked(", format!(", {})", self.place(sight, at))),
+            _ if self.body.holding.watched && held.is_none() => {
+                (self.probes() + "::looked(", format!(", {})", self.place(sight, at)))
+            }
             _ => ("(".to_owned(), format!(", {}).0", self.observation(sight, at, held))),
         };
         let group = self.plan.group(Purpose::Write, at.start().line);
@@ -268,29 +294,42 @@ impl Writes<'_> {
     }
 
     fn assignment(&mut self, whole: &Expr, left: &Expr) {
-        let places: Vec<&Expr> = if let Expr::Tuple(it) = left { it.elems.iter().collect() } else { vec![left] };
+        let places: Vec<&Expr> =
+            if let Expr::Tuple(it) = left { it.elems.iter().collect() } else { vec![left] };
         // Assigning to a reference itself only points it elsewhere.
         let is_rebinding = |place: &Resolved, written: &Expr| {
             place.target.bare && (self.body.holding.watched || place.target.names != [syntax::text(written)])
         };
-        let written = places.iter().filter_map(|&it| self.related(it).filter(|place| !is_rebinding(place, it))).max_by_key(|it| it.relation);
+        let written = places
+            .iter()
+            .filter_map(|&it| self.related(it).filter(|place| !is_rebinding(place, it)))
+            .max_by_key(|it| it.relation);
         let may_alias = match syntax::without_parentheses(left) {
             Expr::Field(it) => self.machine.fields().any(|field| syntax::text(&it.member) == field),
-            Expr::Unary(it) => self.found.hides || self.machine.fields().any(|field| syntax::text(&it.expr) == field),
+            Expr::Unary(it) => {
+                self.found.hides || self.machine.fields().any(|field| syntax::text(&it.expr) == field)
+            }
             _ => false,
         };
         match written {
-            Some(place) if place.relation == Relation::Inside => self.after_write(Sight::MaybeWrite, whole, Some(&place)),
+            Some(place) if place.relation == Relation::Inside => {
+                self.after_write(Sight::MaybeWrite, whole, Some(&place))
+            }
             Some(place) => self.after_write(Sight::Write, whole, Some(&place)),
-            None if may_alias && self.body.holding.watched => self.after_write(Sight::MaybeWrite, whole, None),
+            None if may_alias && self.body.holding.watched => {
+                self.after_write(Sight::MaybeWrite, whole, None)
+            }
             None if may_alias => self.suspect(syntax::first(whole)),
             None => {}
         }
-        let is_event = |target: Target| self.machine.event.as_ref().is_some_and(|event| event.names().starts_with(&target.names));
+        let is_event = |target: Target| {
+            self.machine.event.as_ref().is_some_and(|event| event.names().starts_with(&target.names))
+        };
         if Target::of(left).is_some_and(is_event)
             && let Some(call) = self.event_call(syntax::first(whole))
         {
-            let group = self.plan.group(Purpose::Event(self.machine.name.clone()), syntax::first(whole).start().line);
+            let group =
+                self.plan.group(Purpose::Event(self.machine.name.clone()), syntax::first(whole).start().line);
             self.plan.wrap(group, Layer::Write, syntax::range(whole), "(", format!(", {call}).0"));
         }
     }
@@ -318,9 +357,20 @@ impl Writes<'_> {
             _ => 0,
         };
         let is_written = |place: &Resolved| place.relation >= Relation::Around;
-        let written = call.args.iter().take(places).enumerate().find_map(|(index, it)| Some((index, self.related(it).filter(is_written)?)));
+        let written = call
+            .args
+            .iter()
+            .take(places)
+            .enumerate()
+            .find_map(|(index, it)| Some((index, self.related(it).filter(is_written)?)));
         self.visit_expr(&call.func);
-        self.arguments(call.args.iter().enumerate().filter(|(index, _)| written.as_ref().is_none_or(|it| it.0 != *index)).map(|it| it.1));
+        self.arguments(
+            call.args
+                .iter()
+                .enumerate()
+                .filter(|(index, _)| written.as_ref().is_none_or(|it| it.0 != *index))
+                .map(|it| it.1),
+        );
         if let Some((_, place)) = written {
             self.after_write(Sight::Write, whole, Some(&place));
         }
@@ -335,13 +385,16 @@ impl Writes<'_> {
         let is_state = place.relation == Relation::Same;
         match name.as_str() {
             _ if is_own && (self.around.steps.contains(&name) || !self.body.holding.watched) => {}
-            _ if is_state && (WRITERS.contains(&&*name) || (name.starts_with("fetch_") && name != "fetch_update")) => {
+            _ if is_state
+                && (WRITERS.contains(&&*name) || (name.starts_with("fetch_") && name != "fetch_update")) =>
+            {
                 self.after_write(Sight::Write, whole, Some(&place));
             }
             "compare_exchange" | "compare_exchange_weak" | "fetch_update" | "update" if is_state => {
                 self.after_write(Sight::MaybeWrite, whole, Some(&place));
             }
-            _ if Target::of(whole).is_some() || (is_state && (READERS.contains(&&*name) || name.starts_with("is_"))) => {}
+            _ if Target::of(whole).is_some()
+                || (is_state && (READERS.contains(&&*name) || name.starts_with("is_"))) => {}
             // A local's method may well consume it.
             _ if place.target.bare && !self.body.holding.watched && !self.is_statement_call(whole) => {}
             _ => self.suspect(call.method.span()),
@@ -355,11 +408,24 @@ impl Writes<'_> {
 
     fn local(&mut self, local: &syn::Local, statement: &syntax::Statement) {
         let value = local.init.as_ref().map(|init| &*init.expr);
-        let is_borrow = |value: &&Expr| matches!(value, Expr::Reference(_) | Expr::MethodCall(_) | Expr::Await(_) | Expr::Try(_) | Expr::Unsafe(_) | Expr::Path(_));
+        let is_borrow = |value: &&Expr| {
+            matches!(
+                value,
+                Expr::Reference(_)
+                    | Expr::MethodCall(_)
+                    | Expr::Await(_)
+                    | Expr::Try(_)
+                    | Expr::Unsafe(_)
+                    | Expr::Path(_)
+            )
+        };
         let names = bound_names(&local.pat);
         let is_root = self.machine.state.iter().any(|path| names.contains(&path.root));
         let alias = value.filter(is_borrow).and_then(|value| self.related(value)).filter(|place| {
-            names.len() == 1 && !is_root && !matches!(local.pat, Pat::Struct(_)) && (self.body.holding.watched || !place.target.bare)
+            names.len() == 1
+                && !is_root
+                && !matches!(local.pat, Pat::Struct(_))
+                && (self.body.holding.watched || !place.target.bare)
         });
         visit::visit_local(self, local);
         let (had_state, spot) = (self.has_state(), Spot::beside(statement, true));
@@ -370,7 +436,8 @@ impl Writes<'_> {
         if let (Some(place), Some(variable)) = (alias, self.scope.last_mut()) {
             // Another thread may have changed the state while this one waited for the lock.
             let waited = place.target.guard.is_some();
-            variable.1 = Some(Target { guard: place.target.guard.or(place.held.map(|held| held.1)), ..place.target });
+            variable.1 =
+                Some(Target { guard: place.target.guard.or(place.held.map(|held| held.1)), ..place.target });
             self.sample(waited.then_some(statement.ends.0), spot);
         } else if is_root && value.is_some() && !self.body.holding.watched {
             self.note(if had_state { Sight::Write } else { Sight::Start }, statement.ends.0, spot);
@@ -378,23 +445,45 @@ impl Writes<'_> {
     }
 
     /// Walks a block that a condition or a pattern leads into.
-    fn branch(&mut self, names: Vec<String>, unseen: Option<Span>, spot: Spot, at: Span, walk: impl FnOnce(&mut Self)) {
+    fn branch(
+        &mut self,
+        names: Vec<String>,
+        unseen: Option<Span>,
+        spot: Spot,
+        at: Span,
+        walk: impl FnOnce(&mut Self),
+    ) {
         let depth = self.scope.len();
         self.sample(unseen, spot.clone());
         // A pattern that hides the state's variable leaves nothing to read.
         let hidden = self.machine.state.iter().any(|path| names.contains(&path.root));
         let outer = hidden.then(|| std::mem::take(&mut self.scope));
-        self.bound(names.into_iter().filter(|name| self.machine.state.iter().all(|path| path.root != *name)).collect(), spot, at);
+        self.bound(
+            names
+                .into_iter()
+                .filter(|name| self.machine.state.iter().all(|path| path.root != *name))
+                .collect(),
+            spot,
+            at,
+        );
         walk(self);
         self.scope = outer.unwrap_or_else(|| std::mem::take(&mut self.scope));
         self.scope.truncate(depth);
     }
 
-    fn looping(&mut self, names: Vec<String>, condition: Option<&Expr>, body: &Block, owner: &[syn::Attribute]) {
+    fn looping(
+        &mut self,
+        names: Vec<String>,
+        condition: Option<&Expr>,
+        body: &Block,
+        owner: &[syn::Attribute],
+    ) {
         let (outer, spot) = (self.jumps.take(), Spot::of_block(body, owner));
         condition.inspect(|condition| self.visit_expr(condition));
         let (before, wraps) = (self.unseen, self.plan.wraps.len());
-        self.branch(names, None, spot.clone(), body.brace_token.span.open(), |writes| writes.visit_block(body));
+        self.branch(names, None, spot.clone(), body.brace_token.span.open(), |writes| {
+            writes.visit_block(body)
+        });
         self.unseen = self.unseen.or(self.jumps).or(before);
         let added = self.plan.wraps.len();
         self.sample(self.unseen, spot);
@@ -417,7 +506,16 @@ fn is_compound_assignment(operator: &BinOp) -> bool {
     use BinOp::*;
     matches!(
         operator,
-        AddAssign(_) | SubAssign(_) | MulAssign(_) | DivAssign(_) | RemAssign(_) | BitXorAssign(_) | BitAndAssign(_) | BitOrAssign(_) | ShlAssign(_) | ShrAssign(_)
+        AddAssign(_)
+            | SubAssign(_)
+            | MulAssign(_)
+            | DivAssign(_)
+            | RemAssign(_)
+            | BitXorAssign(_)
+            | BitAndAssign(_)
+            | BitOrAssign(_)
+            | ShlAssign(_)
+            | ShrAssign(_)
     )
 }
 
@@ -428,16 +526,26 @@ impl Visit<'_> for Writes<'_> {
             let Some(parts) = syntax::statement(statement) else { continue };
             let (earlier, outer_write) = (self.unseen.take(), self.wrote.take());
             let held = self.guard_in_scope().is_some();
-            self.discarded = if let Stmt::Expr(call, Some(_)) = statement { Some(syntax::range(call).start) } else { None };
+            self.discarded = if let Stmt::Expr(call, Some(_)) = statement {
+                Some(syntax::range(call).start)
+            } else {
+                None
+            };
             match statement {
                 Stmt::Local(it) => self.local(it, &parts),
                 _ => self.visit_stmt(statement),
             }
             // Another thread may have moved the state since this step last saw it.
             let wrote = std::mem::replace(&mut self.wrote, outer_write);
-            self.sample(wrote.filter(|_| self.body.holding.access == Access::Shared && !held), Spot::beside(&parts, false));
-            let may_be_tail = parts.open && (index + 1 == block.stmts.len() || !syntax::conditions(parts.attributes).is_empty());
-            if !may_be_tail && !matches!(statement, Stmt::Expr(Expr::Return(_) | Expr::Break(_) | Expr::Continue(_), _)) {
+            self.sample(
+                wrote.filter(|_| self.body.holding.access == Access::Shared && !held),
+                Spot::beside(&parts, false),
+            );
+            let may_be_tail = parts.open
+                && (index + 1 == block.stmts.len() || !syntax::conditions(parts.attributes).is_empty());
+            if !may_be_tail
+                && !matches!(statement, Stmt::Expr(Expr::Return(_) | Expr::Break(_) | Expr::Continue(_), _))
+            {
                 let unseen = self.unseen.take();
                 self.sample(unseen, Spot::beside(&parts, true));
             }
@@ -460,30 +568,42 @@ impl Visit<'_> for Writes<'_> {
             }
             Expr::Call(it) => self.call(expr, it),
             Expr::MethodCall(it) => self.method_call(expr, it),
-            Expr::Reference(it) if it.mutability.is_some() && self.related(expr).is_some() => self.suspect(it.and_token.span),
+            Expr::Reference(it) if it.mutability.is_some() && self.related(expr).is_some() => {
+                self.suspect(it.and_token.span)
+            }
             Expr::RawAddr(it) if self.related(expr).is_some() => self.suspect(it.and_token.span),
             Expr::Loop(it) => self.looping(Vec::new(), None, &it.body, &it.attrs),
-            Expr::While(it) => self.looping(names_of_condition(&it.cond), Some(&it.cond), &it.body, &it.attrs),
+            Expr::While(it) => {
+                self.looping(names_of_condition(&it.cond), Some(&it.cond), &it.body, &it.attrs)
+            }
             Expr::ForLoop(it) => self.looping(bound_names(&it.pat), Some(&it.expr), &it.body, &it.attrs),
             Expr::If(it) => {
                 self.visit_expr(&it.cond);
                 let (unseen, at) = (self.unseen.filter(|_| self.body.holding.watched), it.if_token.span);
                 let then = Spot::of_block(&it.then_branch, &[]);
-                self.branch(names_of_condition(&it.cond), unseen, then, at, |writes| writes.visit_block(&it.then_branch));
+                self.branch(names_of_condition(&it.cond), unseen, then, at, |writes| {
+                    writes.visit_block(&it.then_branch)
+                });
                 if let Some((_, other)) = &it.else_branch {
-                    self.branch(Vec::new(), unseen, Spot::of_body(other), at, |writes| writes.visit_expr(other));
+                    self.branch(Vec::new(), unseen, Spot::of_body(other), at, |writes| {
+                        writes.visit_expr(other)
+                    });
                 }
             }
             Expr::Match(it) => {
                 // Matching on `&mut state` writes nothing yet, and the arms' own writes are seen.
                 match &*it.expr {
-                    Expr::Reference(borrow) if self.related(&it.expr).is_some() => self.found.hides |= borrow.mutability.is_some(),
+                    Expr::Reference(borrow) if self.related(&it.expr).is_some() => {
+                        self.found.hides |= borrow.mutability.is_some()
+                    }
                     scrutinee => self.visit_expr(scrutinee),
                 }
                 let unseen = self.unseen.filter(|_| self.body.holding.watched);
                 for arm in &it.arms {
                     let (names, at) = (bound_names(syntax::arm_parts(arm).0), syntax::first(&arm.body));
-                    self.branch(names, unseen, Spot::of_body(&arm.body), at, |writes| writes.visit_expr(&arm.body));
+                    self.branch(names, unseen, Spot::of_body(&arm.body), at, |writes| {
+                        writes.visit_expr(&arm.body)
+                    });
                 }
             }
             Expr::Const(_) | Expr::Repeat(_) => {}
@@ -496,7 +616,8 @@ impl Visit<'_> for Writes<'_> {
     fn visit_macro(&mut self, call: &syn::Macro) {
         // Hygiene keeps a macro from variables that it is not given, unless it was defined among them.
         let is_reachable = |word: &syn::Ident| {
-            self.machine.state.iter().any(|path| *word == path.root) || self.scope.iter().any(|(name, alias)| alias.is_some() && word == name)
+            self.machine.state.iter().any(|path| *word == path.root)
+                || self.scope.iter().any(|(name, alias)| alias.is_some() && word == name)
         };
         let is_local = self.body.block.stmts.iter().any(|statement| {
             matches!(statement, Stmt::Item(syn::Item::Macro(it)) if it.ident.as_ref().is_some_and(|name| call.path.is_ident(name)))

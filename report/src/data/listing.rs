@@ -24,7 +24,10 @@ fn sequence(text: &mut &str, depth: usize) -> Option<Vec<String>> {
             *text = text.strip_prefix(END)?;
         }
         *text = text.strip_prefix(CLOSE).filter(|_| values.len() * choices.len() <= MOST_VALUES)?;
-        values = values.iter().flat_map(|value| choices.iter().map(move |choice| format!("{value}{choice}"))).collect();
+        values = values
+            .iter()
+            .flat_map(|value| choices.iter().map(move |choice| format!("{value}{choice}")))
+            .collect();
     }
 }
 
@@ -40,7 +43,10 @@ mod tests {
     #[test]
     fn choices_nest_and_multiply() {
         assert_eq!(check("{Idle;Open.{Half;Full;};}").unwrap(), "Idle | Open.Half | Open.Full");
-        assert_eq!(check("({A;B;}, {false;true;})").unwrap(), "(A, false) | (A, true) | (B, false) | (B, true)");
+        assert_eq!(
+            check("({A;B;}, {false;true;})").unwrap(),
+            "(A, false) | (A, true) | (B, false) | (B, true)"
+        );
         assert_eq!([check("({A;}, ?)"), check("{A;B")], [None, None]);
     }
 }

@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use statecov_instrument::map::{Operands, Vector};
 use statecov_runtime::layout::{self, Kind, MAGIC, Number, chunk, context, header, outcome, owned};
 
-use super::{Context, Counter, DataError, Listing, Live, Loss, LossPlace, NameId, Process, Stay, Transition, listing};
+use super::{
+    Context, Counter, DataError, Listing, Live, Loss, LossPlace, NameId, Process, Stay, Transition, listing,
+};
 
 type Words<'a> = &'a [[u8; 8]];
 
@@ -127,7 +129,8 @@ impl<'a> Reader<'a> {
             let count = record.get(chunk::COUNTS + offset)?;
             self.process.contexts[index].counts.extend((count > 0).then_some((counter, count)));
         }
-        let (open, marks) = (self.record(position)?.get(context::OPEN_TRANSITION)?, record.get(chunk::MARKS)?);
+        let (open, marks) =
+            (self.record(position)?.get(context::OPEN_TRANSITION)?, record.get(chunk::MARKS)?);
         self.left_marks.extend((open != 0 && marks != 0).then_some((open, record, marks)));
         Ok(())
     }
@@ -139,7 +142,8 @@ impl<'a> Reader<'a> {
         let (test, machine, from, event, to, place) = (test?, machine?, from?, event?, to?, place?);
         let (count, flags) = (record.get(outcome::COUNT)?, record.get(outcome::FLAGS)?);
         let stack_start = outcome::TRACE.saturating_add(record.get(outcome::TRACE_LENGTH)? as usize);
-        let trace = (outcome::TRACE..stack_start).map(|at| self.name(record, at)).collect::<Result<_, _>>()?;
+        let trace =
+            (outcome::TRACE..stack_start).map(|at| self.name(record, at)).collect::<Result<_, _>>()?;
         let stack = (stack_start..record.0.len()).map(|at| record.get(at)).collect::<Result<_, _>>()?;
         if kind == Kind::Stay {
             let rewrote = (flags & outcome::WRITTEN != 0).then_some(place);
@@ -215,7 +219,9 @@ fn reason(loss: layout::Loss) -> &'static str {
             "the state was still locked or borrowed after this write, so a transition may be missing"
         }
         layout::Loss::LeftTransient => "a step ended in a transient state, which makes no transition",
-        layout::Loss::TooManyNames => "more than 65,536 distinct states and events; the rest were not recorded",
+        layout::Loss::TooManyNames => {
+            "more than 65,536 distinct states and events; the rest were not recorded"
+        }
         layout::Loss::TooManyVectors => "the decision had too many distinct vectors to record them all",
     }
 }

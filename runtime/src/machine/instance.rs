@@ -40,7 +40,9 @@ impl Instance {
     #[inline(never)]
     fn claim(key: u64) -> &'static Self {
         let candidates = (0..PROBES).map(|probe| &TABLE[(key as usize).wrapping_add(probe) % INSTANCES]);
-        let usable = |entry: &&Self| entry.key.compare_exchange(0, key, Relaxed, Relaxed).err().is_none_or(|old| old == key);
+        let usable = |entry: &&Self| {
+            entry.key.compare_exchange(0, key, Relaxed, Relaxed).err().is_none_or(|old| old == key)
+        };
         candidates.clone().find(usable).unwrap_or_else(|| {
             let least_used = candidates.min_by_key(|entry| entry.length.load(Relaxed)).unwrap_or(&TABLE[0]);
             least_used.key.store(key, Relaxed);

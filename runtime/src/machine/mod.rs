@@ -167,7 +167,16 @@ pub fn once<R>(body: impl FnOnce() -> R) -> R {
 
 /// What `record!` does: a step with nothing in it but its write.
 #[expect(clippy::too_many_arguments, reason = "each closure must follow its value, to learn its type")]
-pub fn record<F, E, T>(method: &'static Method, places: &'static [Place; 2], from: &F, read_from: Read<F>, event: &E, read_event: Read<E>, to: &T, read_to: Read<T>) {
+pub fn record<F, E, T>(
+    method: &'static Method,
+    places: &'static [Place; 2],
+    from: &F,
+    read_from: Read<F>,
+    event: &E,
+    read_event: Read<E>,
+    to: &T,
+    read_to: Read<T>,
+) {
     let _call = enter(method, from, read_from);
     see(&places[0], event, read_event);
     see(&places[1], to, read_to);

@@ -66,9 +66,12 @@ impl Outcomes {
         // One trace is kept for each state that came before, which is what history needs.
         let moves = outcome.from.name != outcome.to;
         let before = instance.state(2).filter(|_| moves).map_or(0, |state| u64::from(state) + 1);
-        let write = outcome.write.map_or(0, |write| (write.at.as_ptr().addr() as u64) << 1 | u64::from(write.sampled));
+        let write = outcome
+            .write
+            .map_or(0, |write| (write.at.as_ptr().addr() as u64) << 1 | u64::from(write.sampled));
         let ends = u64::from(outcome.from.name) << 32 | u64::from(outcome.to);
-        let key = (ends, mix(outcome.event.word() ^ before << 44, write ^ u64::from(outcome.from.machine) << 48));
+        let key =
+            (ends, mix(outcome.event.word() ^ before << 44, write ^ u64::from(outcome.from.machine) << 48));
         self.records.get(key).unwrap_or_else(|| self.records.insert(key, add(test, outcome, instance)))
     }
 
@@ -96,7 +99,9 @@ fn add(test: NameId, Outcome { from, event, to, write }: Outcome, instance: &Ins
         let (states, whole) = instance.trace();
         trace.extend(states);
         stack = sys::stack(&mut frames);
-        flags = outcome::WRITTEN | (u64::from(write.sampled) * outcome::SAMPLED) | (u64::from(whole) * outcome::WHOLE_TRACE);
+        flags = outcome::WRITTEN
+            | (u64::from(write.sampled) * outcome::SAMPLED)
+            | (u64::from(whole) * outcome::WHOLE_TRACE);
     }
     store::with(|store| {
         let event = match event {

@@ -58,7 +58,9 @@ impl Reader {
         if !name.readable {
             return None;
         }
-        self.known.get((method.key ^ subject as u64, name.hash)).or_else(|| self.learn(method, subject, watch, depth))
+        self.known
+            .get((method.key ^ subject as u64, name.hash))
+            .or_else(|| self.learn(method, subject, watch, depth))
     }
 
     #[cold]

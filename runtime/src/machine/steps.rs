@@ -75,7 +75,8 @@ pub enum Suspended {
 
 impl Steps {
     pub fn new() -> Self {
-        let visits_kept = sys::variable(c"STATECOV_VISITS").and_then(|text| text.parse().ok()).unwrap_or(0_u16);
+        let visits_kept =
+            sys::variable(c"STATECOV_VISITS").and_then(|text| text.parse().ok()).unwrap_or(0_u16);
         let (open, calls, reader, outcomes, visits) = Default::default();
         Self { open, calls, reader, outcomes, visits_kept: visits_kept.into(), visits }
     }
@@ -170,7 +171,12 @@ impl Recorder {
     #[inline(always)]
     fn join(&mut self, index: usize, method: &'static Method, watch: Watch, stack: usize) {
         let step = &mut self.steps.open[index];
-        self.steps.calls.push(Call { method, step: index, outer: Some((step.running, step.watch, step.event)), stack });
+        self.steps.calls.push(Call {
+            method,
+            step: index,
+            outer: Some((step.running, step.watch, step.event)),
+            stack,
+        });
         (step.running, step.watch) = (method, kept(method, watch));
     }
 
@@ -292,14 +298,19 @@ impl Recorder {
             step.context = current;
         }
         self.contexts.current.0.set(context::OPEN_TRANSITION, 0);
-        current.0.set(context::OPEN_TRANSITION, open.last().and_then(|step| step.last).map_or(0, |last| last.position));
+        current.0.set(
+            context::OPEN_TRANSITION,
+            open.last().and_then(|step| step.last).map_or(0, |last| last.position),
+        );
         self.contexts.current = current;
     }
 
     #[inline(always)]
     fn sample(&mut self, index: usize, at: &'static str) {
         let step = &self.steps.open[index];
-        if let Some(state) = step.watch.and_then(|watch| self.steps.reader.read(step.method, Subject::State, watch)) {
+        if let Some(state) =
+            step.watch.and_then(|watch| self.steps.reader.read(step.method, Subject::State, watch))
+        {
             self.saw(index, state, Sight::Sample, at);
         }
     }
@@ -414,7 +425,8 @@ impl Recorder {
             (Some(last), _) if step.transitions == 1 => last.record.change(outcome::ALONE, |count| count + 1),
             (None, Some(from)) => {
                 let stay = Outcome { from, event: step.last_event, to: from.name, write: None };
-                let stay = step.rewrote.unwrap_or_else(|| self.steps.outcomes.find(self.test, stay, step.instance));
+                let stay =
+                    step.rewrote.unwrap_or_else(|| self.steps.outcomes.find(self.test, stay, step.instance));
                 stay.record.change(outcome::COUNT, |count| count + 1);
             }
             _ => {}
@@ -476,7 +488,8 @@ impl Recorder {
 /// Whether a change that no probe saw is the work of another thread or task.
 #[inline(always)]
 fn is_anothers(step: &Step, state: Value) -> bool {
-    step.is_shared() && (step.instance.state(0) == Some(state.name) || (step.is_contended() && !step.running.hides))
+    step.is_shared()
+        && (step.instance.state(0) == Some(state.name) || (step.is_contended() && !step.running.hides))
 }
 
 /// A step whose state is not known gives its lines to no state of its machine.

@@ -53,7 +53,9 @@ impl Polled {
 
     fn resume(&mut self) -> Call {
         Call(match self.suspended.take() {
-            Some(call) => thread::with(|recorder| recorder.resume(self.method, self.watch, call)).unwrap_or(Call::NONE),
+            Some(call) => {
+                thread::with(|recorder| recorder.resume(self.method, self.watch, call)).unwrap_or(Call::NONE)
+            }
             None => enter_erased(self.method, self.watch),
         })
     }

@@ -5,8 +5,15 @@ use std::fmt::{self, Debug, Write};
 use super::Name;
 
 /// How wrappers begin their own text. They use `try_lock` and the like, so they never block.
-const WRAPPERS: [&str; 7] =
-    ["Cell { value: ", "RefCell { value: ", "Mutex { data: ", "RwLock { data: ", "AtomicCell { value: ", "Some(", "Ok("];
+const WRAPPERS: [&str; 7] = [
+    "Cell { value: ",
+    "RefCell { value: ",
+    "Mutex { data: ",
+    "RwLock { data: ",
+    "AtomicCell { value: ",
+    "Some(",
+    "Ok(",
+];
 
 /// Keeps the start of a text, and stops the writer after it.
 struct Start {
@@ -41,7 +48,9 @@ fn is_name(c: char) -> bool {
 
 fn variant<'a>(mut text: &'a str, type_name: &str) -> Option<&'a str> {
     let mut holder = None;
-    while let Some((wrapper, rest)) = WRAPPERS.iter().find_map(|&wrapper| Some((wrapper, text.strip_prefix(wrapper)?))) {
+    while let Some((wrapper, rest)) =
+        WRAPPERS.iter().find_map(|&wrapper| Some((wrapper, text.strip_prefix(wrapper)?)))
+    {
         (text, holder) = (rest, wrapper.strip_suffix('(').or(holder));
     }
     if text.starts_with('<') {

@@ -68,7 +68,14 @@ impl Name {
     /// A state has a depth of at least 1, and an event of 0.
     #[inline(always)]
     pub(crate) fn new(want: Want, depth: u8) -> Self {
-        Self { hash: 0, text: List::new(), readable: true, want, is_event: depth == 0, levels: depth.saturating_sub(1) }
+        Self {
+            hash: 0,
+            text: List::new(),
+            readable: true,
+            want,
+            is_event: depth == 0,
+            levels: depth.saturating_sub(1),
+        }
     }
 
     /// Adds text that lives for good, so that its address can stand for it.

@@ -119,7 +119,11 @@ fn name_held<T: Named>(held: Option<&T>, [full, empty]: [&'static str; 2], out: 
 
 fn list_held<T: Named>([full, empty]: [&'static str; 2], out: &mut Name) {
     out.choice(|out| {
-        if T::PAYLOAD { out.piece(full) } else { T::list(out) }
+        if T::PAYLOAD {
+            out.piece(full)
+        } else {
+            T::list(out)
+        }
         out.alternative();
         list_names(&[empty], out);
     });

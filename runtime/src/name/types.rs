@@ -37,8 +37,11 @@ pub fn spell_state(name: &str, out: &mut List<u8>) {
     let (_, arguments) = split_arguments(name);
     let starts = unnested_from_end(arguments).filter(|&(_, c)| c == ',').map(|(at, _)| at + 1).chain([0]);
     let mut end = arguments.len();
-    let last_first = starts.map(|start| arguments[start..std::mem::replace(&mut end, start.saturating_sub(1))].trim());
-    let is_constant = |text: &str| text.starts_with(|c: char| c.is_ascii_digit() || c == '-') || matches!(text, "true" | "false");
+    let last_first =
+        starts.map(|start| arguments[start..std::mem::replace(&mut end, start.saturating_sub(1))].trim());
+    let is_constant = |text: &str| {
+        text.starts_with(|c: char| c.is_ascii_digit() || c == '-') || matches!(text, "true" | "false")
+    };
     let mut constant = None;
     for argument in last_first.filter(|text| !text.is_empty() && !text.starts_with('\'')) {
         if !is_constant(argument) {

@@ -1,0 +1,395 @@
+//! Compiles one crate with as many probes as it will take.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::{ExitCode, Output};
+use std::{env, fs};
+
+use statecov_instrument::krate::{self, Fault, Input, Options, Planned, Wanted, normal};
+use statecov_instrument::machine::ACTIVE_VARIABLE;
+use statecov_instrument::unit::{Unit, Unmeasured};
+
+use super::blame::{Attempt, Concessions};
+use super::dep_info::{self, DepInfo};
+use super::diagnostic;
+use super::invocation::Invocation;
+use super::mirror::Mirror;
+use super::stored::{Identity, UnitFolder};
+use super::{Settings, outcome, runtime};
+
+/// More than the fall-back needs to work down to a function without probes, several times over.
+const MOST_ROUNDS: usize = 24;
+
+/// A crate that gets probes.
+struct Job<'a> {
+    settings: &'a Settings,
+    /// With `cfg(coverage)`, and otherwise as cargo made it.
+    plain: Invocation,
+    name: &'a str,
+    package_folder: PathBuf,
+    working_folder: PathBuf,
+    out_folder: PathBuf,
+    /// From the workspace's root.
+    root: PathBuf,
+    folder: UnitFolder,
+    mirror: Mirror,
+}
+
+/// How one compilation with probes ended.
+enum Round {
+    Done(ExitCode),
+    Again,
+    /// Probes are to blame, but not any that can be found.
+    Hopeless(String),
+    Faulty(Vec<Fault>),
+}
+
+fn exit_code(status: std::process::ExitStatus) -> ExitCode {
+    ExitCode::from(status.code().map_or(1, |code| code as u8))
+}
+
+pub fn run(settings: &Settings, invocation: &Invocation) -> io::Result<ExitCode> {
+    match Job::new(settings, invocation)? {
+        Some(job) => job.run(),
+        None => invocation.command().status().map(exit_code),
+    }
+}
+
+impl<'a> Job<'a> {
+    /// None for cargo's queries, for other workspaces, and for what runs only at build time.
+    fn new(settings: &'a Settings, invocation: &'a Invocation) -> io::Result<Option<Self>> {
+        let package_folder = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
+        let (Some(name), Some(root), Some(out_folder)) =
+            (invocation.value("--crate-name"), invocation.root(), invocation.value("--out-dir"))
+        else {
+            return Ok(None);
+        };
+        // A build script that tries the compiler out has its own package's variables, but not this one.
+        let is_cargos = env::var("CARGO_CRATE_NAME").is_ok_and(|cargos| cargos == name);
+        let is_ours = settings.members.contains(&package_folder)
+            && Path::new(out_folder).starts_with(&settings.build_folder);
+        let runs_in_build = name.starts_with("build_script_")
+            || invocation.values("--crate-type").any(|kind| kind == "proc-macro");
+        let makes_code =
+            invocation.values("--emit").any(|kinds| kinds.contains("link") || kinds.contains("metadata"));
+        if !is_cargos || !is_ours || runs_in_build || !makes_code {
+            return Ok(None);
+        }
+        let working_folder = env::current_dir()?;
+        let root = if working_folder == settings.root && root.is_relative() {
+            root.to_owned()
+        } else {
+            relative(&working_folder.join(root), &settings.root)
+        };
+        let folder = UnitFolder::new(
+            settings,
+            name,
+            &(out_folder, invocation.values("-C").find(|it| it.starts_with("metadata="))),
+        )?;
+        Ok(Some(Self {
+            settings,
+            plain: invocation.clone().with(["--cfg=coverage", "--check-cfg=cfg(coverage)"]),
+            name,
+            package_folder,
+            working_folder,
+            out_folder: out_folder.into(),
+            root,
+            mirror: Mirror(folder.path("mirror")),
+            folder,
+        }))
+    }
+
+    fn run(&self) -> io::Result<ExitCode> {
+        fs::create_dir_all(&self.settings.data_folder)?;
+        let runtime = runtime::provide(self.settings, &self.plain, &self.out_folder)?;
+        let mut probed = self.plain.clone().without("--cap-lints", "").with([
+            "--cap-lints=allow".to_owned(),
+            format!("--extern=__statecov={}", runtime.display()),
+            format!("-Ldependency={}", self.out_folder.display()),
+            format!("--remap-path-prefix={}/=/", self.mirror.0.display()),
+        ]);
+        if let Some(root) = self.plain.root().filter(|root| root.is_absolute()) {
+            probed = probed.with_root(&self.mirror.of(root));
+        }
+        let mut concessions = self.folder.concessions();
+        let (mut original_compiles, mut reason) = (false, "the fall-back did not come to an end".to_owned());
+        for _ in 0..MOST_ROUNDS {
+            match self.round(&probed, &mut concessions, &mut original_compiles)? {
+                Round::Done(code) => return Ok(code),
+                Round::Again => {}
+                Round::Faulty(faults) => return self.refuse(&faults, original_compiles),
+                Round::Hopeless(why) => {
+                    reason = why;
+                    break;
+                }
+            }
+        }
+        self.without_probes(Some(reason))
+    }
+
+    fn plan(&self, concessions: &Concessions) -> Planned {
+        let Settings { root, stateful, include_tests, include_assertions, .. } = self.settings.clone();
+        let edition = self.plain.value("--edition").and_then(|year| year.parse().ok()).unwrap_or(2015);
+        let own = self
+            .settings
+            .machines
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.package_folder == self.package_folder);
+        let machines: Vec<Wanted> = own
+            .map(|(position, it)| Wanted { position, subject: &it.subject, declaration: &it.declaration })
+            .collect();
+        // Cargo sets this variable only for integration tests and benchmarks.
+        let is_test_target = env::var_os("CARGO_TARGET_TMPDIR")
+            .is_some_and(|folder| Path::new(&folder).starts_with(&self.settings.build_folder))
+            || self.out_folder.ends_with("examples");
+        krate::plan(&Input {
+            base: &root,
+            name: self.name,
+            root: &self.root,
+            is_test_target,
+            hidden: &concessions.hidden,
+            machines: &machines,
+            options: &Options { edition, stateful, include_tests, include_assertions },
+            read: &|path| fs::read_to_string(root.join(path)).ok(),
+        })
+    }
+
+    fn round(
+        &self,
+        probed: &Invocation,
+        concessions: &mut Concessions,
+        original_compiles: &mut bool,
+    ) -> io::Result<Round> {
+        let planned = self.plan(concessions);
+        if !planned.faults.is_empty() {
+            return Ok(Round::Faulty(planned.faults));
+        }
+        let attempts: Vec<Attempt> =
+            planned.files.iter().map(|file| Attempt::new(file, concessions)).collect();
+        let root = &self.settings.root;
+        let files: BTreeMap<PathBuf, &str> =
+            attempts.iter().map(|it| (normal(&root.join(&it.file.path)), &*it.probed.text)).collect();
+        let routes: Vec<PathBuf> = planned
+            .routes
+            .iter()
+            .map(|route| root.join(route))
+            .chain([self.working_folder.join("any")])
+            .collect();
+        self.mirror.make(&files, &routes, if concessions.reaches_up { Path::new("/") } else { root })?;
+        let output = self.compile(probed, true)?;
+        if output.status.success() {
+            let info = dep_info::take(&self.dep_info_path(), Some(&self.mirror.0))?;
+            return self.finish(&planned, &attempts, info, concessions, &output);
+        }
+        if !*original_compiles && !self.original_compiles()? {
+            return self.without_probes(None).map(Round::Done);
+        }
+        *original_compiles = true;
+        let errors = diagnostic::errors(&output.stderr);
+        let reason = errors.first().map_or_else(|| "rustc failed".to_owned(), |error| error.message.clone());
+        if errors.iter().any(|error| error.code == "E0152") {
+            return Ok(Round::Hopeless(
+                "it has its own `panic_handler`, and so cannot link the runtime".to_owned(),
+            ));
+        }
+        if !concessions.reaches_up
+            && errors.iter().any(|error| error.message.contains("o such file") || error.code == "E0583")
+        {
+            concessions.reaches_up = true;
+            return Ok(Round::Again);
+        }
+        if self.attribute_is_faulty(probed, &errors)? {
+            let message = format!("its `state` or `event` does not compile: {reason}");
+            return Ok(Round::Faulty(vec![Fault { machine: String::new(), message }]));
+        }
+        let find = |name: &str| {
+            self.source_named(Path::new(name))
+                .and_then(|path| planned.files.iter().position(|file| Path::new(&file.path) == path))
+        };
+        Ok(match concessions.make(&errors, &find, &attempts) {
+            Ok(true) => Round::Again,
+            Ok(false) if !std::mem::replace(&mut concessions.reaches_up, true) => Round::Again,
+            Ok(false) => Round::Hopeless(reason),
+            Err(fault) => Round::Faulty(vec![fault]),
+        })
+    }
+
+    fn compile(&self, invocation: &Invocation, with_machines: bool) -> io::Result<Output> {
+        let mut command = invocation.command();
+        command
+            .current_dir(self.mirror.of(&self.working_folder))
+            .envs(with_machines.then_some((ACTIVE_VARIABLE, "1")))
+            .output()
+    }
+
+    /// The same call, but only to see whether it fails.
+    fn checking(&self, invocation: &Invocation) -> Invocation {
+        let scratch = format!("--out-dir={}", self.folder.path("check").display());
+        invocation
+            .clone()
+            .without("--emit", "")
+            .without("--out-dir", "")
+            .without("-C", "incremental=")
+            .with(["--emit=metadata", &scratch])
+    }
+
+    fn original_compiles(&self) -> io::Result<bool> {
+        Ok(self.checking(&self.plain).command().output()?.status.success())
+    }
+
+    /// Whether the errors come from what our macros added, which cannot be given up bit by bit.
+    fn attribute_is_faulty(
+        &self,
+        probed: &Invocation,
+        errors: &[diagnostic::CompileError],
+    ) -> io::Result<bool> {
+        Ok(errors.iter().any(|error| error.from_our_macro)
+            && self.compile(&self.checking(probed), false)?.status.success())
+    }
+
+    fn dep_info_path(&self) -> PathBuf {
+        self.out_folder.join(format!(
+            "{}{}.d",
+            self.name,
+            self.plain.codegen("extra-filename").unwrap_or_default()
+        ))
+    }
+
+    /// A path as rustc gives it, from the workspace's root.
+    fn source_named(&self, name: &Path) -> Option<PathBuf> {
+        let original = name
+            .strip_prefix(&self.mirror.0)
+            .map_or_else(|_| self.working_folder.join(name), |rest| Path::new("/").join(rest));
+        (!original.starts_with(&self.settings.build_folder)).then(|| relative(&original, &self.settings.root))
+    }
+
+    /// Stores the unit, unless rustc read source that had no probes yet, or read probed source as data.
+    fn finish(
+        &self,
+        planned: &Planned,
+        attempts: &[Attempt],
+        info: DepInfo,
+        concessions: &mut Concessions,
+        output: &Output,
+    ) -> io::Result<Round> {
+        let known: BTreeSet<PathBuf> = planned.routes.iter().map(|route| normal(route)).collect();
+        let (mut read, mut again, mut unreached) = (BTreeSet::new(), false, Vec::new());
+        for input in info
+            .inputs
+            .iter()
+            .filter(|input| input.extension().is_some_and(|it| it == "rs") || known.contains(*input))
+        {
+            let Some(path) = self.source_named(input) else { continue };
+            match (input.is_relative() || input.starts_with(&self.mirror.0), known.contains(&path)) {
+                (true, true) => _ = read.insert(path),
+                (true, false) if !concessions.data.contains(&path) => {
+                    again |= concessions.hidden.insert(path)
+                }
+                (false, false) if !path.starts_with("..") => unreached.push(path),
+                _ => {}
+            }
+        }
+        for file in planned
+            .files
+            .iter()
+            .filter(|file| concessions.hidden.contains(Path::new(&file.path)))
+            .collect::<Vec<_>>()
+        {
+            if outcome::shows_no_sign_of_compiling(file, &info) {
+                again |= concessions.hidden.remove(Path::new(&file.path))
+                    && concessions.data.insert(PathBuf::from(&file.path));
+            }
+        }
+        if again {
+            return Ok(Round::Again);
+        }
+        let mut unit = self.empty_unit();
+        if let Err(fault) = outcome::fill(&mut unit, planned, attempts, &read, &info) {
+            return Ok(Round::Faulty(vec![fault]));
+        }
+        unit.unmeasured.extend(
+            unreached.iter().filter(|path| outcome::is_included_as_code(planned, path)).map(|path| {
+                Unmeasured {
+                    path: path.to_string_lossy().into_owned(),
+                    line: 1,
+                    reason: "the whole file has no probes, because it is included by an absolute path"
+                        .to_owned(),
+                }
+            }),
+        );
+        self.folder.store(&self.identity(info), &unit, concessions)?;
+        io::stdout().write_all(&output.stdout)?;
+        io::stderr().write_all(&output.stderr)?;
+        Ok(Round::Done(ExitCode::SUCCESS))
+    }
+
+    fn empty_unit(&self) -> Unit {
+        let package_folder =
+            relative(&self.package_folder, &self.settings.root).to_string_lossy().into_owned();
+        Unit { package: env::var("CARGO_PKG_NAME").unwrap_or_default(), package_folder, ..Unit::default() }
+    }
+
+    fn identity(&self, info: DepInfo) -> Identity {
+        Identity {
+            root: normal(&self.settings.root.join(&self.root)),
+            is_test: self.plain.has("--test"),
+            outputs: info.outputs,
+        }
+    }
+
+    /// Builds the original, which shows the user's own errors as they always look.
+    fn without_probes(&self, reason: Option<String>) -> io::Result<ExitCode> {
+        let status = self.plain.command().status()?;
+        if status.success() {
+            let reason = format!(
+                "crate `{}` has no probes: {}",
+                self.name,
+                reason.unwrap_or_else(|| "they did not compile".to_owned())
+            );
+            let mut unit = self.empty_unit();
+            unit.unmeasured.push(Unmeasured {
+                path: normal(&self.root).to_string_lossy().into_owned(),
+                line: 1,
+                reason,
+            });
+            self.folder.store(
+                &self.identity(dep_info::take(&self.dep_info_path(), None)?),
+                &unit,
+                &Concessions::default(),
+            )?;
+        }
+        Ok(exit_code(status))
+    }
+
+    fn refuse(&self, faults: &[Fault], original_compiles: bool) -> io::Result<ExitCode> {
+        if !original_compiles && !self.original_compiles()? {
+            return self.without_probes(None);
+        }
+        let describe = |Fault { machine, message }: &Fault| {
+            let is_it = |it: &&super::Configured| {
+                it.package_folder == self.package_folder
+                    && it.declaration.name.as_ref().is_none_or(|name| name == machine)
+            };
+            let place = self
+                .settings
+                .machines
+                .iter()
+                .find(is_it)
+                .map_or(self.root.display().to_string(), |it| it.place.clone());
+            let machine =
+                if machine.is_empty() { "a machine".to_owned() } else { format!("machine `{machine}`") };
+            format!(
+                "{machine}: {message}\n  --> {place}\n  help: `state` is a Rust expression that each of the machine's functions can evaluate, such as `self.state`"
+            )
+        };
+        diagnostic::print_error(&faults.iter().map(describe).collect::<Vec<_>>().join("\n"));
+        self.folder.mark_faulty(self.name)?;
+        Ok(ExitCode::FAILURE)
+    }
+}
+
+fn relative(path: &Path, base: &Path) -> PathBuf {
+    pathdiff::diff_paths(normal(path), base).unwrap_or_else(|| path.to_owned())
+}

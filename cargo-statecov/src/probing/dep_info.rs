@@ -1,0 +1,50 @@
+//! rustc's dep-info: the files that it read, and the markers that `cfg` kept.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use statecov_instrument::krate::REGION_PREFIX;
+use statecov_instrument::machine::Announcement;
+use statecov_instrument::map::Region;
+
+use super::BUILD_VARIABLE;
+
+const VARIABLE: &str = "# env-dep:";
+
+#[derive(Debug, Default)]
+pub struct DepInfo {
+    /// What rustc wrote.
+    pub outputs: Vec<PathBuf>,
+    /// What it read, as it named them.
+    pub inputs: BTreeSet<PathBuf>,
+    pub kept: BTreeSet<Region>,
+    pub announcements: Vec<Announcement>,
+}
+
+/// Reads the file, and leaves it as cargo must see it: about the originals, and about our settings.
+pub fn take(path: &Path, mirror: Option<&Path>) -> io::Result<DepInfo> {
+    let (mut info, mut for_cargo) = (DepInfo::default(), String::new());
+    let escaped = mirror.map(|mirror| mirror.to_string_lossy().replace(' ', "\\ "));
+    for line in fs::read_to_string(path)?.lines() {
+        let variable = line.strip_prefix(VARIABLE).unwrap_or_default();
+        if let Some(region) = variable.strip_prefix(REGION_PREFIX) {
+            info.kept.extend(u64::from_str_radix(region, 16).map(Region));
+            continue;
+        } else if let Some(announcement) = Announcement::read(variable) {
+            info.announcements.push(announcement);
+            continue;
+        }
+        match (line.strip_suffix(':'), line.split_once(": ")) {
+            _ if line.starts_with('#') => {}
+            (Some(input), _) => _ = info.inputs.insert(input.replace("\\ ", " ").into()),
+            (_, Some((output, _))) => info.outputs.push(output.replace("\\ ", " ").into()),
+            _ => {}
+        }
+        for_cargo += &escaped.as_ref().map_or(line.to_owned(), |mirror| line.replace(mirror, ""));
+        for_cargo.push('\n');
+    }
+    let build = std::env::var(BUILD_VARIABLE).unwrap_or_default();
+    fs::write(path, format!("{for_cargo}{VARIABLE}{BUILD_VARIABLE}={build}\n"))?;
+    Ok(info)
+}

@@ -1,0 +1,98 @@
+//! One call of rustc, as cargo made it.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// The compiler and its arguments.
+#[derive(Clone, Debug)]
+pub struct Invocation {
+    inner_wrapper: Option<PathBuf>,
+    pub rustc: OsString,
+    pub arguments: Vec<String>,
+}
+
+impl Invocation {
+    pub fn new(inner_wrapper: Option<PathBuf>, rustc: OsString, given: Vec<OsString>) -> io::Result<Self> {
+        let mut arguments = Vec::new();
+        for argument in given {
+            let argument = argument
+                .into_string()
+                .map_err(|text| io::Error::other(format!("the argument {text:?} is not UTF-8")))?;
+            match argument.strip_prefix('@') {
+                Some(file) => arguments.extend(std::fs::read_to_string(file)?.lines().map(str::to_owned)),
+                None => arguments.push(argument),
+            }
+        }
+        Ok(Self { inner_wrapper, rustc, arguments })
+    }
+
+    /// The call itself.
+    pub fn command(&self) -> Command {
+        let mut command =
+            Command::new(self.inner_wrapper.as_ref().map_or(&*self.rustc, |wrapper| wrapper.as_os_str()));
+        command.args(self.inner_wrapper.as_ref().map(|_| &self.rustc)).args(&self.arguments);
+        command
+    }
+
+    /// Each value of a flag, with the arguments that spell it: `--edition=2021`, `-C debuginfo=2`, `-Cdebuginfo=2`.
+    fn occurrences(&self, flag: &str) -> impl Iterator<Item = (std::ops::Range<usize>, &str)> {
+        self.arguments.iter().enumerate().filter_map(move |(at, argument)| {
+            match argument.strip_prefix(flag)? {
+                "" => Some((at..at + 2, self.arguments.get(at + 1)?.as_str())),
+                joined if flag.len() == 2 => Some((at..at + 1, joined)),
+                joined => Some((at..at + 1, joined.strip_prefix('=')?)),
+            }
+        })
+    }
+
+    pub fn values(&self, flag: &str) -> impl Iterator<Item = &str> {
+        self.occurrences(flag).map(|(_, value)| value)
+    }
+
+    pub fn value(&self, flag: &str) -> Option<&str> {
+        self.values(flag).last()
+    }
+
+    /// The value of a `-C` option.
+    pub fn codegen(&self, option: &str) -> Option<&str> {
+        self.values("-C").filter_map(|value| value.strip_prefix(option)?.strip_prefix('=')).last()
+    }
+
+    pub fn has(&self, flag: &str) -> bool {
+        self.arguments.iter().any(|argument| argument == flag)
+    }
+
+    /// The same call without those values of a flag that start with `prefix`.
+    pub fn without(mut self, flag: &str, prefix: &str) -> Self {
+        let unwanted: Vec<_> =
+            self.occurrences(flag).filter(|(_, value)| value.starts_with(prefix)).map(|(at, _)| at).collect();
+        unwanted.into_iter().rev().for_each(|at| drop(self.arguments.drain(at)));
+        self
+    }
+
+    pub fn with<S: Into<String>>(mut self, more: impl IntoIterator<Item = S>) -> Self {
+        self.arguments.extend(more.into_iter().map(Into::into));
+        self
+    }
+
+    /// The position of the crate's root file. Cargo puts it right after the name and the edition.
+    fn root_position(&self) -> Option<usize> {
+        let (name, _) = self.occurrences("--crate-name").next()?;
+        (name.end..self.arguments.len())
+            .find(|&at| !self.arguments[at].starts_with('-'))
+            .filter(|&at| at <= name.end + 1)
+    }
+
+    pub fn root(&self) -> Option<&Path> {
+        Some(Path::new(&self.arguments[self.root_position()?]))
+    }
+
+    pub fn with_root(mut self, root: &Path) -> Self {
+        if let Some(at) = self.root_position() {
+            self.arguments[at] = root.to_string_lossy().into_owned();
+        }
+        self
+    }
+}
