@@ -4,6 +4,7 @@
 
 pub mod coverage;
 pub mod data;
+pub mod dwarf;
 pub mod gate;
 pub mod html;
 pub mod render;

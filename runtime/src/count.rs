@@ -73,6 +73,11 @@ impl Counters {
         }
     }
 
+    /// Counts in any context of this thread, without arming.
+    pub fn count_in(&mut self, context: Context, number: u64) {
+        self.count(context, false, Counter { number, large: None });
+    }
+
     pub fn forget_marks(&mut self) {
         self.drain(|_| ());
     }

@@ -8,6 +8,14 @@
 /// The first word of a file. It changes with the layout.
 pub const MAGIC: u64 = u64::from_le_bytes(*b"statcov1");
 
+/// The extension of a program that the runtime has copied beside its data.
+pub const KEPT_PROGRAM: &str = "program";
+
+/// The name under which a program is copied, if it is a doctest: that of rustdoc's temporary folder.
+pub fn kept_name(program: &str) -> Option<&str> {
+    program.strip_suffix("/rust_out")?.rsplit('/').next()
+}
+
 /// The header.
 pub mod header {
     /// [`MAGIC`](super::MAGIC).

@@ -6,6 +6,7 @@
 //! It is the one place with `unsafe`. The public functions are for generated code alone, which keeps the
 //! promises that they state.
 
+pub mod blocks;
 pub mod constant;
 pub mod layout;
 pub mod machine;
@@ -45,6 +46,7 @@ macro_rules! sources {
 /// Each file of this crate, with its text. The roots are `lib.rs` and `gate.rs`.
 #[cfg(not(statecov_injected))]
 pub const SOURCES: &[(&str, &str)] = sources![
+    "blocks.rs",
     "compare.rs",
     "constant.rs",
     "context.rs",

@@ -187,6 +187,20 @@ impl Store {
         self.header().set(header::MAGIC, MAGIC);
         self.name(program);
         self.publish(draft);
+        if cfg!(statecov_lines) {
+            self.keep_program();
+        }
+    }
+
+    /// Copies a doctest beside the data. Its addresses mean nothing without it, and rustdoc deletes it.
+    pub fn keep_program(&mut self) {
+        if let Some(name) = crate::layout::kept_name(self.text(NameId::default()))
+            && let Some((folder, _)) = self.path.text().rsplit_once('/')
+        {
+            let mut path = List::new();
+            let _ = write!(path, "{folder}/{name}.{}\0", crate::layout::KEPT_PROGRAM);
+            File::create(c_path(&path)).inspect(File::fill_with_program);
+        }
     }
 
     /// Makes an empty file under a draft name, and gives the name that it is to have.

@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr::{NonNull, null_mut};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 #[cfg(all(statecov_injected, not(all(target_os = "linux", target_pointer_width = "64"))))]
 compile_error!("statecov records only on 64-bit Linux; pass `--target` with such a target");
@@ -15,6 +16,9 @@ const O_CREAT_EXCL: c_int = 0o300;
 const PR_GET_NAME: c_int = 16;
 const RLIMIT_FSIZE: c_int = 1;
 const EINTR: c_int = 4;
+const O_CLOEXEC: c_int = 0o2_000_000;
+const SEEK_END: c_int = 2;
+const AT_PHDR: u64 = 3;
 
 unsafe extern "C" {
     fn open(path: *const c_char, flags: c_int, ...) -> c_int;
@@ -41,6 +45,9 @@ unsafe extern "C" {
     safe fn __errno_location() -> *mut c_int;
     fn _Unwind_Backtrace(each: extern "C" fn(*mut c_void, *mut c_void) -> c_int, data: *mut c_void) -> c_int;
     fn _Unwind_GetIP(frame: *mut c_void) -> usize;
+    fn sendfile(to: c_int, from: c_int, offset: *mut i64, bytes: usize) -> isize;
+    safe fn lseek(file: c_int, offset: i64, whence: c_int) -> i64;
+    safe fn getauxval(kind: u64) -> usize;
     static __ehdr_start: u8;
 }
 
@@ -96,6 +103,14 @@ impl File {
                 }
             }
         }
+    }
+
+    /// Writes a copy of the running executable.
+    pub fn fill_with_program(&self) {
+        let Some(program) = Self::with_flags(c"/proc/self/exe", O_CLOEXEC) else { return };
+        let (size, mut copied) = (lseek(program.0, 0, SEEK_END).max(0) as usize, 0);
+        // SAFETY: both descriptors are open, and the offset is writable.
+        while self.reserve(0, size) && unsafe { sendfile(self.0, program.0, &mut copied, size) } > 0 {}
     }
 
     /// # Safety
@@ -185,6 +200,23 @@ impl ThreadExit {
     }
 }
 
+/// An address as an offset from the ELF header of the program or shared library that has this runtime.
+#[inline(always)]
+pub fn offset(address: usize) -> u64 {
+    address.wrapping_sub((&raw const __ehdr_start).addr()) as u64
+}
+
+/// Whether this runtime is in the executable, whose program headers follow its ELF header.
+#[inline(always)]
+pub fn is_in_executable() -> bool {
+    const PAGE: u64 = 4096;
+    static HEADERS: AtomicUsize = AtomicUsize::new(0);
+    if HEADERS.load(Relaxed) == 0 {
+        HEADERS.store(getauxval(AT_PHDR), Relaxed);
+    }
+    offset(HEADERS.load(Relaxed)) < PAGE
+}
+
 /// Fills the buffer with return addresses, innermost first, as offsets from the ELF header.
 pub fn stack(buffer: &mut [u64]) -> &[u64] {
     extern "C" fn each(frame: *mut c_void, free: *mut c_void) -> c_int {
@@ -193,7 +225,7 @@ pub fn stack(buffer: &mut [u64]) -> &[u64] {
         let (free, address) =
             unsafe { (&mut *free.cast::<std::slice::IterMut<u64>>(), _Unwind_GetIP(frame)) };
         let Some(word) = free.next() else { return STOP };
-        *word = address.wrapping_sub(&raw const __ehdr_start as usize) as u64;
+        *word = offset(address);
         0
     }
     let mut free = buffer.iter_mut();

@@ -4,12 +4,14 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use statecov_instrument::unit::{Unit, Unmeasured};
+use statecov_report::dwarf::Resolver;
 use statecov_report::run::RunError;
 use statecov_report::{Run, data};
 
 use super::setup;
 use crate::error::{Error, OnFile, Result};
 use crate::options::Probes;
+use crate::probing::Settings;
 use crate::store::{Store, saved};
 use crate::workspace::Workspace;
 use crate::{console, probing};
@@ -31,15 +33,22 @@ pub(super) fn of_units(units: Vec<Unit>) -> Result<Run> {
         .map_err(|error| Error::new(error).help("if it was edited during the build, run the command again"))
 }
 
-pub(super) fn add_files(run: &mut Run, files: &[PathBuf], mode: FailureMode) -> Result<()> {
+pub(super) fn add_files(
+    run: &mut Run,
+    settings: &Settings,
+    files: &[PathBuf],
+    mode: FailureMode,
+) -> Result<()> {
+    let mut resolver = Resolver::new(probing::layout(settings), &settings.data_folder);
     let mut failures = Vec::new();
     for file in console::progress("Reading", files.len()).wrap_iter(files.iter()) {
         let added = match data::read(&std::fs::read(file).cannot("read", file)?) {
-            Ok(process) => run.add(&process).map_err(|error| error.to_string()),
+            Ok(process) => resolver.add(run, process).map_err(|error| error.to_string()),
             Err(error) => Err(error.to_string()),
         };
         failures.extend(added.err().map(|reason| (file.display().to_string(), reason)));
     }
+    resolver.finish(run);
     match failures.first() {
         Some((file, reason)) if mode == FailureMode::Any || failures.len() == files.len() => {
             let error =
@@ -69,11 +78,14 @@ pub(super) fn recorded(workspace: &Workspace, store: &Store, mode: FailureMode) 
     if files.is_empty() {
         return Ok(earlier);
     }
-    let settings = setup::settings(workspace, store, &Probes::default(), &[])?;
+    let settings = match probing::settings_in_environment() {
+        Some(settings) if settings.data_folder == store.data_folder() => settings,
+        _ => setup::settings(workspace, store, &Probes::default(), &[])?,
+    };
     let units = probing::units(&settings, None).cannot("read the probes in", &settings.build_folder)?;
     super::declared::check_found(workspace, &settings, &units)?;
     let mut run = of_units(units)?;
-    add_files(&mut run, &files, mode)?;
+    add_files(&mut run, &settings, &files, mode)?;
     match earlier {
         Some(mut earlier) => add_up(&mut earlier, run).map(|()| Some(earlier)),
         None => Ok(Some(run)),

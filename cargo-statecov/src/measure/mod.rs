@@ -4,6 +4,7 @@ mod build;
 mod child;
 mod collect;
 mod declared;
+mod dependencies;
 mod outcomes;
 mod setup;
 #[cfg(unix)]
@@ -58,6 +59,7 @@ impl Job {
         let setup = Setup::new(workspace, store, &self.probes, &self.unprobed)?;
         let units = build::units(workspace, &setup, self)?;
         declared::check_found(workspace, &setup.settings, &units)?;
+        dependencies::check(&setup.settings)?;
         let run = collect::of_units(units)?;
         declared::check_attached_early(workspace, &run)?;
         specs::check_links(workspace, &run, specs::of_run(workspace, &run)?)?;
@@ -79,7 +81,7 @@ impl Job {
         // Whatever ran during the build covers nothing.
         store.clear_data()?;
         let finished = child::run(workspace, &setup, self)?;
-        let added = collect::add_files(&mut run, &store.data_files()?, self.failure_mode);
+        let added = collect::add_files(&mut run, &setup.settings, &store.data_files()?, self.failure_mode);
         added.map_err(|error| error.at_least(finished.exit))?;
         if run.is_empty() && finished.exit == Exit::Success && !self.words.has(&["--no-run"]) {
             console::warn("no measured code ran");

@@ -1,6 +1,7 @@
 //! The environment in which cargo builds with probes.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::Command;
 
 use crate::error::{Error, OnFile, Result};
@@ -65,20 +66,24 @@ pub(super) fn settings(
     }
     let mut dependencies = workspace.members.iter().flat_map(|member| &member.package.dependencies);
     let probed = workspace.members.iter().filter(|member| !member.is_among(unprobed));
+    // Under `show-env` the wrapper is already a statecov.
+    let is_users = |wrapper: &PathBuf| {
+        !wrapper.starts_with(store.folder())
+            && wrapper.file_stem().is_none_or(|name| name != env!("CARGO_PKG_NAME"))
+    };
+    let blocks = probes.blocks();
     Ok(Settings {
         root: workspace.root.clone(),
-        build_folder: store.build_folder(),
+        build_folder: blocks.build_folder(store.build_folder()),
         data_folder: store.data_folder(),
         members: probed.map(|member| member.folder.clone()).collect(),
         stateful: !machines.is_empty() || dependencies.any(|dependency| dependency.name == "statecov"),
         machines,
         include_tests: probes.include_tests,
         include_assertions: probes.include_assertions,
-        // Under `show-env` the wrapper is already a statecov.
-        inner_wrapper: workspace.cargo.build.rustc_workspace_wrapper.clone().filter(|wrapper| {
-            !wrapper.starts_with(store.folder())
-                && wrapper.file_stem().is_none_or(|name| name != env!("CARGO_PKG_NAME"))
-        }),
+        inner_wrapper: workspace.cargo.build.rustc_workspace_wrapper.clone().filter(is_users),
+        outer_wrapper: workspace.cargo.build.rustc_wrapper.clone().filter(|it| blocks.any() && is_users(it)),
+        blocks,
     })
 }
 

@@ -1,5 +1,9 @@
 //! Flags that change what is recorded.
 
+use std::collections::BTreeSet;
+
+use crate::probing::Blocks;
+
 /// What gets probes.
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "What is recorded")]
@@ -13,7 +17,29 @@ pub struct Probes {
     /// Keep the first N visits to each state apart
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1000))]
     pub visits: Option<u32>,
+    /// Show the lines that each state runs in these dependencies, and in macro bodies
+    #[arg(long, value_name = "PACKAGES", value_delimiter = ',')]
+    pub include_deps: Vec<String>,
+    /// Show the lines that each state runs in the bodies of macro_rules
+    #[arg(long)]
+    pub include_macros: bool,
+    /// Draw a flame graph for each machine, with its states at the root
+    #[arg(long)]
+    pub flame: bool,
     /// cargo-llvm-cov needs these for what statecov always does.
     #[arg(long = "doctests", aliases = ["coverage-target-only", "no-rustc-wrapper"], hide = true, action = clap::ArgAction::Count)]
     _always: u8,
+}
+
+impl Probes {
+    /// The block probes that these flags call for.
+    pub fn blocks(&self) -> Blocks {
+        let names = self.include_deps.iter().map(|name| name.trim()).filter(|name| !name.is_empty());
+        let dependencies: BTreeSet<String> = names.map(str::to_owned).collect();
+        Blocks {
+            lines: self.include_macros || !self.include_deps.is_empty(),
+            dependencies,
+            flame: self.flame,
+        }
+    }
 }

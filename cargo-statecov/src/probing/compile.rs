@@ -45,7 +45,7 @@ enum Round {
     Faulty(Vec<Fault>),
 }
 
-fn exit_code(status: std::process::ExitStatus) -> ExitCode {
+pub(super) fn exit_code(status: std::process::ExitStatus) -> ExitCode {
     ExitCode::from(status.code().map_or(1, |code| code as u8))
 }
 
@@ -65,15 +65,7 @@ impl<'a> Job<'a> {
         else {
             return Ok(None);
         };
-        // A build script that tries the compiler out has its own package's variables, but not this one.
-        let is_cargos = env::var("CARGO_CRATE_NAME").is_ok_and(|cargos| cargos == name);
-        let is_ours = settings.members.contains(&package_folder)
-            && Path::new(out_folder).starts_with(&settings.build_folder);
-        let runs_in_build = name.starts_with("build_script_")
-            || invocation.values("--crate-type").any(|kind| kind == "proc-macro");
-        let makes_code =
-            invocation.values("--emit").any(|kinds| kinds.contains("link") || kinds.contains("metadata"));
-        if !is_cargos || !is_ours || runs_in_build || !makes_code {
+        if !invocation.is_part_of(&settings.build_folder) || !settings.members.contains(&package_folder) {
             return Ok(None);
         }
         let working_folder = env::current_dir()?;
@@ -109,6 +101,9 @@ impl<'a> Job<'a> {
             format!("-Ldependency={}", self.out_folder.display()),
             format!("--remap-path-prefix={}/=/", self.mirror.0.display()),
         ]);
+        if self.settings.stateful {
+            probed = probed.with_debug_info();
+        }
         if let Some(root) = self.plain.root().filter(|root| root.is_absolute()) {
             probed = probed.with_root(&self.mirror.of(root));
         }
@@ -151,7 +146,13 @@ impl<'a> Job<'a> {
             is_test_target,
             hidden: &concessions.hidden,
             machines: &machines,
-            options: &Options { edition, stateful, include_tests, include_assertions },
+            options: &Options {
+                edition,
+                stateful,
+                include_tests,
+                include_assertions,
+                always_links: self.settings.blocks.any(),
+            },
             read: &|path| fs::read_to_string(root.join(path)).ok(),
         })
     }

@@ -77,6 +77,26 @@ impl Invocation {
         self
     }
 
+    /// Whether cargo is making code for a program in this folder, and not only for the build's own use.
+    pub fn is_part_of(&self, build_folder: &Path) -> bool {
+        let Some(name) = self.value("--crate-name") else { return false };
+        // A build script that tries the compiler out has its own package's variables, but not this one.
+        let is_cargos = std::env::var("CARGO_CRATE_NAME").is_ok_and(|cargos| cargos == name);
+        let is_ours =
+            self.value("--out-dir").is_some_and(|folder| Path::new(folder).starts_with(build_folder));
+        let runs_in_build =
+            name.starts_with("build_script_") || self.values("--crate-type").any(|kind| kind == "proc-macro");
+        let makes_code =
+            self.values("--emit").any(|kinds| kinds.contains("link") || kinds.contains("metadata"));
+        is_cargos && is_ours && !runs_in_build && makes_code
+    }
+
+    /// The same call with enough debug info for a stack, whatever the profile says.
+    pub fn with_debug_info(self) -> Self {
+        let lacks = matches!(self.codegen("debuginfo"), None | Some("0" | "none" | "line-directives-only"));
+        self.without("-C", "strip=").with(lacks.then_some("-Cdebuginfo=limited"))
+    }
+
     /// The position of the crate's root file. Cargo puts it right after the name and the edition.
     fn root_position(&self) -> Option<usize> {
         let (name, _) = self.occurrences("--crate-name").next()?;

@@ -4,6 +4,7 @@
 //! compiles a probed mirror of the sources, and stores what it learned as a [`Unit`].
 
 mod blame;
+mod blocks;
 mod compile;
 mod dep_info;
 mod diagnostic;
@@ -19,6 +20,7 @@ use std::io;
 use std::path::Path;
 use std::process::ExitCode;
 
+pub use blocks::{Blocks, layout, same_package};
 pub use settings::{Configured, Settings};
 pub use statecov_instrument::krate::Subject;
 pub use stored::{declaration_errors, units};
@@ -41,6 +43,9 @@ pub fn run_as_wrapper() -> Option<ExitCode> {
     let rustc = arguments.next().filter(is_compiler)?;
     let wrap = || {
         let settings: Settings = serde_json::from_str(&settings)?;
+        if blocks::is_outer_wrapper(&settings) {
+            return blocks::run(&settings, rustc, arguments.collect());
+        }
         compile::run(&settings, &Invocation::new(settings.inner_wrapper.clone(), rustc, arguments.collect())?)
     };
     Some(wrap().unwrap_or_else(|error| {
@@ -59,10 +64,17 @@ fn is_compiler(argument: &OsString) -> bool {
 /// The variables under which cargo builds with probes.
 pub fn environment(settings: &Settings) -> io::Result<Vec<(&'static str, OsString)>> {
     let program = std::env::current_exe()?;
-    Ok(vec![
+    let outer = settings.blocks.any().then(|| ("RUSTC_WRAPPER", program.clone().into()));
+    let always = [
         (SETTINGS_VARIABLE, serde_json::to_string(settings)?.into()),
         (BUILD_VARIABLE, settings.digest(&program)?.into()),
         (DATA_VARIABLE, settings.data_folder.clone().into()),
         ("RUSTC_WORKSPACE_WRAPPER", program.into()),
-    ])
+    ];
+    Ok(always.into_iter().chain(outer).collect())
+}
+
+/// The settings that `show-env` gave this shell, if it did.
+pub fn settings_in_environment() -> Option<Settings> {
+    serde_json::from_str(&std::env::var(SETTINGS_VARIABLE).ok()?).ok()
 }

@@ -18,7 +18,7 @@ const GATE_FLAGS: [&str; 4] = [
     "-Cllvm-args=-sanitizer-coverage-drop-ctors",
 ];
 
-fn succeed(command: &mut Command) -> io::Result<Vec<u8>> {
+pub(super) fn succeed(command: &mut Command) -> io::Result<Vec<u8>> {
     let output = command.output()?;
     if !output.status.success() {
         return Err(io::Error::other(format!(
@@ -29,6 +29,19 @@ fn succeed(command: &mut Command) -> io::Result<Vec<u8>> {
     Ok(output.stdout)
 }
 
+/// Fills a folder, unless this or another process has done so.
+pub(super) fn make_once(folder: &Path, make: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    let lock = File::create(folder.join("lock"))?;
+    lock.lock()?;
+    let done = folder.join("done");
+    if !done.exists() {
+        make()?;
+        File::create(done)?;
+    }
+    Ok(())
+}
+
 /// Puts the runtime in a crate's output folder, where whatever links the crate will look for it.
 pub fn provide(settings: &Settings, invocation: &Invocation, out_folder: &Path) -> io::Result<PathBuf> {
     // These must agree among all the crates of a program.
@@ -36,16 +49,13 @@ pub fn provide(settings: &Settings, invocation: &Invocation, out_folder: &Path) 
         .map(|flag| invocation.values(flag).flat_map(move |value| [flag, value]));
     let mut flags: Vec<&str> = shared.into_iter().flatten().collect();
     flags.extend((!settings.stateful).then_some("--cfg=statecov_stateless"));
+    flags.extend(settings.blocks.runtime_flags());
     let version = succeed(Command::new(&invocation.rustc).arg("-vV"))?;
     let id = digest(&(SOURCES, version, &flags, &settings.data_folder));
     let folder = settings.folder().join(format!("runtime-{id}"));
     let [gate, runtime] = ["__statecov_gate", "__statecov"].map(|name| format!("lib{name}-{id}.rlib"));
 
-    fs::create_dir_all(&folder)?;
-    let lock = File::create(folder.join("lock"))?;
-    lock.lock()?;
-    let done = folder.join("done");
-    if !done.exists() {
+    make_once(&folder, || {
         for (path, text) in SOURCES {
             let path = folder.join("statecov-runtime").join(path);
             fs::create_dir_all(path.parent().unwrap_or(&folder))?;
@@ -77,8 +87,8 @@ pub fn provide(settings: &Settings, invocation: &Invocation, out_folder: &Path) 
         };
         succeed(rustc("__statecov_gate", "gate.rs").args(GATE_FLAGS))?;
         succeed(rustc("__statecov", "lib.rs").arg(format!("--extern=__statecov_gate={gate}")))?;
-        File::create(done)?;
-    }
+        Ok(())
+    })?;
     for library in [&gate, &runtime].into_iter().filter(|library| !out_folder.join(library).exists()) {
         fs::hard_link(folder.join(library), out_folder.join(library))?;
     }

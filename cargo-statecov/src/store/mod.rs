@@ -7,6 +7,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use statecov_report::Run;
+use statecov_runtime::layout::KEPT_PROGRAM;
 
 use crate::console;
 use crate::error::{Error, OnFile, Result};
@@ -86,7 +87,9 @@ impl Store {
         };
         let mut files =
             entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>().cannot("read", &folder)?;
-        files.retain(|file| file.extension().is_none_or(|extension| extension != "new"));
+        files.retain(|file| {
+            file.extension().is_none_or(|extension| extension != "new" && extension != KEPT_PROGRAM)
+        });
         files.sort();
         Ok(files)
     }

@@ -40,6 +40,8 @@ pub struct Options {
     pub include_tests: bool,
     /// Whether the conditions of assertions get probes.
     pub include_assertions: bool,
+    /// Whether the crate links the runtime even if it has no probe, as block probes need.
+    pub always_links: bool,
 }
 
 impl Options {

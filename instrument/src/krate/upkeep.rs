@@ -36,7 +36,8 @@ pub(super) fn plan(input: &Input, sources: &[Source], items: &[Located], plans: 
         {
             scan(tokens, &input.base.join(&source.path), plan);
         }
-        if input.options.edition == 2015 && Path::new(&source.path) == normal(input.root) {
+        let names_runtime = input.options.edition == 2015 || input.options.always_links;
+        if names_runtime && Path::new(&source.path) == normal(input.root) {
             let (group, end) = (plan.group(Purpose::Foundation, 1), source.text.len());
             plan.wrap(group, Layer::Call, end..end, "\nextern crate __statecov;", "");
         }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use statecov_instrument::exclusion::{self, Exclusions, Marker};
 use statecov_instrument::map::FileMap;
 
@@ -125,6 +126,11 @@ impl Coverage {
         self.warnings.extend(machine.conformance.warnings.iter().map(|warning| Warning {
             location: warning.place.as_ref().map(|it| Location { path: it.file.to_string(), line: it.line }),
             message: format!("{}: {}", machine.name, warning.message),
+        }));
+        let stackless = machine.violations.iter().filter_map(|it| it.occurrence.why_no_stack.as_ref());
+        self.warnings.extend(stackless.unique().map(|reason| Warning {
+            location: None,
+            message: format!("{}: a violation has no call stack: {reason}", machine.name),
         }));
         self.machines.push(machine);
     }

@@ -32,6 +32,7 @@ pub(super) fn machine(
             reached: reached.is_some(),
             visits: reached.iter().flat_map(|state| state.visits.keys().copied()).collect(),
             tests: ids(tests, reached.iter().flat_map(|state| &state.tests)),
+            stacks: reached.iter().flat_map(|state| state.stacks.clone()).collect(),
             ..State::default()
         }
     };

@@ -104,6 +104,8 @@ pub struct State {
     pub visits: Vec<u32>,
     /// The tests that reached it.
     pub tests: Vec<TestId>,
+    /// For a flame graph: sampled stacks, outermost call first, with the basic blocks that each stands for.
+    pub stacks: Vec<(Vec<String>, u64)>,
 }
 
 /// One distinct `(from, event, to)`.

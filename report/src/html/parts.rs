@@ -1,6 +1,7 @@
 //! Pieces of markup that any page can use.
 
 use maud::{Markup, Render, html};
+pub use statecov_spec::show::counted;
 
 use crate::coverage::{Metric, Total, Totals};
 
@@ -8,14 +9,6 @@ use crate::coverage::{Metric, Total, Totals};
 pub fn title(metric: Metric) -> String {
     let name = metric.name().replace("condition-decision", "cond./decision").replace("mcdc", "MC/DC");
     name[..1].to_uppercase() + &name[1..].replace('-', " ")
-}
-
-/// `1 line` or `2 lines`.
-pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
-    match count.try_into().unwrap_or_default() {
-        1 => format!("1 {noun}"),
-        count => format!("{count} {noun}s"),
-    }
 }
 
 /// The items with a separator between them.

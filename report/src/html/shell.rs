@@ -6,7 +6,8 @@ use super::{Page, Section, Site};
 use crate::coverage::Scope;
 
 /// Nothing on a page may come from anywhere but the report's folder.
-const POLICY: &str = "default-src 'self' file:; style-src 'self' file: 'unsafe-inline'; img-src data:";
+const POLICY: &str =
+    "default-src 'self' file:; style-src 'self' file: 'unsafe-inline'; img-src 'self' file: data:";
 /// With more machines than this, the overview lists them instead of the navigation.
 const MACHINES_IN_NAVIGATION: usize = 6;
 

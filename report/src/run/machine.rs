@@ -64,6 +64,8 @@ pub struct Occurrence {
     pub addresses: Vec<u64>,
     /// The addresses resolved. Empty until DWARF is read.
     pub stack: Vec<Frame>,
+    /// Why the addresses could not be resolved.
+    pub why_no_stack: Option<String>,
 }
 
 /// How one test took a transition or made a stay.
@@ -134,6 +136,8 @@ pub(crate) struct StateRecord {
     pub hits: Hits,
     pub visits: BTreeMap<u32, Hits>,
     pub tests: BTreeSet<String>,
+    /// Sampled stacks, outermost call first, with the basic blocks that each stands for.
+    pub stacks: BTreeMap<Vec<String>, u64>,
 }
 
 impl StateRecord {
@@ -141,6 +145,7 @@ impl StateRecord {
         self.hits.add(&other.hits);
         other.visits.iter().for_each(|(&visit, hits)| self.visits.entry(visit).or_default().add(hits));
         self.tests.extend(other.tests);
+        other.stacks.into_iter().for_each(|(calls, blocks)| *self.stacks.entry(calls).or_default() += blocks);
     }
 }
 

@@ -108,6 +108,9 @@ fn add(test: NameId, Outcome { from, event, to, write }: Outcome, instance: &Ins
             Event::Called(method) => store.name(method.name),
             Event::Read(name) => name,
         };
+        if write.is_some() {
+            store.keep_program();
+        }
         let place = write.map_or(NameId::default(), |write| store.name(write.at));
         let names = [test, from.machine, from.name, event, to, place].map(u64::from);
         let kind = if from.name == to { Kind::Stay } else { Kind::Transition };

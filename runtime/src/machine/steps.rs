@@ -302,6 +302,7 @@ impl Recorder {
             context::OPEN_TRANSITION,
             open.last().and_then(|step| step.last).map_or(0, |last| last.position),
         );
+        crate::blocks::switch(&mut self.counters, self.contexts.current, current);
         self.contexts.current = current;
     }
 

@@ -1,6 +1,7 @@
 //! The pages of one machine.
 
 mod arrow;
+mod flame;
 mod matrix;
 mod picture;
 mod state;
@@ -35,6 +36,7 @@ pub fn pages(site: &Site<'_>, view: &View<'_>) -> Vec<Page> {
         .chain(arrows)
         .chain(transitions)
         .chain(violation::page(site, view))
+        .chain(flame::page(view))
         .collect()
 }
 
@@ -77,6 +79,7 @@ fn page(site: &Site<'_>, view: &View<'_>) -> Page {
         ("aspects", "Aspects", data::aspects(site, view.index)),
         ("events", "Events and operations", data::calls(machine)),
         ("unchecked", "Unchecked", data::unchecked(machine)),
+        ("flame", "Flame graph", flame::section(view)),
         ("allowances", "Allowances", tables::allowances(view)),
     ];
     let sections = sections.iter().filter(|(.., body)| !body.0.is_empty());

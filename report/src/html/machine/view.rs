@@ -17,6 +17,7 @@ pub struct View<'c> {
     pub binding: Option<Binding<'c>>,
     pub page: String,
     pub violations_page: String,
+    pub flame_page: String,
     pub state_pages: Vec<String>,
     pub transition_pages: Vec<String>,
     /// Only an arrow that is counted, or that a test took, has a page.
@@ -61,6 +62,7 @@ impl<'c> View<'c> {
                 .as_ref()
                 .map(|spec| statecov_spec::conformance::bind(&spec.model, &spec.overlay, &machine.observed)),
             page: page("machine", &[]),
+            flame_page: page("flame", &[]).trim_end_matches("html").to_owned() + "svg",
             violations_page: page("violations", &[]),
             state_pages: machine.states.iter().map(|state| page("state", &[&state.name])).collect(),
             transition_pages: machine

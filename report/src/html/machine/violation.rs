@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::{View, subpage, tables};
-use crate::coverage::{Frame, Scope, Violation, ViolationKind};
+use crate::coverage::{Occurrence, Scope, Violation, ViolationKind};
 use crate::html::{Page, Site, excerpt, parts};
 
 /// The event, and what it broke unless that is the diagram's arrows.
@@ -69,7 +69,7 @@ fn card(site: &Site<'_>, view: &View<'_>, index: usize) -> Markup {
                 dt { "Test" } dd { code { (violation.test) } }
                 @if last > 0 { dt { "Trace" } dd { (trace(occurrence.whole_trace || last == 1, steps)) } }
                 dt { "Place" } dd { (site.place(&at.path, at.line, scope)) (excerpt::around(site, scope, &at.path, at.line)) }
-                dt { "Stack" } dd { (stack(site, &occurrence.stack)) }
+                dt { "Stack" } dd { (stack(site, occurrence)) }
                 @if !violation.allowed.is_empty() {
                     dt { "The spec allows" }
                     dd { ul.plain {
@@ -84,10 +84,11 @@ fn card(site: &Site<'_>, view: &View<'_>, index: usize) -> Markup {
     }
 }
 
-fn stack(site: &Site<'_>, frames: &[Frame]) -> Markup {
+fn stack(site: &Site<'_>, occurrence: &Occurrence) -> Markup {
+    let frames = &occurrence.stack;
     html! {
         @if frames.is_empty() {
-            span.muted { "No stack is known." }
+            span.muted { "None is known" @if let Some(reason) = &occurrence.why_no_stack { ": " (reason) } "." }
         } @else {
             ol.stack {
                 @for frame in frames { li { code { (frame.function) } " " (site.place(&frame.path, frame.line, Scope::All)) } }

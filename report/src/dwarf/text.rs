@@ -1,0 +1,82 @@
+//! Which lines of a file may get a count from DWARF.
+
+use std::collections::BTreeSet;
+
+use rustc_lexer::TokenKind;
+
+/// The lines that have more than brackets, separators and comments. The compiler gives code to a closing
+/// brace too, but nobody can write a test for one.
+pub fn code_lines(source: &str) -> BTreeSet<u32> {
+    tokens(source).filter(|&(kind, ..)| is_code(kind)).map(|(_, _, line)| line).collect()
+}
+
+/// Those of [`code_lines`] that lie in the body of a `macro_rules!`.
+pub fn macro_lines(source: &str) -> BTreeSet<u32> {
+    let mut lines = BTreeSet::new();
+    let mut tokens = tokens(source);
+    while tokens.any(|(_, text, _)| text == "macro_rules") {
+        if tokens.next().is_none_or(|(kind, ..)| kind != TokenKind::Not) {
+            continue;
+        }
+        let mut depth = 0_u32;
+        for (kind, _, line) in tokens.by_ref() {
+            match kind {
+                TokenKind::OpenBrace | TokenKind::OpenParen | TokenKind::OpenBracket => depth += 1,
+                TokenKind::CloseBrace | TokenKind::CloseParen | TokenKind::CloseBracket if depth <= 1 => {
+                    break;
+                }
+                TokenKind::CloseBrace | TokenKind::CloseParen | TokenKind::CloseBracket => depth -= 1,
+                _ if depth > 0 && is_code(kind) => _ = lines.insert(line),
+                _ => {}
+            }
+        }
+    }
+    lines
+}
+
+fn is_code(kind: TokenKind) -> bool {
+    use TokenKind::*;
+    !matches!(
+        kind,
+        OpenBrace | CloseBrace | OpenParen | CloseParen | OpenBracket | CloseBracket | Semi | Comma
+    )
+}
+
+/// Each token but white space and comments, with the line that it starts on.
+fn tokens(source: &str) -> impl Iterator<Item = (TokenKind, &str, u32)> {
+    let all = rustc_lexer::tokenize(source).scan((source, 1), |(rest, line), token| {
+        let (text, first) = (&rest[..token.len], *line);
+        *rest = &rest[token.len..];
+        *line += text.matches('\n').count() as u32;
+        Some((token.kind, text, first))
+    });
+    all.filter(|(kind, ..)| {
+        !matches!(kind, TokenKind::Whitespace | TokenKind::LineComment | TokenKind::BlockComment { .. })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SOURCE: &str = "// macro_rules! no {
+fn f() {
+    macro_rules! twice (
+        ($e:expr) => {{
+            \"}\";
+            $e
+        }};
+    );
+    let macro_rules = (1);
+}";
+
+    #[test]
+    fn macro_bodies_are_found_by_their_brackets() {
+        assert_eq!(macro_lines(SOURCE), [4, 5, 6].into());
+    }
+
+    #[test]
+    fn brackets_and_comments_are_no_code() {
+        assert_eq!(code_lines(SOURCE), [2, 3, 4, 5, 6, 9].into());
+    }
+}
