@@ -47,6 +47,18 @@ pub struct Span {
     pub end: Position,
 }
 
+impl From<proc_macro2::LineColumn> for Position {
+    fn from(at: proc_macro2::LineColumn) -> Self {
+        Self { line: at.line as u32, column: at.column as u32 }
+    }
+}
+
+impl From<proc_macro2::Span> for Span {
+    fn from(span: proc_macro2::Span) -> Self {
+        Self { start: span.start().into(), end: span.end().into() }
+    }
+}
+
 /// What every measured thing has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Site {

@@ -3,7 +3,7 @@
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 use super::directive::{self, Directive};
-use super::syntax::{Outline, span_of};
+use super::syntax::Outline;
 use super::{Exclusions, Marker, Problem, Target, WHOLE, end_of_line};
 use crate::map::{Position, Span};
 
@@ -19,13 +19,13 @@ impl Tokens {
     fn add(&mut self, stream: TokenStream) {
         for token in stream {
             let TokenTree::Group(group) = token else {
-                self.spans.push(span_of(token.span()));
+                self.spans.push(Span::from(token.span()));
                 continue;
             };
-            self.spans.push(span_of(group.span_open()));
+            self.spans.push(Span::from(group.span_open()));
             self.add(group.stream());
-            self.spans.push(span_of(group.span_close()));
-            self.blocks.extend((group.delimiter() == Delimiter::Brace).then(|| span_of(group.span())));
+            self.spans.push(Span::from(group.span_close()));
+            self.blocks.extend((group.delimiter() == Delimiter::Brace).then(|| Span::from(group.span())));
         }
     }
 
@@ -97,7 +97,8 @@ fn target(directive: Directive<'_>, at: Position, tokens: &Tokens, outline: &Out
         Directive::Plain | Directive::Item => Target::Code(item()),
         Directive::Block => {
             let around = tokens.blocks.iter().find(|block| block.start < at && at < block.end);
-            Target::Code(around.into_iter().copied().collect())
+            let head = around.and_then(|block| outline.heads.get(&block.start));
+            Target::Code(head.into_iter().chain(around).copied().collect())
         }
         Directive::File => Target::Code(vec![WHOLE]),
         Directive::Condition(text) => Target::Condition { line, text: text.to_owned() },

@@ -11,12 +11,6 @@ use syn::{Attribute, Expr, ImplItem, Item, Lit, Meta, TraitItem};
 use super::{Marker, Target, WHOLE};
 use crate::map::{Position, Span};
 
-pub(super) fn span_of(span: proc_macro2::Span) -> Span {
-    let [start, end] =
-        [span.start(), span.end()].map(|at| Position { line: at.line as u32, column: at.column as u32 });
-    Span { start, end }
-}
-
 /// Where a `mod name;` is to be found.
 pub(super) struct ModuleFile {
     pub stem: String,
@@ -31,6 +25,8 @@ pub(super) struct Outline {
     pub modules: Vec<(Position, ModuleFile)>,
     /// The end of each item, statement and arm, by its start. Empty unless asked for.
     pub extents: BTreeMap<Position, Position>,
+    /// By the start of a body: the pattern of its arm, or the signature of its function.
+    pub heads: BTreeMap<Position, Span>,
     with_extents: bool,
     /// The position in `attributes` of the `coverage(off)` that is in force.
     off: Option<usize>,
@@ -76,6 +72,12 @@ impl Outline {
         outline
     }
 
+    fn head(&mut self, head: &dyn Spanned, body: &syn::Block) {
+        if self.with_extents {
+            self.heads.insert(Span::from(body.brace_token.span.open()).start, Span::from(head.span()));
+        }
+    }
+
     fn node(&mut self, attributes: &[Attribute], span: &dyn Fn() -> Span, inside: impl FnOnce(&mut Self)) {
         let outer = self.off;
         match (attributes.iter().find_map(switch_of), outer) {
@@ -114,29 +116,44 @@ impl Visit<'_> for Outline {
             Item::Trait(it) => &it.attrs,
             _ => &[],
         };
-        self.node(attributes, &|| span_of(item.span()), |outline| visit::visit_item(outline, item));
+        self.node(attributes, &|| Span::from(item.span()), |outline| visit::visit_item(outline, item));
     }
 
     fn visit_impl_item(&mut self, item: &ImplItem) {
         let attributes: &[Attribute] = if let ImplItem::Fn(it) = item { &it.attrs } else { &[] };
-        self.node(attributes, &|| span_of(item.span()), |outline| visit::visit_impl_item(outline, item));
+        self.node(attributes, &|| Span::from(item.span()), |outline| visit::visit_impl_item(outline, item));
     }
 
     fn visit_trait_item(&mut self, item: &TraitItem) {
         let attributes: &[Attribute] = if let TraitItem::Fn(it) = item { &it.attrs } else { &[] };
-        self.node(attributes, &|| span_of(item.span()), |outline| visit::visit_trait_item(outline, item));
+        self.node(attributes, &|| Span::from(item.span()), |outline| visit::visit_trait_item(outline, item));
     }
 
     fn visit_stmt(&mut self, statement: &syn::Stmt) {
-        self.node(&[], &|| span_of(statement.span()), |outline| visit::visit_stmt(outline, statement));
+        self.node(&[], &|| Span::from(statement.span()), |outline| visit::visit_stmt(outline, statement));
+    }
+
+    fn visit_item_fn(&mut self, function: &syn::ItemFn) {
+        self.head(&function.sig, &function.block);
+        visit::visit_item_fn(self, function);
+    }
+
+    fn visit_impl_item_fn(&mut self, function: &syn::ImplItemFn) {
+        self.head(&function.sig, &function.block);
+        visit::visit_impl_item_fn(self, function);
     }
 
     fn visit_arm(&mut self, arm: &syn::Arm) {
-        self.node(&[], &|| span_of(arm.span()), |outline| visit::visit_arm(outline, arm));
+        if let Expr::Block(body) = &*arm.body {
+            self.head(crate::syntax::arm_parts(arm).0, &body.block);
+        }
+        self.node(&[], &|| Span::from(arm.span()), |outline| visit::visit_arm(outline, arm));
     }
 
     fn visit_expr_closure(&mut self, closure: &syn::ExprClosure) {
-        self.node(&closure.attrs, &|| span_of(closure.span()), |outline| outline.visit_expr(&closure.body));
+        self.node(&closure.attrs, &|| Span::from(closure.span()), |outline| {
+            outline.visit_expr(&closure.body)
+        });
     }
 
     fn visit_item_mod(&mut self, module: &syn::ItemMod) {
@@ -160,6 +177,6 @@ impl Visit<'_> for Outline {
             parts.push(path.trim_end_matches(".rs").trim_end_matches("/mod").to_owned());
         }
         self.modules
-            .push((span_of(module.mod_token.span).start, ModuleFile { stem: parts.join("/"), beside }));
+            .push((Span::from(module.mod_token.span).start, ModuleFile { stem: parts.join("/"), beside }));
     }
 }

@@ -40,6 +40,9 @@ fn comments_reach_an_item_a_block_a_line_or_a_goal() {
                 // statecov: exclude item: an arm
                 0 => {
                 }
+                1
+                    if g() => { // statecov: exclude block: the arm too
+                }
             }
         }";
     let expected = [
@@ -49,6 +52,7 @@ fn comments_reach_an_item_a_block_a_line_or_a_goal() {
         "11 `a::b > 1` coupled",
         "11 -1 +1 Some(\"a < 5\") even",
         "14-15 an arm",
+        "16-16,17-18 the arm too",
     ];
     assert_eq!(found(source), expected);
 }

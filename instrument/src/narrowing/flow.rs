@@ -9,12 +9,13 @@ use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Block, Expr, FnArg, Label, Lifetime, Macro, Pat, Token, UnOp};
 
-use super::form::{diverges, last_name, split_guard};
+use super::form::{diverges, split_guard};
 use super::outline::each_name;
 use super::scope::{Local, Matches, Scope};
 use super::shape::{Form, Test};
-use super::{Method, Program, States, position, span};
+use super::{Method, Program, States};
 use crate::map::{Position, Span};
+use crate::syntax::last_name;
 
 /// A loop whose states still grow after so many rounds is taken to run in all.
 const MAX_ROUNDS: usize = 4;
@@ -88,7 +89,7 @@ impl Walk<'_> {
 
     /// From here on, these states are live.
     fn set(&mut self, at: LineColumn, live: States) {
-        self.found.marks.insert(position(at), live.clone());
+        self.found.marks.insert(Position::from(at), live.clone());
         self.live = live;
     }
 
@@ -158,7 +159,7 @@ impl Walk<'_> {
     fn condition(&mut self, value: &Expr) -> Test {
         let test = self.scope.test(value);
         if let Some(test) = &test {
-            self.found.tests.insert(span(value.span()), test.clone());
+            self.found.tests.insert(Span::from(value.span()), test.clone());
         }
         match value {
             Expr::Paren(it) => return self.condition(&it.expr),
@@ -183,15 +184,11 @@ impl Walk<'_> {
         self.within(&test.unwrap_or_else(|| Test::unknown(&self.scope.program.all)))
     }
 
-    /// Walks a value and matches it against a refutable pattern.
+    /// Walks a value and matches it against a refutable pattern. Gives the live states for each outcome.
     fn pattern(&mut self, value: &Expr, pattern: &Pat) -> Test {
         let test = self.scope.matches(&self.scope.subject(value), pattern);
         self.visit_expr(value);
-        let live = self.within(&test);
-        if test != Test::unknown(&self.scope.program.all) {
-            self.found.tests.insert(span(pattern.span()), test);
-        }
-        live
+        self.within(&test)
     }
 
     fn walk_if(&mut self, it: &syn::ExprIf) {
@@ -346,6 +343,12 @@ impl Visit<'_> for Walk<'_> {
         let pattern = if let Pat::Type(typed) = &local.pat { &*typed.pat } else { &local.pat };
         match (pattern, &local.init) {
             (_, Some(syn::LocalInit { expr, diverge: Some((keyword, otherwise)), .. })) => {
+                let matched = self.scope.matches(&self.scope.subject(expr), pattern);
+                if matched != Test::unknown(&self.scope.program.all) {
+                    let condition =
+                        Span { end: Span::from(expr.span()).end, ..Span::from(local.let_token.span) };
+                    self.found.tests.insert(condition, matched);
+                }
                 let (test, mut joined) = (self.pattern(expr, pattern), (self.none(), 0));
                 self.way(keyword.span.start(), test.no, &mut joined, |walk| walk.visit_expr(otherwise));
                 self.set(local.semi_token.span.start(), test.yes);
@@ -358,7 +361,7 @@ impl Visit<'_> for Walk<'_> {
                 value.iter().for_each(|value| self.visit_expr(value));
                 if self.scope.holds_state(&name) {
                     let form = value.map_or(Form::Unknown, |value| self.scope.form(value));
-                    self.found.declared.get_or_insert(position(local.semi_token.span.start()));
+                    self.found.declared.get_or_insert(Position::from(local.semi_token.span.start()));
                     self.write(Some(name), &form, &|| local.semi_token.span.start());
                 } else {
                     self.scope.locals.push((name, known.unwrap_or(Local::Value(Form::Unknown))));

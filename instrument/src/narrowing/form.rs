@@ -4,13 +4,10 @@ use syn::ext::IdentExt;
 use syn::{Block, Expr, ExprRange, Lit, Pat, Path, RangeLimits, Stmt, UnOp};
 
 use super::shape::Form;
+use crate::syntax::last_name;
 
 /// Gives the form that a constant or a local variable stands for.
 pub(super) type Names<'a> = &'a dyn Fn(&str) -> Option<Form>;
-
-pub(super) fn last_name(path: &Path) -> String {
-    path.segments.last().map(|segment| segment.ident.unraw().to_string()).unwrap_or_default()
-}
 
 /// The value of a block that is nothing but one expression.
 pub(super) fn only_expression(block: &Block) -> Option<&Expr> {

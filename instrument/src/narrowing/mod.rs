@@ -72,14 +72,6 @@ impl Narrowed {
     }
 }
 
-fn position(at: proc_macro2::LineColumn) -> Position {
-    Position { line: at.line as u32, column: at.column as u32 }
-}
-
-fn span(span: proc_macro2::Span) -> Span {
-    Span { start: position(span.start()), end: position(span.end()) }
-}
-
 /// A function in which the state's place means the state.
 struct Method<'a> {
     /// Its position in the functions.
@@ -191,7 +183,7 @@ pub fn narrow(machine: &Machine<'_>, functions: &[Function<'_>]) -> Vec<Narrowed
     let mut called_elsewhere = HashSet::new();
     for (&at, file) in &files {
         let here = program.methods.iter().flatten().filter(|method| functions[method.at].file == at);
-        let skipped = here.map(|method| position(method.body.signature.ident.span().start())).collect();
+        let skipped = here.map(|method| Position::from(method.body.signature.ident.span().start())).collect();
         Mentions { skipped, names: &mut called_elsewhere }.visit_file(file);
     }
     spread(&program, functions, machine.listed, &called_elsewhere)

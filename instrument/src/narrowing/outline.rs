@@ -7,10 +7,10 @@ use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, GenericArgument, Ident, PathArguments, Signature, Type, Visibility};
 
-use super::form::{self, last_name};
-use super::position;
+use super::form;
 use super::shape::Form;
 use crate::map::Position;
+use crate::syntax::last_name;
 
 /// A function with a body.
 #[derive(Clone)]
@@ -69,7 +69,7 @@ impl<'a> Outline<'a> {
     fn function(&mut self, signature: &'a Signature, block: &'a Block, public: bool) {
         let owner = self.owner.take();
         self.bodies
-            .insert(position(signature.ident.span().start()), Body { signature, block, owner, public });
+            .insert(Position::from(signature.ident.span().start()), Body { signature, block, owner, public });
         self.visit_block(block);
         self.owner = owner;
     }
@@ -132,7 +132,7 @@ pub(super) struct Mentions<'s> {
 
 impl Visit<'_> for Mentions<'_> {
     fn visit_impl_item_fn(&mut self, item: &syn::ImplItemFn) {
-        if !self.skipped.contains(&position(item.sig.ident.span().start())) {
+        if !self.skipped.contains(&Position::from(item.sig.ident.span().start())) {
             self.visit_block(&item.block);
         }
     }

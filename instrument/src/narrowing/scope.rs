@@ -4,9 +4,10 @@ use syn::ext::IdentExt;
 use syn::parse::ParseStream;
 use syn::{BinOp, Expr, ExprMethodCall, Lit, Macro, Member, Pat, Token, UnOp};
 
-use super::form::{self, last_name, only_expression, split_guard};
+use super::form::{self, only_expression, split_guard};
 use super::shape::{Form, Shape, Test, test_parts};
 use super::{Method, Program};
+use crate::syntax::last_name;
 
 /// Methods that give what their receiver holds, and keep showing it as it changes.
 const BORROWS: &[&str] = &[

@@ -11,8 +11,8 @@ fn check(state: &str, values: &[&str], source: &str) {
         file: 0,
         source,
         span: Span {
-            end: span(body.block.brace_token.span.close()).end,
-            ..span(body.signature.fn_token.span)
+            end: Span::from(body.block.brace_token.span.close()).end,
+            ..Span::from(body.signature.fn_token.span)
         },
         name,
         state: (body.signature.receiver().is_some() || state == "link").then_some(state),

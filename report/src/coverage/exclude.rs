@@ -22,10 +22,16 @@ impl Stretches {
         self.0.splice(first..end, [joined]);
     }
 
+    fn around(&self, position: Position) -> Option<&Span> {
+        self.0.get(self.0.partition_point(|span| span.end <= position)).filter(|span| span.start <= position)
+    }
+
     pub fn contains(&self, position: Position) -> bool {
-        self.0
-            .get(self.0.partition_point(|span| span.end <= position))
-            .is_some_and(|span| span.start <= position)
+        self.around(position).is_some()
+    }
+
+    pub fn covers(&self, span: Span) -> bool {
+        self.around(span.start).is_some_and(|around| span.end <= around.end)
     }
 }
 
@@ -184,6 +190,7 @@ fn lines_of(spans: &[Span]) -> std::ops::RangeInclusive<u32> {
 /// Whether there is code here that another build could measure.
 fn has_code(plan: &Plan, spans: &[Span]) -> bool {
     let functions = plan.map.functions.iter().map(|it| it.site.span.start);
-    let mut starts = functions.chain(plan.map.statements.iter().map(|it| it.site.span.start));
+    let ways = plan.map.branches.iter().flat_map(|it| &it.ways).map(|it| it.site.span.start);
+    let mut starts = functions.chain(ways).chain(plan.map.statements.iter().map(|it| it.site.span.start));
     starts.any(|start| spans.iter().any(|span| (span.start..span.end).contains(&start)))
 }

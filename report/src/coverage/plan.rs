@@ -239,18 +239,21 @@ impl Plan {
         let steers = |site: &Site| !cuts.branches.contains(site.span.start);
         for (branch, whole) in map.branches.iter().enumerate() {
             for (way, one) in whole.ways.iter().enumerate() {
-                let possible = match one.count {
+                // A decision's way goes with all of its block, and not with the block's first line.
+                let (possible, site) = match one.count {
                     WayCount::Outcome(id, outcome) => {
-                        let (decision, plan) =
-                            (&map.decisions[id.0 as usize], &self.decisions[id.0 as usize]);
-                        truth::outcomes(&decision.logic, plan.domain)[usize::from(outcome)]
+                        let (plan, outcome) = (&self.decisions[id.0 as usize], usize::from(outcome));
+                        let outcomes = truth::outcomes(&map.decisions[id.0 as usize].logic, plan.domain);
+                        (outcomes[outcome] && plan.wanted[outcome], &whole.site)
                     }
-                    WayCount::Slot(_) => true,
+                    WayCount::Slot(_) => (!one.unreachable, &one.site),
                 };
-                let included =
-                    steers(&whole.site) && steers(&one.site) && !cuts.code.contains(whole.site.span.start);
-                if possible && included && !one.unreachable {
-                    add(Subject::Way { branch, way }, &one.site);
+                if possible
+                    && steers(&whole.site)
+                    && steers(&one.site)
+                    && !cuts.code.contains(whole.site.span.start)
+                {
+                    add(Subject::Way { branch, way }, site);
                 }
             }
         }
@@ -291,8 +294,7 @@ impl Plan {
         }
         for way in self.map.branches.iter().flat_map(|branch| &branch.ways) {
             if let WayCount::Outcome(id, outcome) = way.count {
-                let own_block = way.site.span.start > self.map.decisions[id.0 as usize].site.span.start;
-                if way.unreachable || (own_block && cuts.code.contains(way.site.span.start)) {
+                if way.unreachable || cuts.code.covers(way.site.span) {
                     plans[id.0 as usize].wanted[usize::from(outcome)] = false;
                 }
             }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use statecov_instrument::map::{Position, Site, Span, WayCount};
+use statecov_instrument::map::{Position, Site, Span};
 use statecov_instrument::narrowing::{self, Narrowed, States, bare};
 
 use super::counts::Counts;
@@ -222,11 +222,6 @@ impl FileReach {
                         let own = set_at(sets, start.site.function.map(|id| id.0), start.site.span.start);
                         sets.union(all, own)
                     })
-                }
-                Subject::Way { branch, way } => {
-                    let branch = &plan.map.branches[branch];
-                    let decided = matches!(branch.ways[way].count, WayCount::Outcome(..));
-                    set_at(sets, function, if decided { branch.site.span.start } else { item.position })
                 }
                 _ => set_at(sets, function, item.position),
             });
