@@ -172,6 +172,20 @@ fn is_part_of_build(program: &str) -> bool {
         || matches!(name, "rustc" | "rustdoc" | "clippy-driver")
 }
 
+#[cfg(statecov_injected)]
+fn built_in_folder() -> Option<&'static str> {
+    // SAFETY: the crate that re-exports this one defines it with this type.
+    unsafe extern "Rust" {
+        safe static __STATECOV_DATA: &'static str;
+    }
+    Some(__STATECOV_DATA)
+}
+
+#[cfg(not(statecov_injected))]
+fn built_in_folder() -> Option<&'static str> {
+    None
+}
+
 fn c_path(bytes: &[u8]) -> &CStr {
     CStr::from_bytes_until_nul(bytes).unwrap_or_default()
 }
@@ -205,8 +219,7 @@ impl Store {
 
     /// Makes an empty file under a draft name, and gives the name that it is to have.
     fn create_file(&mut self) -> Option<List<u8>> {
-        // The folder is built in, so that a program started with an empty environment still finds it.
-        let folder = sys::variable(c"STATECOV_DATA").or(option_env!("STATECOV_DATA"))?;
+        let folder = sys::variable(c"STATECOV_DATA").or(built_in_folder())?;
         let time = std::time::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_nanos());
         let mut name = List::new();
         // A program may load several copies of the runtime, each in a shared library.

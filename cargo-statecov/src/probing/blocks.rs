@@ -15,7 +15,8 @@ use statecov_report::dwarf::{Layout, Package};
 
 use super::compile::exit_code;
 use super::invocation::Invocation;
-use super::runtime::{make_once, succeed};
+use super::recipe::succeed;
+use super::runtime::make_once;
 use super::settings::{Settings, digest};
 
 /// What block probes are for. The default is a build without them.

@@ -11,6 +11,7 @@ mod diagnostic;
 mod invocation;
 mod mirror;
 mod outcome;
+mod recipe;
 mod runtime;
 mod settings;
 mod stored;

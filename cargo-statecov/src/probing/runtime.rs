@@ -1,33 +1,16 @@
-//! Compiles the runtime with the user's rustc, once for each compiler, target and kind of build.
+//! Provides the runtime for the user's rustc, once for each compiler, target and kind of build.
 
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use statecov_runtime::SOURCES;
-
+use super::Settings;
 use super::invocation::Invocation;
+use super::recipe::{Recipe, STATELESS, succeed};
 use super::settings::digest;
-use super::{DATA_VARIABLE, Settings};
 
-const GATE_FLAGS: [&str; 4] = [
-    "-Cpasses=sancov-module",
-    "-Cllvm-args=-sanitizer-coverage-level=1",
-    "-Cllvm-args=-sanitizer-coverage-trace-loads",
-    "-Cllvm-args=-sanitizer-coverage-drop-ctors",
-];
-
-pub(super) fn succeed(command: &mut Command) -> io::Result<Vec<u8>> {
-    let output = command.output()?;
-    if !output.status.success() {
-        return Err(io::Error::other(format!(
-            "its runtime does not compile:\n{}",
-            String::from_utf8_lossy(&output.stderr)
-        )));
-    }
-    Ok(output.stdout)
-}
+/// The libraries that the build script made, by file name.
+const PREBUILT: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/prebuilt.rs"));
 
 /// Fills a folder, unless this or another process has done so.
 pub(super) fn make_once(folder: &Path, make: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
@@ -42,55 +25,45 @@ pub(super) fn make_once(folder: &Path, make: impl FnOnce() -> io::Result<()>) ->
     Ok(())
 }
 
+/// The crate that probes call: the runtime, and the one thing that differs between workspaces.
+///
+/// The folder is built in so that a program started with an empty environment still finds it.
+fn facade(data_folder: &Path) -> String {
+    let folder = data_folder.to_string_lossy();
+    format!(
+        "pub use __statecov_runtime::*; #[used] #[unsafe(no_mangle)] static __STATECOV_DATA: &str = {folder:?};"
+    )
+}
+
 /// Puts the runtime in a crate's output folder, where whatever links the crate will look for it.
 pub fn provide(settings: &Settings, invocation: &Invocation, out_folder: &Path) -> io::Result<PathBuf> {
     // These must agree among all the crates of a program.
     let shared = ["--target", "--sysroot", "-Z"]
         .map(|flag| invocation.values(flag).flat_map(move |value| [flag, value]));
     let mut flags: Vec<&str> = shared.into_iter().flatten().collect();
-    flags.extend((!settings.stateful).then_some("--cfg=statecov_stateless"));
+    flags.extend((!settings.stateful).then_some(STATELESS));
     flags.extend(settings.blocks.runtime_flags());
-    let version = succeed(Command::new(&invocation.rustc).arg("-vV"))?;
-    let id = digest(&(SOURCES, version, &flags, &settings.data_folder));
+    let recipe = Recipe::new(&invocation.rustc, &flags)?;
+    let id = digest(&(&recipe.id, &settings.data_folder));
     let folder = settings.folder().join(format!("runtime-{id}"));
-    let [gate, runtime] = ["__statecov_gate", "__statecov"].map(|name| format!("lib{name}-{id}.rlib"));
+    let ([gate, runtime], whole) = (recipe.libraries(), format!("lib__statecov-{id}.rlib"));
 
     make_once(&folder, || {
-        for (path, text) in SOURCES {
-            let path = folder.join("statecov-runtime").join(path);
-            fs::create_dir_all(path.parent().unwrap_or(&folder))?;
-            fs::write(path, text)?;
+        let prebuilt: Vec<_> =
+            PREBUILT.iter().filter(|(name, _)| *name == gate || *name == runtime).collect();
+        if prebuilt.is_empty() {
+            recipe.compile(&folder)?;
         }
-        let rustc = |name: &str, root: &str| {
-            let mut command = Command::new(&invocation.rustc);
-            command
-                .current_dir(&folder)
-                .env(DATA_VARIABLE, &settings.data_folder)
-                .arg(Path::new("statecov-runtime").join(root));
-            command.args([
-                "--crate-name",
-                name,
-                "--crate-type=rlib",
-                "--edition=2024",
-                "--cap-lints=allow",
-                "--cfg=statecov_injected",
-            ]);
-            command
-                .args([
-                    "-Copt-level=2",
-                    "-Ccodegen-units=1",
-                    &format!("-Cmetadata={id}"),
-                    &format!("-Cextra-filename=-{id}"),
-                ])
-                .args(&flags);
-            command
-        };
-        succeed(rustc("__statecov_gate", "gate.rs").args(GATE_FLAGS))?;
-        succeed(rustc("__statecov", "lib.rs").arg(format!("--extern=__statecov_gate={gate}")))?;
-        Ok(())
+        prebuilt.iter().try_for_each(|(name, bytes)| fs::write(folder.join(name), bytes))?;
+        fs::write(folder.join("facade.rs"), facade(&settings.data_folder))?;
+        let runtime = format!("--extern=__statecov_runtime={runtime}");
+        succeed(recipe.library(&folder, "__statecov", &id).args(["facade.rs", &runtime])).map(drop)
     })?;
-    for library in [&gate, &runtime].into_iter().filter(|library| !out_folder.join(library).exists()) {
-        fs::hard_link(folder.join(library), out_folder.join(library))?;
+    for library in [&gate, &runtime, &whole] {
+        match fs::hard_link(folder.join(library), out_folder.join(library)) {
+            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
+            _ => {}
+        }
     }
-    Ok(out_folder.join(runtime))
+    Ok(out_folder.join(whole))
 }
