@@ -124,6 +124,7 @@ pub fn check_links(workspace: &Workspace, run: &Run, specs: BTreeMap<String, Spe
     Error::check_all(requirements.faults(&coverage))
 }
 
-fn loader(workspace: &Workspace) -> impl Fn(&Path) -> io::Result<Vec<u8>> {
+/// Reads files by their paths from the root.
+pub fn loader(workspace: &Workspace) -> impl Fn(&Path) -> io::Result<Vec<u8>> {
     |path| read_file(&workspace.root.join(path))
 }

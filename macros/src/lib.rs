@@ -43,7 +43,12 @@ pub fn machine(arguments: TokenStream, item: TokenStream) -> TokenStream {
         machine::parse_arguments(arguments.into()).and_then(|it| machine::check_item(&tokens).map(|()| it));
     let expanded = match checked {
         Ok(_) if !is_under_statecov() => return item,
-        Ok(declaration) => machine::expand(&declaration, tokens, &locate),
+        Ok(declaration) => machine::expand(
+            &declaration,
+            &std::env::var(machine::ACTIVE_VARIABLE).unwrap_or_default(),
+            tokens,
+            &locate,
+        ),
         Err(error) => Err(error),
     };
     // The item stays, so that one mistake gives one error.

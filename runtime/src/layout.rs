@@ -52,13 +52,15 @@ pub enum Kind {
     Listing,
     /// A [`Loss`], then a place's name or a probe.
     Loss,
+    /// See [`sample`].
+    Sample,
 }
 
 impl Kind {
     /// The kind in a record's first word.
     pub fn of(word: u64) -> Option<Self> {
         use Kind::*;
-        let all = [Padding, Name, Context, Chunk, Transition, Stay, Owned, Operands, Listing, Loss];
+        let all = [Padding, Name, Context, Chunk, Transition, Stay, Owned, Operands, Listing, Loss, Sample];
         all.into_iter().find(|&kind| kind as u8 == word as u8)
     }
 }
@@ -121,6 +123,31 @@ pub mod outcome {
     pub const SAMPLED: u64 = 2;
     /// The trace starts at the instance's first known state.
     pub const WHOLE_TRACE: u64 = 4;
+}
+
+/// The values of steps that are alike. It is laid out like an [`outcome`], with these differences.
+pub mod sample {
+    /// The name that lists the variables at the start, the arguments, the variables at the end, and the
+    /// earlier steps, with [`PART`] between them.
+    pub const TEXT: usize = super::outcome::ALONE;
+
+    /// The step read several events.
+    pub const MIXED: u64 = 8;
+    /// It only counts steps whose values were not kept.
+    pub const DROPPED: u64 = 16;
+    /// That is because other steps of the instance ran meanwhile.
+    pub const OVERLAPPED: u64 = 32;
+    /// From this bit up, the flags hold the number of transitions, up to 2.
+    pub const TRANSITIONS: u32 = 8;
+
+    /// Ends one list.
+    pub const PART: char = '\u{1d}';
+    /// Starts a key and a value, or an earlier step's from, event, to and time since.
+    pub const ENTRY: char = '\u{1e}';
+    /// Stands between those.
+    pub const FIELD: char = '\u{1f}';
+    /// The key of the clock, which comes last.
+    pub const CLOCK: &str = "#clock";
 }
 
 /// Counters that belong to a transition.

@@ -30,7 +30,7 @@ use __statecov_gate as gate;
 pub use compare::{Operand, against, left, pair, right};
 #[doc(hidden)]
 pub use core::{
-    option::Option::Some,
+    option::Option::{None, Some},
     option_env as kept,
     result::Result::{Err, Ok},
     sync::atomic::Ordering::Relaxed,
@@ -60,11 +60,13 @@ pub const SOURCES: &[(&str, &str)] = sources![
     "machine/reading.rs",
     "machine/steps.rs",
     "machine/task.rs",
+    "machine/values.rs",
     "name/debug.rs",
     "name/mod.rs",
     "name/select.rs",
     "name/standard.rs",
     "name/types.rs",
+    "name/value.rs",
     "probe.rs",
     "store.rs",
     "sys.rs",

@@ -379,6 +379,7 @@ fn forget_counts(mut words: &mut [u64]) {
         match kind {
             Kind::Chunk => record[chunk::MARKS..].fill(0),
             Kind::Transition | Kind::Stay => record[outcome::COUNT..=outcome::ALONE].fill(0),
+            Kind::Sample => record[outcome::COUNT] = 0,
             Kind::Owned => record[owned::MARKS] = 0,
             _ => {}
         }

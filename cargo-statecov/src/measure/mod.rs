@@ -10,6 +10,7 @@ mod setup;
 #[cfg(unix)]
 mod signals;
 mod tool;
+mod values;
 
 use statecov_report::{Coverage, Run};
 

@@ -79,6 +79,7 @@ pub(super) fn settings(
         members: probed.map(|member| member.folder.clone()).collect(),
         stateful: !machines.is_empty() || dependencies.any(|dependency| dependency.name == "statecov"),
         machines,
+        values: super::values::wanted(workspace)?,
         include_tests: probes.include_tests,
         include_assertions: probes.include_assertions,
         inner_wrapper: workspace.cargo.build.rustc_workspace_wrapper.clone().filter(is_users),

@@ -7,7 +7,7 @@ use std::process::{ExitCode, Output};
 use std::{env, fs};
 
 use statecov_instrument::krate::{self, Fault, Input, Options, Planned, Wanted, normal};
-use statecov_instrument::machine::ACTIVE_VARIABLE;
+use statecov_instrument::machine::{ACTIVE_VARIABLE, Values};
 use statecov_instrument::unit::{Unit, Unmeasured};
 
 use super::blame::{Attempt, Concessions};
@@ -146,6 +146,7 @@ impl<'a> Job<'a> {
             is_test_target,
             hidden: &concessions.hidden,
             machines: &machines,
+            values: &self.settings.values,
             options: &Options {
                 edition,
                 stateful,
@@ -221,7 +222,7 @@ impl<'a> Job<'a> {
         let mut command = invocation.command();
         command
             .current_dir(self.mirror.of(&self.working_folder))
-            .envs(with_machines.then_some((ACTIVE_VARIABLE, "1")))
+            .envs(with_machines.then_some((ACTIVE_VARIABLE, Values::encode(&self.settings.values))))
             .output()
     }
 

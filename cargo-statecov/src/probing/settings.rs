@@ -1,12 +1,13 @@
 //! What the command tells the rustc wrapper.
 
+use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use statecov_instrument::krate::Subject;
-use statecov_instrument::machine::Declaration;
+use statecov_instrument::machine::{Declaration, Values};
 
 /// How to probe a workspace. All paths are absolute.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -21,6 +22,8 @@ pub struct Settings {
     pub members: Vec<PathBuf>,
     /// Each `[[machine]]` that has a `type` or a `function`.
     pub machines: Vec<Configured>,
+    /// What the machines' steps must note, by the machine's name.
+    pub values: BTreeMap<String, Values>,
     /// Whether there can be a machine: one is configured, or a member depends on `statecov`.
     pub stateful: bool,
     /// Whether test code gets probes.

@@ -16,7 +16,7 @@ use super::{Fault, Input, Planned, Subject, Wanted, naming, variants};
 use crate::cover::marker;
 use crate::edit::{Plan, Purpose};
 use crate::machine::returned::type_name;
-use crate::machine::{self, Declaration, Function, Machine, Surroundings};
+use crate::machine::{self, Declaration, Function, Machine, Surroundings, Values};
 use crate::map::Region;
 use crate::syntax::{self, RUNTIME};
 use crate::unit::{Declared, Method};
@@ -40,6 +40,7 @@ struct Crate<'a> {
     sources: &'a [Source],
     items: &'a [Located<'a>],
     index: Index<'a>,
+    values: &'a BTreeMap<String, Values>,
 }
 
 pub(super) fn plan(
@@ -49,7 +50,8 @@ pub(super) fn plan(
     plans: &mut [Plan],
     planned: &mut Planned,
 ) {
-    let krate = Crate { sources, items, index: Index::new(items, input.options.edition) };
+    let krate =
+        Crate { sources, items, index: Index::new(items, input.options.edition), values: input.values };
     let mut parts: Vec<Part> =
         items.iter().flat_map(|owner| krate.declared_parts(owner, &mut plans[owner.file])).collect();
     for wanted in input.machines {
@@ -199,7 +201,8 @@ impl<'a> Crate<'a> {
         let mut planned_bodies = BTreeSet::new();
         let mut last = None;
         for part in parts {
-            let machine = Machine::new(&part.declaration, "", &getter)?;
+            let machine = Machine::new(&part.declaration, "", &getter)?
+                .with_values(self.values.get(part.name()), &getter)?;
             let path = &self.sources[part.owner.file].path;
             let locate = |span: Span| format!("{path}:{}", span.start().line);
             let reader = self.private_reader(&machine, part.owner, &mut readers, plans);

@@ -11,7 +11,7 @@ mod test_code;
 mod upkeep;
 mod variants;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -22,7 +22,7 @@ pub(crate) use test_code::is_test_code;
 
 use crate::cover;
 use crate::edit::Plan;
-use crate::machine::Declaration;
+use crate::machine::{Declaration, Values};
 use crate::map::{FileMap, Region};
 use crate::unit::{Declared, Unmeasured};
 
@@ -91,6 +91,8 @@ pub struct Input<'a> {
     pub hidden: &'a BTreeSet<PathBuf>,
     /// The configured machines.
     pub machines: &'a [Wanted<'a>],
+    /// What the machines' steps must note, by the machine's name.
+    pub values: &'a BTreeMap<String, Values>,
     /// What gets probes.
     pub options: &'a Options,
     /// Gives a file's text.

@@ -12,6 +12,7 @@ mod record;
 pub(crate) mod returned;
 mod step;
 mod tokens;
+mod values;
 mod writes;
 
 use proc_macro2::Span;
@@ -21,11 +22,13 @@ pub use arguments::parse_arguments;
 pub use declaration::Declaration;
 pub use record::Record;
 pub use tokens::{check_item, expand};
+pub use values::{Parameter, Values};
 
 use crate::syntax::{self, RUNTIME};
 use path::{Getters, StatePath};
 
-/// Set for a compilation in which the attribute and `record!` add their probes.
+/// Set for a compilation in which the attribute and `record!` add their probes. Its text is that of
+/// [`Values::encode`].
 pub const ACTIVE_VARIABLE: &str = "STATECOV_ACTIVE";
 
 /// A declaration, ready to plan with.
@@ -37,6 +40,7 @@ pub(crate) struct Machine {
     transient: Vec<String>,
     depth: u8,
     has_names: bool,
+    noting: Option<values::Noting>,
 }
 
 /// A function of a machine.
@@ -132,16 +136,17 @@ impl Machine {
             transient: declaration.transient.iter().map(recorded).collect(),
             depth: declaration.depth.unwrap_or(u8::MAX).max(1),
             has_names: !declaration.names.is_empty(),
+            noting: None,
         }
     }
 
     /// The runtime's `Method`. `traits` are its remaining fields.
     fn method(&self, name: &str, at: &str, traits: &str) -> String {
         let Self { name: machine, transient, depth, .. } = self;
-        let key = self.key();
+        let (key, noting) = (self.key(), self.noting());
         format!(
             "&{RUNTIME}::machine::Method {{ machine: {machine:?}, key: {key:#x}, transient: &{transient:?}, \
-             depth: {depth}, name: {name:?}, at: {at:?}, {traits} }}"
+             depth: {depth}, noting: {noting}, name: {name:?}, at: {at:?}, {traits} }}"
         )
     }
 
@@ -176,7 +181,7 @@ impl Machine {
 
     /// Statements that write the state's name from a reference to the root.
     pub fn naming_from_root(&self) -> String {
-        self.naming(|_, _| ("(*__statecov_root)".to_owned(), 0))
+        self.writing_variables() + &self.naming(|_, _| ("(*__statecov_root)".to_owned(), 0))
     }
 
     /// The arguments that read the state where it lies, borrowing no more than its own fields.
@@ -224,4 +229,5 @@ enum Sight {
     MaybeWrite,
     Start,
     Event,
+    Arguments,
 }

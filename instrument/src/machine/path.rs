@@ -47,15 +47,20 @@ pub(crate) struct StatePath {
 
 impl StatePath {
     pub fn of(expr: &Expr, getters: Getters) -> Result<Self, String> {
+        Self::from_root(expr, "self", getters)
+    }
+
+    /// An expression that is more than a variable with fields and calls must use `root`.
+    pub fn from_root(expr: &Expr, root: &str, getters: Getters) -> Result<Self, String> {
         if let Some(path) = chain(expr, getters, 0)? {
             return Ok(path);
         }
         let tokens = expr.to_token_stream();
-        if !syntax::mentions(&tokens, &|word| word == "self") {
+        if !syntax::mentions(&tokens, &|word| word == root) {
             return Err(format!("`{}` must start from `self` or from a variable", syntax::text(expr)));
         }
         refuse_waiting(&tokens, &syntax::text(expr))?;
-        Ok(Self { root: "self".to_owned(), links: vec![Link::Whole(syntax::text(&from_root(tokens)))] })
+        Ok(Self { root: root.to_owned(), links: vec![Link::Whole(syntax::text(&from_root(tokens, root)))] })
     }
 
     pub fn is_bare(&self) -> bool {
@@ -102,6 +107,12 @@ impl StatePath {
 
     /// Statements that write the value's name, starting from `base` after some of the links.
     pub fn naming(&self, base: &str, skipped: usize, has_names: bool) -> String {
+        let (statements, value) = self.access(base, skipped);
+        format!("{{ {statements} {RUNTIME}::write_name!(__statecov_out, {has_names}, {value}); }}")
+    }
+
+    /// Statements that give up if the value cannot be read now, and the value after them.
+    pub fn access(&self, base: &str, skipped: usize) -> (String, String) {
         let (mut statements, mut value) = (String::new(), base.to_owned());
         let links = &self.links[skipped..];
         // Pointers are looked through anyway, and the root has been dereferenced already.
@@ -122,7 +133,7 @@ impl StatePath {
         }
         let ends_in_guard = matches!(links.last(), Some(Link::Attempt(call)) if !call.is_empty());
         let star = if ends_in_guard { "*" } else { "" };
-        format!("{{ {statements} {RUNTIME}::write_name!(__statecov_out, {has_names}, {star}{value}); }}")
+        (statements, format!("{star}{value}"))
     }
 }
 
@@ -137,10 +148,10 @@ fn refuse_waiting(tokens: &TokenStream, shown: &str) -> Result<(), String> {
     Ok(())
 }
 
-fn from_root(tokens: TokenStream) -> TokenStream {
+fn from_root(tokens: TokenStream, root: &str) -> TokenStream {
     let replace = |token| match token {
-        TokenTree::Ident(word) if word == "self" => syn::Ident::new("__statecov_root", word.span()).into(),
-        TokenTree::Group(group) => Group::new(group.delimiter(), from_root(group.stream())).into(),
+        TokenTree::Ident(word) if word == root => syn::Ident::new("__statecov_root", word.span()).into(),
+        TokenTree::Group(group) => Group::new(group.delimiter(), from_root(group.stream(), root)).into(),
         other => other,
     };
     tokens.into_iter().map(replace).collect()

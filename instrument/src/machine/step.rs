@@ -169,6 +169,12 @@ impl Machine {
         let body = Body { block, interior: interior.clone(), signature, holding: &holding, constant };
         let found = writes::plan(self, &body, around, plan);
 
+        if let Some(call) = self.noting_arguments(signature, found.reads_event, &at) {
+            let group = plan.group(Purpose::Step, start.start().line);
+            plan.wrap(group, Layer::Step, interior.clone(), format!("{call};"), "");
+            plan.groups[group.0].readers.push((call, self.name.clone()));
+        }
+
         let read = match around.reader {
             _ if holding.access == Access::Local => "|_, _| ()".to_owned(),
             Some(method) => format!("Self::{method}"),

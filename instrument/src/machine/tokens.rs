@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use proc_macro2::{Delimiter, Group, Ident, Spacing, Span, TokenStream, TokenTree};
 use syn::{Error, Result};
 
-use super::{Announcement, Declaration, Machine, Surroundings, default_name, functions};
+use super::{Announcement, Declaration, Machine, Surroundings, Values, default_name, functions};
 use crate::edit::{Plan, Usage};
 use crate::syntax;
 
@@ -166,9 +166,11 @@ pub fn check_item(item: &TokenStream) -> Result<()> {
     }
 }
 
-/// The item with its machine's probes. `locate` gives a span's `path:line`.
+/// The item with its machine's probes. `locate` gives a span's `path:line`, and `values` is the text of
+/// [`ACTIVE_VARIABLE`](super::ACTIVE_VARIABLE).
 pub fn expand(
     declaration: &Declaration,
+    values: &str,
     item: TokenStream,
     locate: &dyn Fn(Span) -> String,
 ) -> Result<TokenStream> {
@@ -178,7 +180,7 @@ pub fn expand(
         flat.pieces.iter().map(|&(start, _)| (start, locate(flat.span_at(start)))).collect();
     // Byte offsets into a string are to be had only from proc-macro2's own tokens.
     proc_macro2::fallback::force();
-    let planned = plan(declaration, &flat.text, &spans);
+    let planned = plan(declaration, values, &flat.text, &spans);
     proc_macro2::fallback::unforce();
     let plan = planned.map_err(|message| Error::new(Span::call_site(), message))?;
 
@@ -202,6 +204,7 @@ pub fn expand(
 
 fn plan(
     declaration: &Declaration,
+    values: &str,
     text: &str,
     places: &[(usize, String)],
 ) -> std::result::Result<Plan, String> {
@@ -209,6 +212,8 @@ fn plan(
     let (name, functions) = (default_name(&item).unwrap_or_default(), functions(&item));
     let getter = |name: &str| functions.iter().find(|it| it.signature.ident == name).map(|it| it.body);
     let machine = Machine::new(declaration, &name, &getter)?;
+    let values = Values::decode(values, &machine.name);
+    let machine = machine.with_values(values.as_ref(), &getter)?;
     let declaration = Declaration { name: Some(machine.name.clone()), ..declaration.clone() };
     let locate = |span: Span| {
         places[places.partition_point(|(start, _)| *start <= span.byte_range().start).max(1) - 1].1.clone()

@@ -236,7 +236,8 @@ impl Writes<'_> {
         let event = self.machine.event.as_ref()?;
         self.found.reads_event = true;
         let (place, skipped) = event.plain_prefix();
-        let naming = event.naming("(**__statecov_root)", skipped, false);
+        let base = "(**__statecov_root)";
+        let naming = self.machine.writing_fields(event, base, skipped) + &event.naming(base, skipped, false);
         Some(format!(
             "{}::see({}, &&{place}, {})",
             self.probes(),

@@ -49,6 +49,7 @@ impl Coverage {
             coverage.add_machine(name, machine, spec);
         }
         coverage.unmeasured.sort();
+        coverage.unmeasured.dedup();
         coverage.limit = options.state.map(|name| coverage.find_state(name)).transpose()?;
         coverage.add_up();
         Ok(coverage)

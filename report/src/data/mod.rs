@@ -3,6 +3,7 @@
 mod listing;
 mod process;
 mod records;
+mod sample;
 
 pub use process::*;
 pub use records::read;

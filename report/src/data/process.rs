@@ -19,6 +19,8 @@ pub struct Process {
     pub transitions: Vec<Transition>,
     /// The stays.
     pub stays: Vec<Stay>,
+    /// The values of steps.
+    pub samples: Vec<Noted>,
     /// The types that comparisons saw, by the number of their first boundary probe.
     pub operands: Vec<(u64, Operands)>,
     /// The values that a machine's state or event can have, where its type tells.
@@ -115,6 +117,25 @@ pub struct Stay {
     /// As in [`Transition::trace`], ending in `state`. Empty unless it rewrote the state.
     pub trace: Vec<NameId>,
     /// As in [`Transition::stack`]. Empty unless it rewrote the state.
+    pub stack: Vec<u64>,
+}
+
+/// Steps of one test whose values are alike.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Noted {
+    /// The machine.
+    pub machine: NameId,
+    /// The steps and their values.
+    pub sample: statecov_spec::data::Sample,
+    /// Present if the values were not kept, and true if that is because other steps ran meanwhile.
+    pub dropped: Option<bool>,
+    /// The last write or, in a stay, the method, as `path:line`.
+    pub place: NameId,
+    /// As in [`Transition::trace`], for the first of the steps. May be empty.
+    pub trace: Vec<NameId>,
+    /// Whether nothing was cut from the front of the trace.
+    pub whole_trace: bool,
+    /// As in [`Transition::stack`], at the end of that step. May be empty.
     pub stack: Vec<u64>,
 }
 

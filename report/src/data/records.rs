@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 
 use statecov_instrument::map::{Operands, Vector};
-use statecov_runtime::layout::{self, Kind, MAGIC, Number, chunk, context, header, outcome, owned};
+use statecov_runtime::layout::{self, Kind, MAGIC, Number, chunk, context, header, outcome, owned, sample};
+use statecov_spec::data::Sample;
 
 use super::{
-    Context, Counter, DataError, Listing, Live, Loss, LossPlace, NameId, Process, Stay, Transition, listing,
+    Context, Counter, DataError, Listing, Live, Loss, LossPlace, NameId, Noted, Process, Stay, Transition,
+    listing,
 };
 
 type Words<'a> = &'a [[u8; 8]];
@@ -87,7 +89,7 @@ impl<'a> Reader<'a> {
             }
             Kind::Context => self.add_context(position, record)?,
             Kind::Chunk => self.add_chunk(record)?,
-            Kind::Transition | Kind::Stay => self.add_outcome(kind, position, record)?,
+            Kind::Transition | Kind::Stay | Kind::Sample => self.add_outcome(kind, position, record)?,
             Kind::Owned => {
                 let chunk = self.record(record.get(owned::CHUNK)?)?;
                 self.give(record.get(owned::TRANSITION)?, chunk, record.get(owned::MARKS)?)?;
@@ -145,6 +147,19 @@ impl<'a> Reader<'a> {
         let trace =
             (outcome::TRACE..stack_start).map(|at| self.name(record, at)).collect::<Result<_, _>>()?;
         let stack = (stack_start..record.0.len()).map(|at| record.get(at)).collect::<Result<_, _>>()?;
+        if kind == Kind::Sample {
+            let [test, from, event, to] = [test, from, event, to].map(|name| self.process[name].to_owned());
+            let (transitions, mixed) = ((flags >> sample::TRANSITIONS) as u32, flags & sample::MIXED != 0);
+            let rewrote = transitions == 0 && flags & outcome::WRITTEN != 0;
+            let step =
+                Sample { test, from, event, to, transitions, rewrote, mixed, count, ..Sample::default() };
+            let sample = super::sample::with_values(step, &self.process[self.name(record, sample::TEXT)?]);
+            let dropped = (flags & sample::DROPPED != 0).then_some(flags & sample::OVERLAPPED != 0);
+            let whole_trace = flags & outcome::WHOLE_TRACE != 0;
+            let noted = Noted { machine, sample, dropped, place, trace, whole_trace, stack };
+            self.process.samples.extend((count > 0).then_some(noted));
+            return Ok(());
+        }
         if kind == Kind::Stay {
             let rewrote = (flags & outcome::WRITTEN != 0).then_some(place);
             self.process.stays.push(Stay { test, machine, state: from, event, rewrote, count, trace, stack });

@@ -7,7 +7,7 @@ use statecov_instrument::unit::Unmeasured;
 
 use super::{FileId, Hit, Hits, Location, Occurrence, Run, RunError, RunFile, RunMachine};
 use super::{StateRecord, StepKey, StepRecord, Taken, extend_distinct};
-use crate::data::{Context, Counter, LossPlace, NameId, Process, Stay, Transition};
+use crate::data::{Context, Counter, LossPlace, NameId, Noted, Process, Stay, Transition};
 
 /// Finds the file and slot of a probe's number.
 #[derive(Clone, Debug)]
@@ -82,6 +82,7 @@ impl Run {
             self.add_transition(process, transition, hits);
         }
         process.stays.iter().for_each(|stay| self.add_stay(process, stay));
+        process.samples.iter().for_each(|noted| self.add_sample(process, noted));
         for listing in &process.listings {
             let machine = self.machine(&process[listing.machine]);
             let list = if listing.events { &mut machine.listed_events } else { &mut machine.listed_states };
@@ -153,6 +154,24 @@ impl Run {
         };
         let key = key(process, [from, event, to], false);
         self.machine(&process[machine]).transitions.entry(key).or_default().add(record);
+    }
+
+    fn add_sample(&mut self, process: &Process, noted: &Noted) {
+        let (sample, samples) = (noted.sample.clone(), &mut self.machine(&process[noted.machine]).samples);
+        if let Some(overlapped) = noted.dropped {
+            let key = StepKey { from: sample.from, event: sample.event, to: sample.to, rewrote: false };
+            return samples.add_dropped((key, overlapped), sample.count);
+        }
+        let mut first = Occurrence {
+            whole_trace: noted.whole_trace,
+            ..occurrence(process, noted.place, &noted.trace, &noted.stack)
+        };
+        if first.trace.is_empty() {
+            first.trace.extend(
+                (sample.transitions == 1).then(|| sample.from.clone()).into_iter().chain([sample.to.clone()]),
+            );
+        }
+        samples.add_step(sample, first);
     }
 
     fn add_stay(&mut self, process: &Process, stay: &Stay) {

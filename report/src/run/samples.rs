@@ -14,9 +14,9 @@ pub(crate) struct Samples {
     /// Each with how often it was made and where first. The keys' own counts are zero.
     #[serde(with = "pairs")]
     steps: BTreeMap<Sample, (u64, Occurrence)>,
-    /// How many steps had values that were not kept.
+    /// How many steps had values that were not kept, apart by whether they overlapped.
     #[serde(with = "pairs")]
-    dropped: BTreeMap<StepKey, u64>,
+    dropped: BTreeMap<(StepKey, bool), u64>,
 }
 
 impl Samples {
@@ -26,7 +26,7 @@ impl Samples {
         *sum = sum.saturating_add(count);
     }
 
-    pub fn add_dropped(&mut self, key: StepKey, count: u64) {
+    pub fn add_dropped(&mut self, key: (StepKey, bool), count: u64) {
         let sum = self.dropped.entry(key).or_default();
         *sum = sum.saturating_add(count);
     }
@@ -57,8 +57,11 @@ impl Samples {
             }
             renamed.add_step(Sample { count, ..sample }, first);
         }
-        for (key, count) in self.dropped {
-            renamed.add_dropped(StepKey { from: rename(&key.from), to: rename(&key.to), ..key }, count);
+        for ((key, overlapped), count) in self.dropped {
+            renamed.add_dropped(
+                (StepKey { from: rename(&key.from), to: rename(&key.to), ..key }, overlapped),
+                count,
+            );
         }
         renamed
     }
@@ -70,9 +73,9 @@ impl Samples {
             .iter()
             .map(|(sample, (count, first))| (Sample { count: *count, ..sample.clone() }, first));
         let (steps, occurrences) = steps.unzip();
-        let dropped = self.dropped.iter().map(|(key, &count)| {
+        let dropped = self.dropped.iter().map(|((key, overlapped), &count)| {
             let StepKey { from, event, to, .. } = key.clone();
-            Dropped { from, event, to, count }
+            Dropped { from, event, to, overlapped: *overlapped, count }
         });
         (data::Samples { steps, dropped: dropped.collect() }, occurrences)
     }

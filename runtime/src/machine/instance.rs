@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
+use super::values::Past;
 use crate::store::NameId;
 
 /// How many states of a trace are kept.
@@ -10,6 +11,7 @@ const INSTANCES: usize = 1 << 13;
 const PROBES: usize = 4;
 
 /// One instance. When the table is full an entry is taken over, and its trace starts again.
+#[repr(C)]
 pub struct Instance {
     key: AtomicU64,
     /// Counts the restarts of the trace.
@@ -18,6 +20,7 @@ pub struct Instance {
     states: [AtomicU32; TRACE],
     /// How many steps share it through `&self` now.
     pub sharers: AtomicU32,
+    pub past: Past,
 }
 
 static TABLE: [Instance; INSTANCES] = [const {
@@ -27,6 +30,7 @@ static TABLE: [Instance; INSTANCES] = [const {
         length: AtomicU64::new(0),
         states: [const { AtomicU32::new(0) }; TRACE],
         sharers: AtomicU32::new(0),
+        past: Past::new(),
     }
 }; INSTANCES];
 

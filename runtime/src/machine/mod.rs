@@ -10,9 +10,11 @@ mod outcome;
 mod reading;
 mod steps;
 mod task;
+mod values;
 
 pub(crate) use steps::Steps;
 pub use task::{Polled, Task, task};
+pub use values::Noting;
 
 use crate::name::Name;
 use crate::thread;
@@ -27,6 +29,8 @@ pub struct Method {
     pub transient: &'static [&'static str],
     /// How many levels of nested enums make a state.
     pub depth: u8,
+    /// Present if its steps note values.
+    pub noting: Option<&'static Noting>,
     /// The function's name.
     pub name: &'static str,
     /// Its `path:line`.
@@ -77,6 +81,8 @@ pub enum Sight {
     Start,
     /// The event is known.
     Event,
+    /// The call's arguments are at hand.
+    Arguments,
 }
 
 /// Names the state or event that is found from a root.
@@ -157,6 +163,11 @@ pub fn see<T>(place: &'static Place, root: &T, read: Read<T>) {
 #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
 pub(crate) extern "C" fn see_erased(place: &'static Place, watch: Watch) {
     thread::with(|recorder| recorder.observe(place, Some(watch)));
+}
+
+/// Notes the arguments that `write` writes.
+pub fn arguments(place: &'static Place, write: &dyn Fn(&mut Name)) {
+    see(place, &write, |write, out| write(out));
 }
 
 /// Runs the body of a method that returns its next state, so that every way out comes back here.

@@ -9,7 +9,7 @@ use crate::store::{self, NameId, Record};
 use crate::sys::{self, KeepErrno};
 use crate::table::{List, Map, mix};
 
-const MOST_FRAMES: usize = 64;
+pub const MOST_FRAMES: usize = 64;
 
 /// A step's event.
 #[derive(Clone, Copy)]

@@ -36,7 +36,7 @@ pub struct Reader {
 
 /// Runs the reading function. It may call the user's `Deref`, `Debug` or getter, which covers nothing.
 #[inline(always)]
-fn run(watch: Watch, want: Want, depth: u8) -> Name {
+pub(super) fn run(watch: Watch, want: Want, depth: u8) -> Name {
     let mut name = Name::new(want, depth);
     let local = thread::local();
     let armed = local.armed.replace(&UNARMED);

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::instance::Instance;
 use super::outcome::{Event, Outcome, Outcomes, Taken, Write};
 use super::reading::{Reader, Subject, Value, lose};
+use super::values::{Notes, Samples};
 use super::{Access, Method, Place, Sight, Watch};
 use crate::context::Context;
 use crate::count::Marked;
@@ -41,6 +42,8 @@ pub struct Step {
     context: Context,
     /// What ran since its last transition, while other steps came and went.
     pending: List<Marked>,
+    /// One item if its machine notes values, and else none.
+    pub notes: List<Notes>,
 }
 
 /// A call of one of a machine's functions.
@@ -61,6 +64,7 @@ pub struct Steps {
     calls: List<Call>,
     pub(super) reader: Reader,
     outcomes: Outcomes,
+    samples: Samples,
     /// How many visits to a state are kept apart.
     visits_kept: u32,
     /// The trace's generation and the count, for each instance and state.
@@ -77,8 +81,8 @@ impl Steps {
     pub fn new() -> Self {
         let visits_kept =
             sys::variable(c"STATECOV_VISITS").and_then(|text| text.parse().ok()).unwrap_or(0_u16);
-        let (open, calls, reader, outcomes, visits) = Default::default();
-        Self { open, calls, reader, outcomes, visits_kept: visits_kept.into(), visits }
+        let (open, calls, reader, outcomes, samples, visits) = Default::default();
+        Self { open, calls, reader, outcomes, samples, visits_kept: visits_kept.into(), visits }
     }
 
     pub fn is_idle(&self) -> bool {
@@ -110,6 +114,10 @@ impl Step {
         let earlier = self.pending.iter().rposition(|held| held.key == counters.key);
         let marks = earlier.and_then(|index| self.pending.remove(index)).map_or(0, |held| held.marks);
         self.pending.push(Marked { marks: marks | counters.marks, ..counters });
+    }
+
+    pub(super) fn is_in_first_call(&self) -> bool {
+        std::ptr::eq(self.running, self.method)
     }
 
     fn is_shared(&self) -> bool {
@@ -206,12 +214,16 @@ impl Recorder {
             running: method,
             context: self.contexts.current,
             pending: List::new(),
+            notes: List::new(),
         };
         let index = self.push(step, stack);
         if method.access != Access::Local {
             match self.read_patiently(index, watch) {
                 Some(state) if !state.transient => self.follow(index, state),
                 read => self.open_unsure(index, read),
+            }
+            if let Some(noting) = method.noting {
+                self.steps.open[index].note_start(noting, watch);
             }
         }
         self.switch(index);
@@ -326,8 +338,17 @@ impl Recorder {
             if let Some(event) = self.steps.reader.read(step.method, Subject::Event, watch) {
                 step.event = Event::Read(event.name);
                 step.last_event = step.event;
+                if !step.notes.is_empty() {
+                    step.note_event(place, event.name, watch);
+                }
             }
             return;
+        }
+        if place.sight == Sight::Arguments {
+            return step.note_arguments(watch);
+        }
+        if !step.notes.is_empty() {
+            step.note_returned(watch);
         }
         // A copy that was passed by value is not the borrowed instance, until it is stored there.
         if step.running.access == Access::Moved && step.address != 0 {
@@ -421,7 +442,8 @@ impl Recorder {
     #[inline(always)]
     fn close(&mut self, index: usize) {
         self.settle(Some((index, self.steps.open[index].last)));
-        let Some(step) = self.steps.open.pop() else { return };
+        let Some(mut step) = self.steps.open.pop() else { return };
+        let mut outcome = step.last;
         match (step.last, step.state) {
             (Some(last), _) if step.transitions == 1 => last.record.change(outcome::ALONE, |count| count + 1),
             (None, Some(from)) => {
@@ -429,8 +451,12 @@ impl Recorder {
                 let stay =
                     step.rewrote.unwrap_or_else(|| self.steps.outcomes.find(self.test, stay, step.instance));
                 stay.record.change(outcome::COUNT, |count| count + 1);
+                outcome = Some(stay);
             }
             _ => {}
+        }
+        if let Some(outcome) = outcome.filter(|_| !step.notes.is_empty()) {
+            self.steps.samples.add(&mut step, outcome.record);
         }
         if step.in_transient {
             lose(Loss::LeftTransient, step.method.at);

@@ -89,6 +89,9 @@ impl<F: Future> Future for Task<F> {
 impl<F> Drop for Task<F> {
     /// A step that is cancelled ends here, after its body's destructors.
     fn drop(&mut self) {
+        if let Some(Suspended::Step(step)) = &mut self.polled.suspended {
+            step.cancel();
+        }
         let _call = self.polled.suspended.is_some().then(|| self.polled.resume());
         // SAFETY: the body is not used again.
         unsafe { ManuallyDrop::drop(&mut self.body) }

@@ -4,10 +4,12 @@ mod debug;
 mod select;
 mod standard;
 mod types;
+mod value;
 
 use std::fmt::{Display, Write};
 
 pub use select::*;
+pub use value::*;
 
 use crate::layout::listing;
 use crate::table::{List, mix, mix_text};
@@ -51,6 +53,8 @@ pub(crate) enum Want {
     Hash,
     Text,
     Listing,
+    /// The values of the machine's variables instead.
+    Values,
 }
 
 /// A name being written.

@@ -96,14 +96,26 @@ impl Declarations {
             && keys.clock.is_none()
     }
 
+    /// Whether any aspect is named.
+    pub fn has_aspects(&self) -> bool {
+        !self.keys.aspects.is_empty()
+    }
+
+    /// Only the variables, the events' parameters and the clock, which need no diagram.
+    pub fn names(&self, loader: Loader<'_>) -> Result<Data, Vec<SpecError>> {
+        names(&self.tables(&self.aspects(loader)?), self)
+    }
+
     /// The files of model tests.
     pub fn model_tests(&self) -> impl Iterator<Item = PathBuf> {
         self.keys.model_tests.0.iter().map(|path| self.file.beside(path.get_ref()))
     }
 
-    pub(super) fn tables(&self) -> Tables<'_> {
+    /// The machine's own, then each aspect's.
+    pub(super) fn tables<'a>(&'a self, aspects: &'a [WrittenAspect]) -> Vec<Tables<'a>> {
         let MachineKeys { variables, invariants, events, .. } = &self.keys;
-        Tables { file: &self.file, variables, invariants, events }
+        let own = Tables { file: &self.file, variables, invariants, events };
+        std::iter::once(own).chain(aspects.iter().map(WrittenAspect::tables)).collect()
     }
 
     pub(super) fn aspects(&self, loader: Loader<'_>) -> Result<Vec<WrittenAspect>, Vec<SpecError>> {

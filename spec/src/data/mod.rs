@@ -24,7 +24,10 @@ pub use simulate::{Outcome, Simulator, Snapshot, Stimulus};
 
 use crate::aspect::{self, Aspect};
 use crate::expr::{Arguments, Assignment, Predicate, Scope, Valuation, Variable, VariableId};
-use crate::{ArrowId, Code, Loader, Model, Overlay, Place, Problem, SpecError, StateId, name};
+use crate::{ArrowId, Code, Kind, Loader, Model, Overlay, Place, Problem, SpecError, StateId, name};
+
+/// The most earlier steps that a [`Sample`] lists.
+pub const MOST_EARLIER: u8 = 16;
 
 /// A diagram with its aspects woven in and its expressions checked.
 #[derive(Clone, Debug, Default)]
@@ -46,8 +49,7 @@ impl Spec {
         loader: Loader<'_>,
     ) -> Result<Self, Vec<SpecError>> {
         let written = declarations.aspects(loader)?;
-        let tables: Vec<Tables<'_>> =
-            std::iter::once(declarations.tables()).chain(written.iter().map(|it| it.tables())).collect();
+        let tables = declarations.tables(&written);
         let mut data = declare::names(&tables, declarations)?;
         let weave = aspect::weave(&mut model, &data, &written, &tables)?;
         compile::compile(&mut data, &model, overlay, &tables, weave.invariants)?;
@@ -103,9 +105,39 @@ impl Data {
     }
 
     /// Whether judging a step takes the steps before it.
-    pub fn needs_earlier_steps(&self) -> bool {
+    fn needs_earlier_steps(&self) -> bool {
         !self.interruptions.is_empty()
             || (self.clock.is_some() && self.arrows.iter().any(|arrow| !arrow.delays.is_empty()))
+    }
+
+    /// How many earlier transitions that takes. Each one more makes for more distinct samples.
+    pub fn earlier_transitions(&self, model: &Model) -> u8 {
+        let looks_far = model.arrows().any(|(id, arrow)| {
+            let data = self.arrow(id);
+            let interrupted = data.interruption.map(|group| &self.interruptions[group]);
+            let is_direct = |group: &BTreeSet<StateId>| {
+                let entering =
+                    model.arrows().filter(|(_, other)| other.to == arrow.from && other.from != other.to);
+                model.is_leaf(arrow.from)
+                    && entering.map(|(_, other)| other.from).all(|from| group.contains(&from))
+            };
+            (!data.delays.is_empty() && !model.is_leaf(arrow.from)) || !interrupted.is_none_or(is_direct)
+        });
+        let has_regions =
+            model.states().any(|(_, state)| matches!(state.kind, Kind::Parallel | Kind::Region));
+        match self.needs_earlier_steps() {
+            true if looks_far || has_regions => MOST_EARLIER,
+            needed => needed.into(),
+        }
+    }
+
+    /// The delays of the time events in the clock's units, rounded up and sorted.
+    pub fn delays(&self) -> Vec<u64> {
+        let Some(clock) = &self.clock else { return Vec::new() };
+        let delays = self.arrows.iter().flat_map(|arrow| &arrow.delays);
+        let units = delays
+            .map(|delay| delay.as_nanos().div_ceil(clock.unit.as_nanos()).try_into().unwrap_or(u64::MAX));
+        BTreeSet::from_iter(units).into_iter().collect()
     }
 
     /// Whether a run must record [`Samples`] for this machine.

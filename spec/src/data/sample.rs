@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 pub struct Samples {
     /// The distinct steps.
     pub steps: Vec<Sample>,
-    /// The steps whose values were not kept, because too many different ones came before.
+    /// The steps whose values were not kept.
     pub dropped: Vec<Dropped>,
 }
 
@@ -62,6 +62,8 @@ pub struct Dropped {
     pub event: String,
     /// The state at the end.
     pub to: String,
+    /// Whether other steps of the instance ran meanwhile. If not, too many different values came before.
+    pub overlapped: bool,
     /// How many.
     pub count: u64,
 }

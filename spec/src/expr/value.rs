@@ -239,6 +239,10 @@ impl Domain {
     pub fn read(&self, text: &str) -> Option<Value> {
         let text = text.trim();
         match self {
+            // A newtype, or `Some`.
+            Self::Bool | Self::Range(..) if text.ends_with(')') => {
+                self.read(text.trim_end_matches(')').rsplit('(').next()?)
+            }
             Self::Bool => text.parse().ok().map(Value::Bool),
             Self::Range(..) => text.parse().ok().map(Value::Int),
             Self::Enumeration(names) => {

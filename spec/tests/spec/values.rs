@@ -219,6 +219,7 @@ fn what_cannot_be_checked_is_listed() {
         from: "Open".into(),
         event: "leave".into(),
         to: "Open".into(),
+        overlapped: false,
         count: 7,
     });
     run.breaks(&["Invariant: `cars == 4` is false with cars = 3"]).cannot_tell(&[

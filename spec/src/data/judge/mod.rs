@@ -77,6 +77,8 @@ struct Judge<'a> {
     overlay: &'a Overlay,
     /// That of the sample at hand.
     position: usize,
+    /// Whether it has values at its start and none at its end.
+    has_no_end: bool,
     breaches: BTreeMap<(Ends<'a>, BreachKind), Breach>,
     evaluations: Evaluations<'a>,
     unmeasured: BTreeSet<(Place, String)>,
@@ -108,6 +110,7 @@ impl Data {
             binding: &binding,
             overlay,
             position: 0,
+            has_no_end: false,
             breaches: BTreeMap::new(),
             evaluations: Evaluations::default(),
             unmeasured: BTreeSet::new(),
@@ -165,6 +168,7 @@ impl<'a> Judge<'a> {
         let mut routes: HashMap<Ends<'_>, (Configuration, Vec<Route>)> = HashMap::new();
         for (position, sample) in sorted {
             self.position = position;
+            self.has_no_end = sample.after.is_empty() && !sample.before.is_empty();
             let ends = (&*sample.from, &*sample.event, &*sample.to);
             let known = observations.get(&(ends, sample.rewrote && sample.transitions == 0));
             let drawn = known.map_or(&[][..], |(_, verdict)| &verdict.routes);
@@ -175,7 +179,9 @@ impl<'a> Judge<'a> {
         for (&((from, event, to), _), (observation, verdict)) in &observations {
             self.unjudged(observed, *observation, &verdict.routes, (from, event, to), samples);
         }
-        let noted: BTreeSet<&str> = samples.steps.iter().map(|sample| &*sample.event).collect();
+        let dropped = samples.dropped.iter().map(|dropped| &*dropped.event);
+        let noted: BTreeSet<&str> =
+            samples.steps.iter().map(|sample| &*sample.event).chain(dropped).collect();
         let events =
             observations.keys().map(|((_, event, _), _)| *event).filter(|event| !noted.contains(event));
         for event in events.filter(|_| !self.data.invariants.is_empty() || !self.data.events.is_empty()) {
@@ -185,8 +191,11 @@ impl<'a> Judge<'a> {
         }
         for dropped in &samples.dropped {
             let (count, step) = (dropped.count, show((&dropped.from, &dropped.event, &dropped.to)));
-            let reason =
-                format!("{count} steps `{step}` were not checked: too many different values came before");
+            let why = match dropped.overlapped {
+                true => "other steps of the instance ran at the same time",
+                false => "too many different values came before",
+            };
+            let reason = format!("{count} steps `{step}` were not checked: {why}");
             self.unmeasured.insert((self.model.place.clone(), reason));
         }
     }
@@ -268,7 +277,10 @@ impl<'a> Judge<'a> {
     }
 
     fn unknown(&mut self, place: &Place, what: String, fault: &Fault) {
-        if *fault != Fault::Prose {
+        if matches!(fault, Fault::Unknown(_)) && self.has_no_end {
+            let why = "a step panicked, was cancelled or kept no instance to read at its end";
+            self.unmeasured.insert((place.clone(), format!("{what} was not always checked: {why}")));
+        } else if *fault != Fault::Prose {
             self.unmeasured.insert((place.clone(), format!("{what} was not always checked: {fault}")));
         }
     }

@@ -1,0 +1,54 @@
+//! What the probes must note of each machine for its spec to be checked.
+
+use std::collections::BTreeMap;
+
+use statecov_instrument::machine::{Parameter, Values};
+use statecov_spec::data::{self, Data};
+
+use crate::error::Result;
+use crate::specs;
+use crate::workspace::Workspace;
+
+/// By the machine's name, for those that need any.
+pub(super) fn wanted(workspace: &Workspace) -> Result<BTreeMap<String, Values>> {
+    let mut all = BTreeMap::new();
+    for (_, machine) in workspace.machines() {
+        let values = match specs::load(workspace, &machine.name, None)? {
+            Some(spec) if spec.data.needs_samples() => Values {
+                earlier: spec.data.earlier_transitions(&spec.model),
+                delays: spec.data.delays(),
+                ..read(&spec.data)
+            },
+            // The attribute names the diagram, so before the build nothing is known of its arrows.
+            None if !machine.data.is_empty() => {
+                let data = machine.data.names(&specs::loader(workspace))?;
+                let looks_back = data.clock.is_some() || machine.data.has_aspects();
+                Values { earlier: if looks_back { data::MOST_EARLIER } else { 0 }, ..read(&data) }
+            }
+            _ => continue,
+        };
+        all.insert(machine.name.clone(), values);
+    }
+    Ok(all)
+}
+
+fn read(data: &Data) -> Values {
+    let parameters = data.events.iter().flat_map(|event| {
+        event.parameters.iter().map(|parameter| Parameter {
+            event: event.name.clone(),
+            name: parameter.name.to_string(),
+            rust: parameter.rust.clone(),
+            pattern: event.pattern.clone(),
+        })
+    });
+    Values {
+        variables: data
+            .variables
+            .iter()
+            .filter_map(|it| Some((it.name.to_string(), it.rust.clone()?)))
+            .collect(),
+        clock: data.clock.as_ref().map(|clock| clock.rust.clone()),
+        parameters: parameters.collect(),
+        ..Values::default()
+    }
+}

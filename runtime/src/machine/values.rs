@@ -1,0 +1,315 @@
+//! Notes a machine's variables at the start and the end of each step, and keeps the distinct samples.
+
+use std::fmt::Write;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+
+use super::outcome::MOST_FRAMES;
+use super::reading::run;
+use super::steps::Step;
+use super::{Place, Watch};
+use crate::layout::{Kind, outcome, sample};
+use crate::name::Want;
+use crate::store::{self, NameId, Record};
+use crate::sys::{self, KeepErrno};
+use crate::table::{List, Map, mix, mix_text};
+
+/// How many distinct samples of one `(from, event, to)` a thread keeps.
+const MOST_SAMPLES: u32 = 4096;
+/// How many of them have a trace and a stack, which take most of the room.
+const MOST_TRACED: u32 = 256;
+const MOST_EARLIER: usize = 16;
+
+/// What a machine's spec needs besides its variables.
+pub struct Noting {
+    /// How many of an instance's earlier transitions a sample lists.
+    pub earlier: u8,
+    /// The delays of its time events, in the clock's units. Times between the same two are alike.
+    pub delays: &'static [u64],
+}
+
+/// A step that wrote the state.
+#[derive(Clone, Copy)]
+struct Earlier {
+    /// The state before, the event and the state after. The event is none where the instance was first seen.
+    names: (NameId, Option<NameId>, NameId),
+    clock: u64,
+}
+
+/// An instance's distinct steps that wrote the state, latest first.
+struct History {
+    /// That of the instance's trace, with which it starts again.
+    identity: (u64, u32),
+    steps: [Earlier; MOST_EARLIER],
+    length: usize,
+    clock: u64,
+}
+
+/// What is kept for each instance. All of it starts as zeros.
+pub struct Past {
+    opened: AtomicU32,
+    history: Mutex<History>,
+}
+
+impl Past {
+    pub const fn new() -> Self {
+        let step = Earlier { names: (NameId(0), None, NameId(0)), clock: 0 };
+        let history = History { identity: (0, 0), steps: [step; MOST_EARLIER], length: 0, clock: 0 };
+        Self { opened: AtomicU32::new(0), history: Mutex::new(history) }
+    }
+}
+
+impl History {
+    fn push(&mut self, step: Earlier) {
+        let same = self.steps[..self.length].iter().position(|earlier| earlier.names == step.names);
+        self.length = (self.length + usize::from(same.is_none())).min(MOST_EARLIER);
+        self.steps.copy_within(..same.unwrap_or(self.length - 1), 1);
+        self.steps[0] = step;
+    }
+
+    /// The steps as far back as the given number of transitions.
+    fn latest(&self, transitions: u8) -> impl Iterator<Item = Earlier> {
+        let mut left = transitions;
+        self.steps[..self.length].iter().copied().take_while(move |step| {
+            let is_wanted = left > 0;
+            left = left.saturating_sub((step.names.0 != step.names.2).into());
+            is_wanted
+        })
+    }
+}
+
+/// One reading of the variables.
+#[derive(Default)]
+struct Reading {
+    text: List<u8>,
+    clock: Option<u64>,
+}
+
+/// None if the watch knows only the state.
+fn read(watch: Watch) -> Option<Reading> {
+    let name = run(watch, Want::Values, 1);
+    let text = name.text.text();
+    let (values, clock) = match text.rsplit_once(sample::ENTRY) {
+        Some((values, last)) if last.starts_with(sample::CLOCK) => {
+            (values, last.rsplit(sample::FIELD).next())
+        }
+        None if !text.is_empty() => return None,
+        _ => (text, None),
+    };
+    let mut reading = Reading { text: List::new(), clock: clock.and_then(|clock| clock.parse().ok()) };
+    reading.text.extend(values.bytes());
+    Some(reading)
+}
+
+/// What an open step has noted.
+pub struct Notes {
+    from: NameId,
+    before: Reading,
+    arguments: List<u8>,
+    has_arguments: bool,
+    /// Those of the state that a step returned.
+    returned: Option<Reading>,
+    /// Where it read its first event, and which.
+    event: Option<(&'static Place, NameId)>,
+    flags: u64,
+    /// What [`Past::opened`] stays at while no other step of the instance begins.
+    ticket: u32,
+    was_panicking: bool,
+    is_cancelled: bool,
+}
+
+impl Step {
+    #[cold]
+    pub(super) fn note_start(&mut self, noting: &Noting, watch: Watch) {
+        let (Some(from), past) = (self.state, &self.instance.past) else { return };
+        let ticket = past.opened.fetch_add(1, SeqCst).wrapping_add(1);
+        let flags = if self.instance.sharers.load(SeqCst) > 1 { sample::OVERLAPPED } else { 0 };
+        let Some(before) = read(watch) else { return };
+        if let (1.., Ok(mut history)) = (noting.earlier, past.history.try_lock()) {
+            // A clock that went back is that of a new instance at the same address.
+            let clock = before.clock.unwrap_or(history.clock);
+            if history.identity != self.instance.identity() || clock < history.clock {
+                (history.identity, history.length, history.clock) = (self.instance.identity(), 0, clock);
+                history.push(Earlier { names: (from.name, None, from.name), clock });
+            }
+        }
+        self.notes.push(Notes {
+            from: from.name,
+            before,
+            arguments: List::new(),
+            has_arguments: false,
+            returned: None,
+            event: None,
+            flags,
+            ticket,
+            was_panicking: std::thread::panicking(),
+            is_cancelled: false,
+        });
+    }
+
+    /// Notes the arguments of the call that opened the step.
+    #[cold]
+    pub(super) fn note_arguments(&mut self, watch: Watch) {
+        let is_outermost = self.is_in_first_call();
+        if let Some(notes) = self.notes.first_mut().filter(|notes| is_outermost && !notes.has_arguments) {
+            notes.has_arguments = true;
+            notes.arguments.extend(read(watch).unwrap_or_default().text.iter().copied());
+        }
+    }
+
+    /// Notes an event's fields. An inner call may read the same event again, but a loop reads another.
+    #[cold]
+    pub(super) fn note_event(&mut self, place: &'static Place, event: NameId, watch: Watch) {
+        let Some(notes) = self.notes.first_mut() else { return };
+        match notes.event.replace((place, event)) {
+            None => notes.arguments.extend(read(watch).unwrap_or_default().text.iter().copied()),
+            Some((earlier, name)) if name != event || std::ptr::eq(earlier, place) => {
+                notes.flags |= sample::MIXED
+            }
+            Some(_) => {}
+        }
+    }
+
+    /// Notes the variables of a state that is at hand, for a step that has no borrow to read at its end.
+    #[cold]
+    pub(super) fn note_returned(&mut self, watch: Watch) {
+        let is_wanted = self.watch.is_none() && self.is_in_first_call();
+        if let Some(notes) = self.notes.first_mut().filter(|_| is_wanted) {
+            notes.returned = read(watch);
+        }
+    }
+
+    /// Says that the step will not run to its end.
+    pub(super) fn cancel(&mut self) {
+        self.notes.iter_mut().for_each(|notes| notes.is_cancelled = true);
+    }
+}
+
+/// The samples of one thread.
+#[derive(Default)]
+pub struct Samples {
+    records: Map<Record>,
+    /// How many each `(from, event, to)` has.
+    counts: Map<u32>,
+}
+
+impl Samples {
+    /// Counts a step that has ended. `last` is the record of its stay or its last transition.
+    #[cold]
+    pub(super) fn add(&mut self, step: &mut Step, last: Record) {
+        let _errno = KeepErrno::new();
+        let (Some(mut notes), Some(noting)) = (step.notes.pop(), step.method.noting) else { return };
+        let finished = !notes.is_cancelled && (notes.was_panicking || !std::thread::panicking());
+        let after =
+            step.watch.filter(|_| finished).and_then(read).or(notes.returned.take()).unwrap_or_default();
+        let name = |index: usize| NameId(last.get(index) as u32);
+        let (from, event, to) = (notes.from, name(outcome::EVENT), name(outcome::TO));
+        let wrote = last.get(outcome::FLAGS) & outcome::WRITTEN != 0;
+        let earlier = remember(step, noting, wrote.then_some((from, Some(event), to)), after.clock);
+        let mut flags = notes.flags
+            | (u64::from(wrote) * outcome::WRITTEN)
+            | u64::from(step.transitions.min(2)) << sample::TRANSITIONS;
+        if step.instance.past.opened.load(SeqCst) != notes.ticket {
+            flags |= sample::OVERLAPPED;
+        }
+        let ends =
+            (u64::from(from) << 32 | u64::from(to), u64::from(event) << 32 | last.get(outcome::MACHINE));
+        let ago = |step: &Earlier| after.clock.and_then(|now| now.checked_sub(step.clock));
+        let alike = |step: &Earlier| match (ago(step), noting.delays) {
+            (Some(ago), [_, ..]) => noting.delays.partition_point(|&delay| delay <= ago) as u64,
+            (ago, _) => ago.unwrap_or(u64::MAX),
+        };
+        let hash = |seed: u64| {
+            let texts = [&notes.before.text, &notes.arguments, &after.text];
+            let hash =
+                texts.iter().fold(mix(mix(seed ^ flags, ends.0), ends.1), |hash, text| mix_text(hash, text));
+            earlier.iter().fold(hash, |hash, step @ Earlier { names: (from, event, to), .. }| {
+                let words =
+                    [u64::from(*from), event.map_or(u64::MAX, u64::from), u64::from(*to), alike(step)];
+                words.into_iter().fold(hash, mix)
+            })
+        };
+        let (mut key, count) = ((hash(1 << 62), hash(1 << 63)), self.counts.get(ends).unwrap_or(0));
+        let is_kept =
+            flags & sample::OVERLAPPED == 0 && (count < MOST_SAMPLES || self.records.get(key).is_some());
+        if !is_kept {
+            flags = flags & sample::OVERLAPPED | sample::DROPPED;
+            key = (mix(ends.0, flags), ends.1);
+        }
+        let record = self.records.get(key).unwrap_or_else(|| {
+            self.counts.insert(ends, count + u32::from(is_kept));
+            let mut text = List::new();
+            if is_kept {
+                let parts = [&notes.before.text, &notes.arguments, &after.text].map(|part| part.text());
+                let _ = write!(
+                    text,
+                    "{}{part}{}{part}{}{part}",
+                    parts[0],
+                    parts[1],
+                    parts[2],
+                    part = sample::PART
+                );
+                earlier.iter().for_each(|step| spell(&mut text, step, ago(step)));
+            }
+            self.records.insert(key, append(step, last, from, flags, text.text(), count < MOST_TRACED))
+        });
+        record.change(outcome::COUNT, |count| count + 1);
+    }
+}
+
+/// The steps before one that wrote the state, which then joins them.
+fn remember(
+    step: &Step,
+    noting: &Noting,
+    names: Option<(NameId, Option<NameId>, NameId)>,
+    clock: Option<u64>,
+) -> List<Earlier> {
+    let mut earlier = List::new();
+    if let (1.., Ok(mut history)) = (noting.earlier, step.instance.past.history.try_lock()) {
+        history.clock = clock.unwrap_or(history.clock);
+        if let Some(names) = names {
+            earlier.extend(history.latest(noting.earlier));
+            let clock = history.clock;
+            history.push(Earlier { names, clock });
+        }
+    }
+    earlier
+}
+
+fn spell(text: &mut List<u8>, step: &Earlier, ago: Option<u64>) {
+    let (from, event, to) = step.names;
+    let [from, event, to] =
+        store::with(|store| [Some(from), event, Some(to)].map(|id| id.map_or("", |id| store.text(id))));
+    let _ = write!(text, "{}{from}{field}{event}{field}{to}{field}", sample::ENTRY, field = sample::FIELD);
+    let _ = ago.map(|ago| write!(text, "{ago}"));
+}
+
+fn append(step: &Step, last: Record, from: NameId, mut flags: u64, text: &str, is_traced: bool) -> Record {
+    let (mut trace, mut frames) = (List::new(), [0; MOST_FRAMES]);
+    let mut stack: &[u64] = &[];
+    if is_traced {
+        let (states, whole) = step.instance.trace();
+        trace.extend(states);
+        flags |= u64::from(whole) * outcome::WHOLE_TRACE;
+        stack = sys::stack(&mut frames);
+    }
+    store::with(|store| {
+        let place =
+            if step.transitions > 0 { last.get(outcome::PLACE) } else { store.name(step.method.at).into() };
+        let [test, machine, event, to] =
+            [outcome::TEST, outcome::MACHINE, outcome::EVENT, outcome::TO].map(|it| last.get(it));
+        let head = [
+            0,
+            store.name(text).into(),
+            test,
+            machine,
+            from.into(),
+            event,
+            to,
+            place,
+            flags,
+            trace.len() as u64,
+        ];
+        store.append(Kind::Sample, &[&head, &trace, stack], 0)
+    })
+}
