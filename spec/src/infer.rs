@@ -1,6 +1,5 @@
 //! Draws what a run did as a Mermaid diagram.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use crate::{Observed, name};
@@ -74,20 +73,17 @@ fn ids<'s>(states: &[&'s str]) -> BTreeMap<&'s str, String> {
     states.iter().map(id).collect()
 }
 
-/// The state in which most traces start, then others until every state can be reached. Tests set up the rest.
+/// The first state in which a trace starts, then others until all can be reached. Tests set up the rest.
 fn starts<'s>(
     observed: &Observed,
     states: &[&'s str],
     successors: &BTreeMap<&'s str, Vec<(&'s str, &str)>>,
 ) -> Vec<&'s str> {
     let traces = observed.transitions.iter().flat_map(|step| &step.tests).flat_map(|taken| &taken.traces);
-    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
-    traces
-        .filter(|trace| trace.whole)
-        .filter_map(|trace| trace.states.first())
-        .for_each(|first| *counts.entry(first).or_default() += 1);
+    let firsts = traces.filter(|trace| trace.whole).filter_map(|trace| trace.states.first());
+    let firsts: HashSet<&str> = firsts.map(String::as_str).collect();
     let mut candidates = states.to_vec();
-    candidates.sort_by_key(|state| Reverse(counts.get(state).copied()));
+    candidates.sort_by_key(|state| !firsts.contains(state));
     let mut reached = HashSet::new();
     candidates.retain(|&start| {
         let is_new = !reached.contains(start);

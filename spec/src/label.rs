@@ -131,7 +131,12 @@ fn split_triggers(text: &str) -> Vec<Trigger> {
     let generic =
         |piece: &&str| piece.matches('<').count() > piece.matches('>').count() && !piece.contains('(');
     let pieces = split_unnested(text, &[',', '|']);
-    if pieces.iter().any(generic) && signature(text.trim()).is_some() {
+    // Nor does the tight one in the phrase `rcv SYN,ACK`.
+    let is_phrase = |piece: &&str| piece.contains(' ') && signature(piece).is_none();
+    let is_tight = !text.contains(['|', '\n']) && !text.contains(", ");
+    if (pieces.iter().any(generic) && signature(text.trim()).is_some())
+        || (is_tight && pieces.iter().any(is_phrase) && pieces.len() > 1)
+    {
         return vec![Trigger::new(text)];
     }
     pieces.into_iter().flat_map(alternatives).map(Trigger::new).collect()
@@ -188,6 +193,8 @@ mod tests {
         check("timer fires or peer leaves", &["timer fires or peer leaves"], None, None);
         check("up / raise\ndown [low] / lower", &["up", "down"], None, None);
         check("up / a = 1\nb = c / 2", &["up"], None, Some("a = 1\nb = c / 2"));
+        check("rcv SYN,ACK / snd ACK", &["rcv SYN,ACK"], None, Some("snd ACK"));
+        check("stop,abort", &["stop", "abort"], None, None);
         check("when(a or b)", &["when"], None, None);
     }
 

@@ -32,6 +32,8 @@ pub struct Route {
     pub target: Configuration,
     /// Whether it went through a history state.
     pub resumes: bool,
+    /// Whether it had to guess what that history held.
+    pub guessed: bool,
 }
 
 impl Route {

@@ -188,7 +188,8 @@ impl Walk<'_, '_> {
     }
 
     /// With no knowledge of the past, history may resume whatever it could have stored.
-    fn resume_any(self, history: StateId, owner: Option<StateId>) -> Vec<Self> {
+    fn resume_any(mut self, history: StateId, owner: Option<StateId>) -> Vec<Self> {
+        self.route.guessed = true;
         let deep = self.model[history].kind == Kind::DeepHistory;
         let stored = storable(self.model, owner, deep).into_iter().filter(|states| !states.is_empty());
         let mut walks: Vec<Self> = stored.map(|states| self.entering(&states)).collect();

@@ -38,12 +38,17 @@ pub(super) fn tally(
         place: None,
         message: format!("this run did not need the allowance `{}`", allowance.description),
     });
+    let unchecked_history = observed.transitions.iter().zip(&judged).filter(|(_, judged)| judged.past_unknown).map(|(step, _)| Warning {
+place: None,
+message: format!("no trace shows what history held for `{} -> {}` on `{}`, so any state that it can hold passes", step.from, step.to, step.event),
+});
     let warnings = binding
         .model()
         .warnings
         .iter()
         .cloned()
         .chain(unused)
+        .chain(unchecked_history)
         .chain(undivided_states(binding))
         .chain(indistinct_arrows(binding, &judged, &arrows))
         .collect();

@@ -14,6 +14,8 @@ pub(super) struct Judged {
     pub(super) count: u64,
     /// How many transitions each of the verdict's allowances let pass.
     pub(super) uses: Vec<u64>,
+    /// Whether it passed through history with no trace to show what that held.
+    pub(super) past_unknown: bool,
     /// Paths that it is known to stand for, by a `via` entry or by its guards, and how often.
     pub(super) paths: Vec<(Vec<ArrowId>, u64)>,
 }
@@ -25,10 +27,17 @@ pub(super) struct Judge<'a, 'm> {
 }
 
 /// A test that did what the diagram does not allow.
-struct Fault<'t> {
-    taken: &'t Taken,
+pub(super) struct Fault<'t> {
+    pub(super) test: &'t String,
+    pub(super) count: u64,
     /// The trace that shows it and the reason, if only some traces do.
-    shown: Option<(&'t Trace, String)>,
+    pub(super) shown: Option<(&'t Trace, String)>,
+}
+
+impl<'t> Fault<'t> {
+    fn every_time(taken: &'t Taken) -> Self {
+        Self { test: &taken.test, count: taken.count, shown: None }
+    }
 }
 
 impl Judge<'_, '_> {
@@ -45,16 +54,18 @@ impl Judge<'_, '_> {
         {
             return judged;
         }
+        let needs_history = !routes.is_empty() && routes.iter().all(|route| route.resumes);
         let faults: Vec<Fault<'_>> = if routes.is_empty() {
-            tests.iter().map(|taken| Fault { taken, shown: None }).collect()
-        } else if routes.iter().all(|route| route.resumes) {
+            tests.iter().map(Fault::every_time).collect()
+        } else if needs_history {
             tests.iter().filter_map(|taken| self.wrong_resumption(transition, taken)).collect()
         } else {
             Vec::new()
         };
         let is_violation = routes.is_empty();
         let mut judged = allowed(self.on_first_visits(transition, routes), tests);
-        judged.count -= faults.iter().map(|fault| fault.taken.count).sum::<u64>();
+        judged.past_unknown = needs_history && self.is_past_unknown(transition);
+        judged.count -= faults.iter().map(|fault| fault.count).sum::<u64>();
         if is_violation || !faults.is_empty() {
             self.excuse(&mut judged, [from, event, to], faults);
         }
@@ -78,14 +89,14 @@ impl Judge<'_, '_> {
         let undrawn = routes.is_empty();
         let mut judged = allowed(best(self.binding, routes, event), tests);
         if undrawn && *rewrote && self.overlay.strict {
-            let faults = tests.iter().map(|taken| Fault { taken, shown: None }).collect();
+            let faults = tests.iter().map(Fault::every_time).collect();
             self.excuse(&mut judged, [state, event, state], faults);
         }
         judged
     }
 
     /// The routes on an event that end in a state of the code.
-    fn routes(&self, sources: &[Configuration], event: &str, to: &str) -> Vec<Route> {
+    pub(super) fn routes(&self, sources: &[Configuration], event: &str, to: &str) -> Vec<Route> {
         let binding = self.binding;
         let mut found = Vec::new();
         for at in sources {
@@ -148,9 +159,9 @@ impl Judge<'_, '_> {
                     .filter(|routes| !routes.is_empty())
             })?;
         }
-        // The last write earns the arrow, so that it counts once.
+        // The first write earns the arrow, so that it counts once.
         let judged = allowed(best(self.binding, routes, event), tests);
-        Some(Judged { count: if is_drawn(to) { judged.count } else { 0 }, ..judged })
+        Some(Judged { count: if is_drawn(from) { judged.count } else { 0 }, ..judged })
     }
 
     /// The states of the diagram that a test came to from `state`, in one direction, on one event.
@@ -180,59 +191,6 @@ impl Judge<'_, '_> {
         ends
     }
 
-    /// The configurations before a trace's last transition, with what history has stored by then.
-    fn remembering(&self, trace: &Trace, from: &str) -> Vec<Configuration> {
-        let (binding, model) = (self.binding, self.binding.model());
-        let past = &trace.states[..trace.states.len().saturating_sub(1)];
-        let starts = |first: &String| {
-            binding.chart().initial().iter().any(|route| binding.is_in(&route.target, first))
-        };
-        let mut known = Configuration::default();
-        known.past_unknown = !(trace.whole && past.first().is_some_and(starts));
-        for state in past {
-            let [at] = &binding.configurations(state)[..] else {
-                (known.memory, known.past_unknown) = (Default::default(), true);
-                continue;
-            };
-            known.memory.extend(at.active().iter().map(|&id| (id, at.inside(model, id))));
-        }
-        let mut sources = binding.configurations(from);
-        sources
-            .iter_mut()
-            .for_each(|at| (at.memory, at.past_unknown) = (known.memory.clone(), known.past_unknown));
-        sources
-    }
-
-    /// A trace in which history should have resumed another state.
-    fn wrong_resumption<'t>(&self, transition: &Transition, taken: &'t Taken) -> Option<Fault<'t>> {
-        taken.traces.iter().find_map(|trace| {
-            let sources = self.remembering(trace, &transition.from);
-            if !self.routes(&sources, &transition.event, &transition.to).is_empty() {
-                return None;
-            }
-            let mut routes = sources.iter().flat_map(|at| self.binding.routes_on(at, &transition.event));
-            let due = routes.find(|route| route.resumes)?.target.describe(self.binding.model());
-            Some(Fault { taken, shown: Some((trace, format!("history resumes `{due}` here"))) })
-        })
-    }
-
-    /// A history state's default arrow is earned only by a trace that shows a first visit.
-    fn on_first_visits(&self, transition: &Transition, routes: Vec<Route>) -> Vec<Route> {
-        let model = self.binding.model();
-        let by_default =
-            |route: &Route| route.arrows.iter().any(|&id| model[model[id].from].kind.is_history());
-        if !routes.iter().any(by_default) {
-            return routes;
-        }
-        let first_visit = transition.tests.iter().flat_map(|taken| &taken.traces).any(|trace| {
-            let routes =
-                self.routes(&self.remembering(trace, &transition.from), &transition.event, &transition.to);
-            !routes.is_empty() && routes.iter().all(by_default)
-        });
-        let (defaults, others): (Vec<_>, Vec<_>) = routes.into_iter().partition(by_default);
-        if first_visit || others.is_empty() { defaults } else { others }
-    }
-
     /// Lets the overlay allow what it can, and makes a violation of the rest.
     fn excuse(&self, judged: &mut Judged, [from, event, to]: [&String; 3], faults: Vec<Fault<'_>>) {
         let entries = self
@@ -248,29 +206,27 @@ impl Judge<'_, '_> {
                 Some((position, allow, path))
             })
             .collect();
-        for Fault { taken, shown } in faults {
-            if let Some((position, _, path)) =
-                entries.iter().find(|(_, allow, _)| allow.holds_in(&taken.test))
-            {
+        for Fault { test, count, shown } in faults {
+            if let Some((position, _, path)) = entries.iter().find(|(_, allow, _)| allow.holds_in(test)) {
                 let known = judged.verdict.allowances.iter().position(|known| known == position);
                 let slot = known.unwrap_or_else(|| {
                     judged.verdict.allowances.push(*position);
                     judged.uses.push(0);
                     judged.uses.len() - 1
                 });
-                judged.uses[slot] += taken.count;
-                judged.paths.push((path.clone(), taken.count));
+                judged.uses[slot] += count;
+                judged.paths.push((path.clone(), count));
                 continue;
             }
             let violation = judged
                 .verdict
                 .violation
                 .get_or_insert_with(|| Violation { allowed: self.drawn_from(from), ..Violation::default() });
-            if violation.tests.iter().all(|test| taken.test < *test) {
+            if violation.tests.iter().all(|other| test < other) {
                 (violation.trace, violation.note) = shown.map(|(trace, note)| (trace.clone(), note)).unzip();
             }
-            violation.count += taken.count;
-            violation.tests.push(taken.test.clone());
+            violation.count += count;
+            violation.tests.push(test.clone());
             violation.tests.sort();
         }
     }

@@ -3,6 +3,7 @@
 mod allow;
 mod cover;
 mod earned;
+mod history;
 mod judge;
 mod result;
 mod validate;

@@ -58,8 +58,21 @@ fn history_resumes_what_the_trace_shows() {
     wound("resume Fast").violates(&["Off resume Fast"]);
     wound("restore Normal").violates(&["Off restore Normal"]);
     wound("resume Stopped").violates(&["Off resume Stopped"]);
-    player().run("first visit", "Off restore Stopped").violates(&[]);
+    assert_eq!(player().run("first visit", "Off restore Stopped").violates(&[]).check().warnings, []);
+    let mut cut = player().run("cut", "Off restore Fast");
+    cut.observed.transitions[0].tests[0].traces[0].whole = false;
+    assert!(cut.violates(&[]).check().warnings[0].message.contains("no trace shows what history held"));
     player().run("first visit", "Off restore Fast").violates(&["Off restore Fast"]);
+}
+
+#[test]
+fn a_test_that_resumes_rightly_and_wrongly_is_blamed_for_the_wrong_time_only() {
+    let mut case = player().run("t", "Off restore Stopped play Normal unplug Off restore Stopped");
+    let tests = &mut case.observed.transitions[0].tests;
+    let second = tests.remove(1);
+    tests[0].count = 2;
+    tests[0].traces.extend(second.traces);
+    assert_eq!(case.check().transitions[0].violation.as_ref().map(|violation| violation.count), Some(1));
 }
 
 #[test]

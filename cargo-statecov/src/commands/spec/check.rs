@@ -31,7 +31,7 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
         for machine in arguments.build.machines()? {
             if machine.code.states.is_empty() {
                 console::warn(format_args!(
-                    "the states of `{}` are known only from a run, so they are not compared with the diagram's",
+                    "the states of `{}` are not known, so they are not compared with the diagram's; a run lists those of an enum",
                     machine.name
                 ));
             }

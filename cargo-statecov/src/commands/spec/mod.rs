@@ -94,6 +94,12 @@ struct Build {
     /// Build every package of the workspace
     #[arg(long, help_heading = "Cargo's options")]
     workspace: bool,
+    /// Build only the library
+    #[arg(long, help_heading = "Cargo's options")]
+    lib: bool,
+    /// Build for this target
+    #[arg(long, value_name = "TRIPLE", help_heading = "Cargo's options")]
+    target: Option<String>,
     /// Features to turn on
     #[arg(short = 'F', long, value_name = "FEATURES", help_heading = "Cargo's options")]
     features: Vec<String>,
@@ -118,6 +124,7 @@ impl Build {
         let locate = &self.which.locate;
         let switches = [
             ("--workspace", self.workspace),
+            ("--lib", self.lib),
             ("--all-features", self.all_features),
             ("--no-default-features", self.no_default_features),
             ("--quiet", locate.quiet),
@@ -127,12 +134,21 @@ impl Build {
         words.extend(self.package.iter().map(|package| format!("--package={package}")));
         words.extend(self.features.iter().map(|features| format!("--features={features}")));
         words.extend(locate.manifest_path.iter().map(|path| format!("--manifest-path={}", path.display())));
+        words.extend(self.target.iter().map(|target| format!("--target={target}")));
         let workspace = Workspace::load(locate)?;
         let job = Job { words: CargoWords::new(words), ..Job::default() };
-        let run = job.build(&workspace, &Store::open(&workspace)?)?.run;
+        let store = Store::open(&workspace)?;
+        let run = job.build(&workspace, &store)?.run;
+        let last = store.last_run().ok().flatten().unwrap_or_default();
         let specs: BTreeMap<String, Spec> = specs::of_run(&workspace, &run)?;
-        let with_code =
-            |(name, spec): (String, Spec)| Specified { code: run.machines()[&name].code(), name, spec };
+        let with_code = |(name, spec): (String, Spec)| {
+            let mut code = run.machines()[&name].code();
+            // Only the running program can list the states of nested enums and tuples.
+            if let Some(known) = last.machines().get(&name).filter(|_| code.states.is_empty()) {
+                code.states = known.code().states;
+            }
+            Specified { name, spec, code }
+        };
         let mut machines: Vec<Specified> = specs.into_iter().map(with_code).collect();
         self.which.narrow(
             &mut machines,
