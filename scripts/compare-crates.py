@@ -10,10 +10,13 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import tomllib
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+
+from support import copy_crate
 
 CRATES = {
     "anyhow@1.0.105": "unsafe, macros",
@@ -54,7 +57,8 @@ class Result:
     dropped: int
     macros: int
     shared: int
-    disagreements: list[Line]
+    # Each with whether statecov counts it as covered.
+    disagreements: dict[Line, bool]
 
     @property
     def agreement(self) -> float:
@@ -72,19 +76,12 @@ def cargo(folder: Path, *words: str) -> subprocess.CompletedProcess[str]:
 def fetch(crate: str, folder: Path) -> None:
     """Copies a published crate, without its benchmarks' dependencies, which take most of the build."""
     name, version = crate.split("@")
-    user = folder.with_name("fetch")
-    (user / "src").mkdir(parents=True, exist_ok=True)
-    (user / "src/lib.rs").touch()
-    (user / "Cargo.toml").write_text(f'[workspace]\n[package]\nname = "fetch"\n[dependencies]\n{name} = "={version}"\n')
-    metadata = cargo(user, "metadata", "--format-version=1")
-    metadata.check_returncode()
-    package = next(it for it in json.loads(metadata.stdout)["packages"] if it["name"] == name)
-    shutil.copytree(Path(package["manifest_path"]).parent, folder, ignore=shutil.ignore_patterns("Cargo.lock"))
+    with tempfile.TemporaryDirectory() as temporary:
+        shutil.copytree(copy_crate(name, version, Path(temporary)), folder, ignore=shutil.ignore_patterns("Cargo.lock"))
     code = "".join(path.read_text() for part in ("src", "tests") for path in (folder / part).rglob("*.rs"))
-    for dependency in package["dependencies"]:
-        used = re.search(rf"\b{dependency['name'].replace('-', '_')}\b", code)
-        if dependency["kind"] == "dev" and dependency["target"] is None and not used:
-            cargo(folder, "remove", "--dev", dependency["name"])
+    for dependency in tomllib.loads((folder / "Cargo.toml").read_text()).get("dev-dependencies", {}):
+        if not re.search(rf"\b{dependency.replace('-', '_')}\b", code):
+            cargo(folder, "remove", "--dev", dependency)
 
 
 def outcomes(log: str) -> Counter[tuple[str, str]]:
@@ -133,7 +130,7 @@ def measure(folder: Path) -> Result:
         dropped=len(report["unmeasured"]) - macros,
         macros=macros,
         shared=len(shared),
-        disagreements=[line for line in shared if ours[line] != theirs[line]],
+        disagreements={line: ours[line] for line in shared if ours[line] != theirs[line]},
     )
 
 
@@ -160,8 +157,9 @@ def main() -> int:
             f"| {result.shared:,} | {len(result.disagreements)} | {result.agreement:.2f}% |",
             flush=True,
         )
-        for path, number in result.disagreements:
-            print(f"{path}:{number}: {Path(path).read_text().splitlines()[number - 1].strip()}", file=sys.stderr)
+        for (path, number), covered in result.disagreements.items():
+            text = Path(path).read_text().splitlines()[number - 1].strip()
+            print(f"{path}:{number}: covered only by {'statecov' if covered else 'llvm-cov'}: {text}", file=sys.stderr)
         all_pass &= result.passes
     return 0 if all_pass else 1
 

@@ -26,8 +26,8 @@ pub(super) struct Found {
     /// The live states from each position on.
     pub marks: BTreeMap<Position, States>,
     pub tests: HashMap<Span, Test>,
-    /// The states in which each function's name is mentioned.
-    pub mentions: HashMap<String, States>,
+    /// Each mention of a function's name, with the states that are live there.
+    pub mentions: Vec<(String, States)>,
     /// The states that it can return in.
     pub exits: States,
     pub wrote: bool,
@@ -95,7 +95,7 @@ impl Walk<'_> {
 
     fn mention(&mut self, name: String, states: &States) {
         if self.scope.program.by_name.contains_key(name.as_str()) {
-            *self.found.mentions.entry(name).or_default() |= states;
+            self.found.mentions.push((name, states.clone()));
         }
     }
 

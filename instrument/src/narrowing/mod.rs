@@ -246,7 +246,7 @@ fn spread<'a>(
     };
     let mut narrowed: Vec<Narrowed> = functions.iter().enumerate().map(start).collect();
     let (mut pending, mut queued) = (VecDeque::from_iter(0..functions.len()), vec![true; functions.len()]);
-    let mut called_in: HashMap<String, States> = HashMap::new();
+    let mut followed = HashSet::new();
     while let Some(at) = pending.pop_front() {
         queued[at] = false;
         let entry = narrowed[at].entry.clone();
@@ -258,14 +258,15 @@ fn spread<'a>(
             }
             None => words[at].iter().map(|&word| (word.to_owned(), entry.clone())).collect(),
         };
-        for (name, states) in mentions {
+        for (name, states) in mentions.into_iter().filter(|mention| followed.insert(mention.clone())) {
             let callees = &program.by_name[name.as_str()];
-            let known = called_in.entry(name).or_default();
-            if states.is_subset(known) {
-                continue;
-            }
-            *known |= &states;
-            for &callee in callees {
+            // Of several functions with one name, a call means those that were seen in one of its states.
+            let is_meant = |&callee: &usize| {
+                callees.len() == 1
+                    || program.methods[callee].is_some()
+                    || !functions[callee].seen.is_disjoint(&states)
+            };
+            for callee in callees.iter().copied().filter(is_meant) {
                 let more = &states & &limits[callee];
                 if !more.is_subset(&narrowed[callee].entry) {
                     narrowed[callee].entry |= &more;

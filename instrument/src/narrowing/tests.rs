@@ -7,6 +7,10 @@ fn check(state: &str, values: &[&str], source: &str) {
     let file = syn::parse_file(source).unwrap();
     let outline = Outline::of(&file);
     let names: Vec<String> = outline.bodies.values().map(|body| body.signature.ident.to_string()).collect();
+    let seen_in = |body: &Body<'_>| {
+        let text = source.lines().nth(body.signature.ident.span().start().line - 1)?;
+        values.iter().position(|value| text.contains(&format!("/* seen in {value} */")))
+    };
     let describe = |(body, name): (&Body<'_>, _)| Function {
         file: 0,
         source,
@@ -16,7 +20,7 @@ fn check(state: &str, values: &[&str], source: &str) {
         },
         name,
         state: (body.signature.receiver().is_some() || state == "link").then_some(state),
-        seen: States::new(),
+        seen: States::from_iter(seen_in(body)),
     };
     let functions: Vec<_> =
         outline.bodies.values().zip(names.iter().map(String::as_str)).map(describe).collect();
@@ -175,6 +179,21 @@ fn getters_setters_and_callees_are_followed() {
         x();                               // B
     }";
     check("self.state.get()", &["A", "B", "C"], source);
+}
+
+#[test]
+fn the_run_tells_apart_functions_with_one_name() {
+    let source = "impl M { pub fn step(&self) { match self.state {
+        A => idle::run(),
+        B | C => busy::run(),
+    } } }
+    mod idle { pub fn run() { /* seen in A */
+        x();                               // A
+    } }
+    mod busy { pub fn run() { /* seen in B */
+        x();                               // B C
+    } }";
+    check("self.state", &["A", "B", "C"], source);
 }
 
 #[test]
