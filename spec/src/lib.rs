@@ -11,6 +11,7 @@ pub mod conformance;
 pub mod data;
 pub mod error;
 pub mod expr;
+pub mod generate;
 pub mod infer;
 pub mod label;
 pub mod lint;

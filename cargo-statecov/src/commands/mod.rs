@@ -2,6 +2,7 @@
 
 mod clean;
 mod completions;
+mod generate;
 mod report;
 mod review;
 mod show_env;
@@ -27,6 +28,8 @@ pub enum Command {
     Review(review::Arguments),
     /// Show, check, infer and accept diagrams
     Spec(spec::Arguments),
+    /// Work out tests from a spec, or try the events that it forbids
+    Generate(generate::Arguments),
     /// Print the variables under which any cargo command builds with probes
     ShowEnv(show_env::Arguments),
     /// Remove all that statecov has made; with --workspace, keep the built dependencies
@@ -45,6 +48,7 @@ impl Command {
             Self::Report(arguments) => report::run(arguments),
             Self::Review(arguments) => review::run(&arguments),
             Self::Spec(arguments) => spec::run(arguments),
+            Self::Generate(arguments) => generate::run(&arguments),
             Self::ShowEnv(arguments) => show_env::run(&arguments),
             Self::Clean(arguments) => clean::run(&arguments),
             Self::Completions(arguments) => completions::run(&arguments),

@@ -7,6 +7,7 @@ mod machines;
 mod macros;
 mod naming;
 mod parse;
+pub mod survey;
 mod test_code;
 mod upkeep;
 mod variants;

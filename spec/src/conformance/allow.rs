@@ -28,9 +28,13 @@ fn names_state(binding: &Binding<'_>, patterns: &Names, state: &str) -> bool {
 
 impl Allow {
     pub(crate) fn covers(&self, binding: &Binding<'_>, from: &str, event: &str, to: &str) -> bool {
+        self.starts(binding, from, event) && names_state(binding, &self.to, to)
+    }
+
+    /// Whether it allows some transition from a state on an event.
+    pub(crate) fn starts(&self, binding: &Binding<'_>, from: &str, event: &str) -> bool {
         (self.event.is_empty() || self.event.iter().any(|pattern| fits(pattern, event)))
             && names_state(binding, &self.from, from)
-            && names_state(binding, &self.to, to)
     }
 
     /// A test may be named in full, or without its leading modules.

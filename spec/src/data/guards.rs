@@ -104,18 +104,8 @@ impl<'a> Evaluations<'a> {
     ) -> GuardCoverage {
         let (data, nothing) = (all.arrow(arrow), Seen::default());
         let seen = self.0.get(&(arrow, predicate.text())).unwrap_or(&nothing);
-        let (decision, source) = (predicate.decision(), model[arrow].from);
-        // Invariants say nothing of the middle of a step, which is where choices and changes are judged.
-        let at_rest = model[source].kind.is_state()
-            && data.changes.is_empty()
-            && !model[arrow].label.triggers.is_empty();
-        let invariants = all.invariants.iter();
-        let in_force =
-            invariants.filter(|it| at_rest && it.state.is_none_or(|state| model.contains(state, source)));
-        let events = model[arrow].label.triggers.iter().map(|trigger| all.event(trigger.name()));
-        let only_event = events.flatten().filter(|_| at_rest && model[arrow].label.triggers.len() == 1);
-        let conditions = in_force.map(|it| &it.condition).chain(only_event.flat_map(|event| &event.pre));
-        let known: Vec<&Predicate> = conditions.map(|condition| &condition.predicate).collect();
+        let decision = predicate.decision();
+        let known = all.known_at(model, arrow);
         let relations = decision.relations().map(|relation| {
             let met = seen.boundaries.iter().filter(|(at, _)| *at == relation.condition);
             let met: Vec<Boundary> = met.map(|(_, goal)| *goal).collect();
@@ -135,5 +125,23 @@ impl<'a> Evaluations<'a> {
             conditions: conditions.collect(),
             relations: relations.collect(),
         }
+    }
+}
+
+impl Data {
+    /// The invariants and preconditions that hold whenever an arrow's guard is judged.
+    pub(crate) fn known_at(&self, model: &Model, arrow: ArrowId) -> Vec<&Predicate> {
+        let (data, source) = (self.arrow(arrow), model[arrow].from);
+        // Invariants say nothing of the middle of a step, which is where choices and changes are judged.
+        let at_rest = model[source].kind.is_state()
+            && data.changes.is_empty()
+            && !model[arrow].label.triggers.is_empty();
+        let invariants = self.invariants.iter();
+        let in_force =
+            invariants.filter(|it| at_rest && it.state.is_none_or(|state| model.contains(state, source)));
+        let events = model[arrow].label.triggers.iter().map(|trigger| self.event(trigger.name()));
+        let only_event = events.flatten().filter(|_| at_rest && model[arrow].label.triggers.len() == 1);
+        let conditions = in_force.map(|it| &it.condition).chain(only_event.flat_map(|event| &event.pre));
+        conditions.map(|condition| &condition.predicate).collect()
     }
 }

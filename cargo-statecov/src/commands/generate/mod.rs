@@ -1,0 +1,210 @@
+//! `cargo statecov generate`.
+
+mod listing;
+mod rust;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use statecov_report::coverage::Spec;
+use statecov_spec::data::{self, Declarations};
+use statecov_spec::generate::{Cover, DEFAULT_LIMIT, Generator, Goal, Sneak, Suite};
+use statecov_spec::{Binding, Overlay, name};
+
+use crate::driver::{Draft, Driver, Placement, Subject};
+use crate::error::{Error, Result};
+use crate::exit::Exit;
+use crate::options::Locate;
+use crate::workspace::Workspace;
+use crate::{console, measure, specs};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A diagram to work from on its own; by default the machine's spec
+    #[arg(conflicts_with_all = ["machine", "missing", "driver"])]
+    file: Option<String>,
+    /// What the tests cover
+    #[arg(long, value_name = "WHAT", default_value = "arrows")]
+    cover: Criterion,
+    /// Aim only at what the last run left uncovered
+    #[arg(long)]
+    missing: bool,
+    /// Print the sequences as JSON, and build nothing
+    #[arg(long)]
+    json: bool,
+    /// Write the tests as Rust to this file; with --json, the JSON
+    #[arg(long, value_name = "PATH")]
+    output_path: Option<PathBuf>,
+    /// Print a draft of the machine's driver, and write the stubs that it needs
+    #[arg(long, conflicts_with_all = ["cover", "missing", "json", "output_path"])]
+    driver: bool,
+    /// The machine, if several have a spec
+    #[arg(long, value_name = "NAME")]
+    machine: Option<String>,
+    /// How many steps each round of the search may try
+    #[arg(long, value_name = "STEPS", default_value_t = DEFAULT_LIMIT)]
+    limit: usize,
+    #[command(flatten)]
+    locate: Locate,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq, Eq)]
+enum Criterion {
+    /// Every state
+    States,
+    /// Every arrow
+    #[value(alias = "transitions")]
+    Arrows,
+    /// Every two arrows that can follow each other
+    Pairs,
+    /// Every arrow, and each comparison of a guard on and beside its boundary
+    #[value(alias = "guards")]
+    Boundaries,
+    /// In every state, every event that the spec does not allow there
+    Sneak,
+}
+
+/// What was worked out for a machine, with all that is needed to show it.
+struct Plan<'a> {
+    spec: &'a Spec,
+    binding: &'a Binding<'a>,
+    generator: Generator<'a>,
+    driver: &'a Driver<'a>,
+    criterion: Criterion,
+    suite: Suite,
+    /// The matrix, whose probes are also the suite's tests.
+    sneak: Option<Sneak>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Exit> {
+    if let Some(file) = &arguments.file {
+        let subject = of_diagram(file)?;
+        return generate(arguments, None, &Driver::none(&subject));
+    }
+    let workspace = Workspace::load(&arguments.locate)?;
+    let subject = Subject::pick(&workspace, arguments.machine.as_deref())?;
+    if arguments.driver {
+        let draft = Draft::new(&workspace, &subject)?;
+        Draft::write_stubs(&subject, [&draft])?;
+        return console::print(&draft.toml).map(|()| Exit::Success);
+    }
+    generate(arguments, Some(&workspace), &Driver::new(&workspace, &subject)?)
+}
+
+fn of_diagram(file: &str) -> Result<Subject<'static>> {
+    let (model, overlay) = (statecov_spec::read_one(file, &specs::read_file)?, Overlay::default());
+    let data::Spec { model, data, aspects } =
+        data::Spec::load(model, &overlay, &Declarations::default(), &specs::read_file)?;
+    Ok(Subject {
+        name: model.name.clone(),
+        spec: Some(Spec { model, overlay, data, aspects }),
+        ..Subject::default()
+    })
+}
+
+fn generate(arguments: &Arguments, workspace: Option<&Workspace>, driver: &Driver) -> Result<Exit> {
+    let subject = driver.subject;
+    let spec = subject.spec.as_ref().expect("only a machine with a spec is picked");
+    Error::check_all(statecov_spec::validate(&spec.model, &spec.overlay, &subject.code))?;
+    Error::check_all(spec.data.validate(&subject.code))?;
+    let binding = &Binding::new(&spec.model, &spec.overlay, &subject.code);
+    let generator =
+        Generator::new(binding, &spec.data, &spec.overlay, &subject.code, driver.options(arguments.limit));
+    let done = match workspace.filter(|_| arguments.missing) {
+        Some(workspace) => Done::of_last_run(workspace, &subject.name)?,
+        None => Done::default(),
+    };
+    let cover = match arguments.cover {
+        Criterion::States => Some(Cover::States),
+        Criterion::Arrows => Some(Cover::Arrows),
+        Criterion::Boundaries => Some(Cover::Boundaries),
+        Criterion::Pairs if arguments.missing => {
+            let error = Error::new("a run does not record pairs of arrows, so none is known to be missing");
+            return Err(error.help("leave out `--missing`"));
+        }
+        Criterion::Pairs => Some(Cover::Pairs),
+        Criterion::Sneak => None,
+    };
+    let sneak = cover.is_none().then(|| sneak_paths(&generator, driver, &done));
+    let suite = match (cover, &sneak) {
+        (Some(cover), _) => generator.cover(cover, &|goal| !done.goals.contains(goal)),
+        (None, sneak) => {
+            let Sneak { start, probes, gaps, .. } = sneak.clone().unwrap_or_default();
+            Suite {
+                start,
+                tests: probes.into_iter().map(|probe| probe.test).collect(),
+                gaps,
+                ..Suite::default()
+            }
+        }
+    };
+    let plan = Plan { spec, binding, generator, driver, criterion: arguments.cover, suite, sneak };
+    match (&arguments.output_path, workspace) {
+        (path, _) if arguments.json => console::deliver(listing::json(&plan), path.as_deref())?,
+        (Some(path), _) => {
+            rust::write(&plan, path)?;
+            console::print(listing::summary(&plan))?;
+        }
+        (None, _) => console::print(format_args!("{}{}", listing::tests(&plan), listing::summary(&plan)))?,
+    }
+    Ok(Exit::Success)
+}
+
+fn sneak_paths(generator: &Generator, driver: &Driver, done: &Done) -> Sneak {
+    let mut events = generator.events();
+    for event in driver.further_events().filter(|event| !driver.skips(event)) {
+        let has_parameters =
+            driver.subject.spec.as_ref().is_some_and(|spec| spec.data.event(event).is_some());
+        if events.iter().any(|known| name::same(known, event)) {
+        } else if has_parameters || driver.fire(event, &[], Placement::Inside).is_ok() {
+            events.push(event.to_owned());
+        } else {
+            console::warn(format_args!(
+                "`{event}` is not tried, since the driver does not give its arguments"
+            ));
+        }
+    }
+    events.retain(|event| !driver.skips(event));
+    let may_take_any =
+        |trigger: &str| !driver.subject.code.events.is_empty() && driver.entry(trigger).is_none();
+    let mut sneak = generator.sneak(events, &may_take_any);
+    let Sneak { states, events, probes, .. } = &mut sneak;
+    probes.retain(|probe| {
+        !done.tried.contains(&(name::key(&states[probe.state]), name::key(&events[probe.event])))
+    });
+    sneak
+}
+
+/// What a run has covered.
+#[derive(Default)]
+struct Done {
+    goals: BTreeSet<Goal>,
+    /// The states and events of its steps.
+    tried: BTreeSet<(String, String)>,
+}
+
+impl Done {
+    fn of_last_run(workspace: &Workspace, name: &str) -> Result<Self> {
+        let coverage = measure::last_coverage(workspace)?;
+        let machine = coverage.machines.iter().find(|machine| machine.name == name);
+        let Some((machine, spec)) = machine.and_then(|machine| Some((machine, machine.spec.as_ref()?)))
+        else {
+            let error = Error::new(format!("the last run did not build machine `{name}`"));
+            return Err(error.help("run `cargo statecov test` on its package first"));
+        };
+        let states =
+            spec.model.states().map(|(id, _)| id).filter(|id| machine.conformance.states[id.index()].reached);
+        let arrows = machine.arrows.iter().filter(|arrow| arrow.count > 0).map(|arrow| Goal::Arrow(arrow.id));
+        let mut goals: BTreeSet<Goal> = states.map(Goal::State).chain(arrows).collect();
+        for guard in &machine.guards {
+            for relation in &guard.relations {
+                goals.extend(
+                    relation.met.iter().map(|&met| Goal::Boundary(guard.arrow, relation.text.clone(), met)),
+                );
+            }
+        }
+        let moved = machine.transitions.iter().map(|it| (&it.from, &it.event));
+        let steps = moved.chain(machine.stays.iter().map(|it| (&it.state, &it.event)));
+        Ok(Self { goals, tried: steps.map(|(state, event)| (name::key(state), name::key(event))).collect() })
+    }
+}

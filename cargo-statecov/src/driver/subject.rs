@@ -1,0 +1,174 @@
+//! The machines of a workspace, as its source shows them. Nothing is built.
+
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use cargo_metadata::{Metadata, MetadataCommand, Target};
+use statecov_instrument::krate::survey::{self, Dependency, Survey};
+use statecov_instrument::krate::{self, Input, Options, Wanted};
+use statecov_instrument::unit::{Declared, Unit};
+use statecov_report::Run;
+use statecov_report::coverage::Spec;
+use statecov_spec::{Code, name};
+
+use crate::error::{Error, Result};
+use crate::specs;
+use crate::workspace::{Member, Workspace};
+
+/// A machine to write tests for.
+#[derive(Default)]
+pub struct Subject<'w> {
+    /// Its name.
+    pub name: String,
+    /// Its spec, if it has one.
+    pub spec: Option<Spec>,
+    /// What its code declares; empty if that is not found.
+    pub code: Code,
+    /// Its code, if that is found.
+    pub source: Option<Source<'w>>,
+}
+
+/// Where a machine's code is.
+pub struct Source<'w> {
+    /// Its package.
+    pub member: &'w Member,
+    /// Its crate.
+    pub target: &'w Target,
+    /// Its impls.
+    pub parts: Vec<Declared>,
+}
+
+impl<'w> Subject<'w> {
+    /// Every machine of the libraries and programs, and those that only statecov.toml knows.
+    pub fn all(workspace: &'w Workspace) -> Result<Vec<Self>> {
+        let mut all: Vec<Self> = Vec::new();
+        for member in &workspace.members {
+            let mut targets: Vec<&Target> =
+                member.package.targets.iter().filter(|it| is_product(it)).collect();
+            targets.sort_by_key(|target| target.is_bin());
+            for target in targets {
+                let package_folder = workspace.relative(&member.folder);
+                let unit =
+                    Unit { package_folder, machines: declared(workspace, member, target), ..Unit::default() };
+                for (name, machine) in Run::new(vec![unit]).map_err(Error::new)?.machines() {
+                    if all.iter().all(|known| known.name != *name) {
+                        let parts = machine.parts.iter().map(|part| part.declared.clone()).collect();
+                        let spec = specs::load(workspace, name, machine.spec())?;
+                        let source = Some(Source { member, target, parts });
+                        all.push(Self { name: name.clone(), spec, code: machine.code(), source });
+                    }
+                }
+            }
+        }
+        for (_, entry) in workspace.machines() {
+            if all.iter().all(|known| known.name != entry.name) {
+                let spec = specs::load(workspace, &entry.name, None)?;
+                all.push(Self { name: entry.name.clone(), spec, ..Self::default() });
+            }
+        }
+        Ok(all)
+    }
+
+    /// The machine with a spec that is named, or else the only one.
+    pub fn pick(workspace: &'w Workspace, wanted: Option<&str>) -> Result<Self> {
+        let mut all = Self::all(workspace)?;
+        all.retain(|it| it.spec.is_some());
+        let names: Vec<String> = all.iter().map(|it| format!("`{}`", it.name)).collect();
+        let help = format!("name one of {} with `--machine`", names.join(", "));
+        all.retain(|it| wanted.is_none_or(|wanted| name::same(wanted, &it.name)));
+        match (all.pop(), wanted) {
+            _ if names.is_empty() => Err(Error::new("there is no machine with a spec")
+                .help("name a diagram's file, or give a machine a `spec`")),
+            (Some(only), _) if all.is_empty() => Ok(only),
+            (None, Some(wanted)) => {
+                Err(Error::new(format!("there is no machine `{wanted}` with a spec")).help(help))
+            }
+            _ => Err(Error::new("several machines have a spec").help(help)),
+        }
+    }
+
+    /// Its code, or an error that says it was not found.
+    pub fn source(&self) -> Result<&Source<'w>> {
+        self.source.as_ref().ok_or_else(|| {
+            Error::new(format!("the code of machine `{}` was not found", self.name))
+                .help("check its `type`; a machine that only a macro declares needs one in statecov.toml")
+        })
+    }
+}
+
+impl Source<'_> {
+    /// What code outside the crate calls it.
+    pub fn crate_name(&self) -> String {
+        self.target.name.replace('-', "_")
+    }
+
+    /// What the code offers a test. Dependencies are read only if `for_stubs`.
+    pub fn survey(&self, workspace: &Workspace, for_stubs: bool) -> Survey {
+        let metadata = OnceCell::new();
+        let find = |name: &str| {
+            let manifest = &self.member.package.manifest_path;
+            let load =
+                || for_stubs.then(|| MetadataCommand::new().manifest_path(manifest).exec().ok()).flatten();
+            dependency(metadata.get_or_init(load).as_ref()?, self.member, name)
+        };
+        with_input(workspace, self.target, &[], |input| survey::survey(input, &self.parts, &find))
+    }
+}
+
+fn is_product(target: &Target) -> bool {
+    !(target.is_test()
+        || target.is_bench()
+        || target.is_example()
+        || target.is_custom_build()
+        || target.is_proc_macro())
+}
+
+fn edition(target: &Target) -> u16 {
+    target.edition.as_str().parse().unwrap_or(2024)
+}
+
+fn with_input<T>(
+    workspace: &Workspace,
+    target: &Target,
+    machines: &[Wanted],
+    work: impl FnOnce(&Input) -> T,
+) -> T {
+    work(&Input {
+        base: &workspace.root,
+        name: &target.name.replace('-', "_"),
+        root: &pathdiff::diff_paths(&target.src_path, &workspace.root).unwrap_or_default(),
+        is_test_target: false,
+        hidden: &BTreeSet::new(),
+        machines,
+        values: &Default::default(),
+        options: &Options { edition: edition(target), stateful: true, ..Options::default() },
+        read: &|path: &Path| std::fs::read_to_string(workspace.root.join(path)).ok(),
+    })
+}
+
+fn declared(workspace: &Workspace, member: &Member, target: &Target) -> Vec<Declared> {
+    let own = workspace.machines().filter(|(config, _)| config.folder == member.folder).enumerate();
+    let wanted: Vec<Wanted> = own
+        .filter_map(|(position, (_, it))| {
+            Some(Wanted { position, subject: it.subject.as_ref()?, declaration: &it.declaration })
+        })
+        .collect();
+    if wanted.is_empty() && member.package.dependencies.iter().all(|it| it.name != "statecov") {
+        return Vec::new();
+    }
+    let planned = with_input(workspace, target, &wanted, krate::plan);
+    planned.machines.into_iter().map(|(declared, _)| declared).collect()
+}
+
+fn dependency(metadata: &Metadata, member: &Member, name: &str) -> Option<Dependency> {
+    let node = metadata.resolve.as_ref()?.nodes.iter().find(|node| node.id == member.package.id)?;
+    let package = &metadata[&node.deps.iter().find(|it| it.name == name)?.pkg];
+    let target = package.targets.iter().find(|it| is_product(it) && !it.is_bin())?;
+    let folder = PathBuf::from(package.manifest_path.parent()?);
+    Some(Dependency {
+        root: pathdiff::diff_paths(&target.src_path, &folder)?,
+        folder,
+        edition: edition(target),
+    })
+}
