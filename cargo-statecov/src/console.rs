@@ -32,6 +32,11 @@ pub fn set_quiet(quiet: bool) {
     QUIET.store(quiet, Ordering::Relaxed);
 }
 
+/// Whether stderr gets colour.
+pub fn has_color() -> bool {
+    anstream::AutoStream::choice(&io::stderr()) != ColorChoice::Never
+}
+
 /// Prints text to stderr. Its styles are removed where they are not wanted.
 pub fn aside(text: impl Display) {
     // There is nowhere left to say that stderr is closed.

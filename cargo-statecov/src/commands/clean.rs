@@ -1,8 +1,9 @@
 //! `cargo statecov clean`.
 
-use crate::error::Result;
+use crate::error::{OnFile, Result};
 use crate::exit::Exit;
 use crate::options::{BuildFlags, Locate};
+use crate::probing;
 use crate::store::{self, Store};
 use crate::workspace::Workspace;
 
@@ -20,8 +21,11 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Exit> {
     let workspace = Workspace::without_configs(&arguments.locate)?;
     let store = Store::open(&workspace)?;
-    if arguments.data_only || arguments.build.workspace {
+    if arguments.data_only {
         store.forget()?;
+    } else if arguments.build.workspace {
+        store.forget()?;
+        probing::forget_units(&store.build_folder()).cannot("clean", store.build_folder())?;
     } else {
         store::remove(store.folder())?;
     }

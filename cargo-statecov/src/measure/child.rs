@@ -1,14 +1,17 @@
 //! Runs the tests, passing their output on as it comes.
 
-use std::io::{self, IsTerminal, Read, Write};
-use std::process::{Child, Stdio};
+use std::io::{self, IsTerminal, PipeReader, Read, Write};
+use std::os::unix::process::ExitStatusExt;
+use std::process::Child;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use anstyle::AnsiColor;
 
 use super::outcomes::{self, Listener, Outcomes};
+use super::signals::Relay;
 use super::{Job, Setup, Tool};
+use crate::console;
 use crate::error::{Error, OnFile, Result};
 use crate::exit::Exit;
 use crate::workspace::Workspace;
@@ -27,25 +30,14 @@ pub(super) fn run(workspace: &Workspace, setup: &Setup, job: &Job) -> Result<Fin
         return Ok(Finished { exit: Exit::Success, outcomes: Outcomes::default() });
     }
     let program = workspace.cargo.cargo();
-    let mut command = setup.cargo(workspace, &job.tool.run_arguments(&job.words));
-    let has_events = job.tool.prints_events(&job.words);
-    if has_events {
-        command.env("NEXTEST_EXPERIMENTAL_LIBTEST_JSON", "1");
-    }
-    if has_events || job.tool == Tool::Test {
-        command.stdout(Stdio::piped());
-    } else if job.spares_stdout {
-        command.stdout(io::stderr());
-    }
-    #[cfg(unix)]
-    let signals = super::signals::Relay::start().cannot("watch for signals to", program)?;
-    let mut child = command.spawn().cannot("start", program)?;
-    #[cfg(unix)]
+    let signals = Relay::start().cannot("watch for signals to", program)?;
+    let (mut child, output) = start(workspace, setup, job).cannot("start", program)?;
     signals.direct_to(&child);
 
+    let has_events = job.tool.prints_events(&job.words);
     let mut listener = Listener::default();
     let mut echo = Echo::new(job.spares_stdout);
-    follow(&mut child, |piece, line| {
+    follow(&mut child, output, |piece, line| {
         if piece.ends_with(b"\n") {
             listener.hear(&anstream::adapter::strip_str(&String::from_utf8_lossy(line)).to_string());
         }
@@ -54,8 +46,8 @@ pub(super) fn run(workspace: &Workspace, setup: &Setup, job: &Job) -> Result<Fin
         }
     });
     let status = child.wait().cannot("wait for", program)?;
-    #[cfg(unix)]
-    if signals.finish(std::os::unix::process::ExitStatusExt::signal(&status)) {
+
+    if signals.finish(status.signal()) {
         return Ok(Finished { exit: Exit::Interrupted, outcomes: listener.finish(false) });
     }
     if job.tool == Tool::Nextest && status.code() == Some(2) {
@@ -65,9 +57,38 @@ pub(super) fn run(workspace: &Workspace, setup: &Setup, job: &Job) -> Result<Fin
     Ok(Finished { exit, outcomes: listener.finish(status.success()) })
 }
 
+/// Starts cargo, with a pipe from it if its output tells which tests passed.
+fn start(workspace: &Workspace, setup: &Setup, job: &Job) -> io::Result<(Child, Option<PipeReader>)> {
+    let mut arguments = job.tool.run_arguments(&job.words);
+    // Where both streams end up in one place, they must share the pipe to stay in order.
+    let joins_streams = job.tool == Tool::Test && (job.spares_stdout || streams_meet());
+    if joins_streams && console::has_color() && !job.words.has(&["--color"]) {
+        arguments.insert(1, "--color=always".into());
+    }
+    let mut command = setup.cargo(workspace, &arguments);
+    if job.tool.prints_events(&job.words) {
+        command.env("NEXTEST_EXPERIMENTAL_LIBTEST_JSON", "1");
+    } else if job.tool != Tool::Test {
+        if job.spares_stdout {
+            command.stdout(io::stderr());
+        }
+        return Ok((command.spawn()?, None));
+    }
+    let (reader, writer) = io::pipe()?;
+    if joins_streams {
+        command.stderr(writer.try_clone()?);
+    }
+    Ok((command.stdout(writer).spawn()?, Some(reader)))
+}
+
+fn streams_meet() -> bool {
+    let places = [rustix::fs::fstat(io::stdout()), rustix::fs::fstat(io::stderr())];
+    matches!(places, [Ok(out), Ok(error)] if (out.st_dev, out.st_ino) == (error.st_dev, error.st_ino))
+}
+
 /// Hands on each piece of a piped stdout, which ends at a line's end at the latest, with the line so far.
-fn follow(child: &mut Child, mut take: impl FnMut(&[u8], &[u8])) {
-    let Some(mut stdout) = child.stdout.take() else { return };
+fn follow(child: &mut Child, output: Option<PipeReader>, mut take: impl FnMut(&[u8], &[u8])) {
+    let Some(mut stdout) = output else { return };
     let (sender, chunks) = mpsc::sync_channel::<Vec<u8>>(16);
     std::thread::spawn(move || {
         let mut buffer = vec![0; 1 << 16];
@@ -104,9 +125,7 @@ struct Echo {
 
 impl Echo {
     fn new(to_stderr: bool) -> Self {
-        let colors = !to_stderr
-            && io::stdout().is_terminal()
-            && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
+        let colors = (to_stderr || io::stdout().is_terminal()) && console::has_color();
         Self { to: if to_stderr { Box::new(io::stderr()) } else { Box::new(io::stdout()) }, colors }
     }
 

@@ -10,7 +10,6 @@ use statecov_report::{Run, data};
 
 use super::setup;
 use crate::error::{Error, OnFile, Result};
-use crate::options::Probes;
 use crate::probing::Settings;
 use crate::store::{Store, saved};
 use crate::workspace::Workspace;
@@ -78,10 +77,7 @@ pub(super) fn recorded(workspace: &Workspace, store: &Store, mode: FailureMode) 
     if files.is_empty() {
         return Ok(earlier);
     }
-    let settings = match probing::settings_in_environment() {
-        Some(settings) if settings.data_folder == store.data_folder() => settings,
-        _ => setup::settings(workspace, store, &Probes::default(), &[])?,
-    };
+    let settings = setup::of_data(workspace, store)?;
     let units = probing::units(&settings, None).cannot("read the probes in", &settings.build_folder)?;
     super::declared::check_found(workspace, &settings, &units)?;
     let mut run = of_units(units)?;

@@ -7,7 +7,7 @@ mod declared;
 mod dependencies;
 mod outcomes;
 mod setup;
-#[cfg(unix)]
+
 mod signals;
 mod tool;
 mod values;

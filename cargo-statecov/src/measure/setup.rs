@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
 
+use crate::console;
 use crate::error::{Error, OnFile, Result};
 use crate::options::{CargoWords, Probes};
 use crate::probing::{self, Configured, Settings};
@@ -24,6 +25,8 @@ impl Setup {
     pub fn new(workspace: &Workspace, store: &Store, probes: &Probes, unprobed: &[String]) -> Result<Self> {
         let settings = settings(workspace, store, probes, unprobed)?;
         std::fs::create_dir_all(&settings.data_folder).cannot("create", &settings.data_folder)?;
+        let text = serde_json::to_string(&settings).cannot("write", store.settings_file())?;
+        console::deliver(text, Some(&store.settings_file()))?;
         let mut variables = probing::environment(&settings).cannot("prepare", store.folder())?;
         // This overrides a `build.build-dir` of the user's, and moves the build where we pass no `--target-dir`.
         variables.push(("CARGO_BUILD_BUILD_DIR", settings.build_folder.clone().into()));
@@ -45,12 +48,16 @@ impl Setup {
     }
 }
 
-pub(super) fn settings(
-    workspace: &Workspace,
-    store: &Store,
-    probes: &Probes,
-    unprobed: &[String],
-) -> Result<Settings> {
+/// The settings under which the data files were made. After a `clean`, only `show-env`'s variables tell.
+pub(super) fn of_data(workspace: &Workspace, store: &Store) -> Result<Settings> {
+    let stored = std::fs::read_to_string(store.settings_file()).ok().and_then(|text| serde_json::from_str(&text).ok());
+    let mut known = stored.into_iter().chain(probing::settings_in_environment());
+    known
+        .find(|it| it.data_folder == store.data_folder())
+        .map_or_else(|| settings(workspace, store, &Probes::default(), &[]), Ok)
+}
+
+fn settings(workspace: &Workspace, store: &Store, probes: &Probes, unprobed: &[String]) -> Result<Settings> {
     let mut machines = Vec::new();
     for (config, machine) in workspace.machines() {
         let Some(subject) = machine.subject.clone() else { continue };

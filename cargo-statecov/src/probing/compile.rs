@@ -15,7 +15,7 @@ use super::dep_info::{self, DepInfo};
 use super::diagnostic;
 use super::invocation::Invocation;
 use super::mirror::Mirror;
-use super::stored::{Identity, UnitFolder};
+use super::stored::{self, Identity, UnitFolder};
 use super::{Settings, outcome, runtime};
 
 /// More than the fall-back needs to work down to a function without probes, several times over.
@@ -182,7 +182,8 @@ impl<'a> Job<'a> {
         self.mirror.make(&files, &routes, if concessions.reaches_up { Path::new("/") } else { root })?;
         let output = self.compile(probed, true)?;
         if output.status.success() {
-            let info = dep_info::take(&self.dep_info_path(), Some(&self.mirror.0))?;
+            let info =
+                dep_info::take(&self.dep_info_path(), Some(&self.mirror.0), &stored::stamp(self.settings)?)?;
             return self.finish(&planned, &attempts, info, concessions, &output);
         }
         if !*original_compiles && !self.original_compiles()? {
@@ -357,7 +358,7 @@ impl<'a> Job<'a> {
                 reason,
             });
             self.folder.store(
-                &self.identity(dep_info::take(&self.dep_info_path(), None)?),
+                &self.identity(dep_info::take(&self.dep_info_path(), None, &stored::stamp(self.settings)?)?),
                 &unit,
                 &Concessions::default(),
             )?;

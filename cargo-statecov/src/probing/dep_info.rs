@@ -22,8 +22,8 @@ pub struct DepInfo {
     pub announcements: Vec<Announcement>,
 }
 
-/// Reads the file, and leaves it as cargo must see it: about the originals, and about our settings.
-pub fn take(path: &Path, mirror: Option<&Path>) -> io::Result<DepInfo> {
+/// Reads the file, and leaves it as cargo must see it: about the originals, our settings and the stamp.
+pub fn take(path: &Path, mirror: Option<&Path>, stamp: &Path) -> io::Result<DepInfo> {
     let (mut info, mut for_cargo) = (DepInfo::default(), String::new());
     let escaped = mirror.map(|mirror| mirror.to_string_lossy().replace(' ', "\\ "));
     for line in fs::read_to_string(path)?.lines() {
@@ -42,6 +42,9 @@ pub fn take(path: &Path, mirror: Option<&Path>) -> io::Result<DepInfo> {
             _ => {}
         }
         for_cargo += &escaped.as_ref().map_or(line.to_owned(), |mirror| line.replace(mirror, ""));
+        if !line.starts_with('#') && line.contains(": ") {
+            for_cargo += &format!(" {}", stamp.to_string_lossy().replace(' ', "\\ "));
+        }
         for_cargo.push('\n');
     }
     let build = std::env::var(BUILD_VARIABLE).unwrap_or_default();

@@ -24,7 +24,7 @@ use std::process::ExitCode;
 pub use blocks::{Blocks, layout, same_package};
 pub use settings::{Configured, Settings};
 pub use statecov_instrument::krate::Subject;
-pub use stored::{declaration_errors, units};
+pub use stored::{declaration_errors, forget_units, units};
 
 use invocation::Invocation;
 

@@ -86,6 +86,26 @@ fn folders(settings: &Settings) -> impl Iterator<Item = UnitFolder> {
     entries.map(|entry| entry.path()).collect::<BTreeSet<_>>().into_iter().map(UnitFolder)
 }
 
+/// A file that cargo takes for a source of every probed crate. Only [`forget_units`] makes it newer.
+pub(super) fn stamp(settings: &Settings) -> io::Result<PathBuf> {
+    let path = settings.folder().join("stamp");
+    match fs::File::create_new(&path) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+        file => file?.set_modified(std::time::UNIX_EPOCH)?,
+    }
+    Ok(path)
+}
+
+/// Takes every unit out of the reports until cargo has built it again, which cargo then does when it needs it.
+pub fn forget_units(build_folder: &Path) -> io::Result<()> {
+    let settings = Settings { build_folder: build_folder.into(), ..Settings::default() };
+    for identity in folders(&settings).map(|folder| folder.path(IDENTITY)).filter(|path| path.exists()) {
+        fs::write(stamp(&settings)?, "forgotten")?;
+        fs::remove_file(identity)?;
+    }
+    Ok(())
+}
+
 /// After a failed build: the errors in machine declarations that caused it, which mean exit 2.
 pub fn declaration_errors(settings: &Settings) -> Vec<String> {
     let take = |folder: UnitFolder| {

@@ -62,8 +62,8 @@ impl Reporting {
         console::error(&misses);
         if violations > 0 {
             console::error(&Error::new(format!(
-                "the run has {violations} violation{}",
-                if violations == 1 { "" } else { "s" }
+                "the run has {}",
+                statecov_spec::show::counted(violations, "violation")
             )));
         }
         if self.output.github_annotations {

@@ -74,6 +74,11 @@ impl Store {
         self.folder.join("data")
     }
 
+    /// The settings of the latest build, for data that outlives the command which made them.
+    pub fn settings_file(&self) -> PathBuf {
+        self.folder.join("settings.json")
+    }
+
     fn run_file(&self) -> PathBuf {
         self.folder.join("last.run")
     }

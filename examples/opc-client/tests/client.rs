@@ -68,7 +68,8 @@ fn a_subscription_reports_changes_past_its_deadband() {
 #[test]
 #[ignore = "shows a violation"]
 fn shutdown_before_disconnect() {
-    let (_, mut client) = connected();
+    let mut client = Client::new(Server::demo());
+    client.connect().unwrap();
     client.shutdown();
     assert_eq!(client.phase(), Phase::Down);
 }
@@ -76,7 +77,9 @@ fn shutdown_before_disconnect() {
 #[test]
 #[ignore = "shows a violation"]
 fn connect_while_reading() {
-    let (server, mut client) = connected();
+    let server = Server::demo();
+    let mut client = Client::new(server.clone());
+    client.connect().unwrap();
     client.read("tank/level").unwrap();
     client.connect().unwrap();
     assert_eq!(server.sessions(), 2);

@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+pub use statecov_spec::show::counted;
+
 use crate::coverage::{Arrow, Coverage, Line, Scope, Total, Violation, ViolationKind};
 
 /// Users' text on one line, with nothing in it that a terminal or an XML parser would act on.
@@ -25,11 +27,6 @@ pub fn percent(total: Total) -> String {
 /// `40/52 (76.9%)`.
 pub fn share(total: Total) -> String {
     format!("{}/{} ({})", total.covered, total.total, percent(total))
-}
-
-/// `1 arrow`, `2 arrows`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// `a, b and 3 more`.

@@ -49,9 +49,11 @@ fn shell(project: &Project, script: &str) -> Outcome {
 }
 
 fn size(path: &Path) -> u64 {
-    match std::fs::read_dir(path) {
-        Ok(entries) => entries.flatten().map(|entry| size(&entry.path())).sum(),
-        Err(_) => path.symlink_metadata().unwrap().len().next_multiple_of(4096),
+    match path.symlink_metadata().unwrap() {
+        folder if folder.is_dir() => {
+            path.read_dir().unwrap().flatten().map(|entry| size(&entry.path())).sum()
+        }
+        file => file.len().next_multiple_of(4096),
     }
 }
 

@@ -7,7 +7,7 @@ fn shards_from_other_checkouts_and_features_merge_into_the_whole_run() {
     let (here, there) = (door(), door());
     here.statecov(&["test", "--lib", "--features", "alarm"]).exits(0);
     let whole = here.report();
-    assert_eq!(whole.total("mcdc"), (1, 3));
+    assert_eq!((whole.total("mcdc"), whole.total("functions")), ((1, 2), (3, 5)));
 
     // `has_key` is true in one shard and false in the other, so only the merge shows its MC/DC.
     here.statecov(&["test", "--lib", "--features", "alarm", "--save", "a.run", "needs_a_key"]).exits(0);
