@@ -50,7 +50,8 @@ impl Setup {
 
 /// The settings under which the data files were made. After a `clean`, only `show-env`'s variables tell.
 pub(super) fn of_data(workspace: &Workspace, store: &Store) -> Result<Settings> {
-    let stored = std::fs::read_to_string(store.settings_file()).ok().and_then(|text| serde_json::from_str(&text).ok());
+    let stored =
+        std::fs::read_to_string(store.settings_file()).ok().and_then(|text| serde_json::from_str(&text).ok());
     let mut known = stored.into_iter().chain(probing::settings_in_environment());
     known
         .find(|it| it.data_folder == store.data_folder())
