@@ -58,7 +58,7 @@ fn a_bridge_that_fills_too_early_takes_only_drawn_arrows_and_fails() {
     project.statecov(&["report"]).exits(0);
 
     project.edit("statecov.toml", "self.cars", "self.trucks");
-    project.statecov(&[]).exits(2).says("trucks");
+    project.statecov(&[]).exits(2).says("the `rust` of `cars` does not compile");
     project.edit("bridge.mmd", "cars > 0", "cars > true");
     project.statecov(&[]).exits(2).says("bridge.mmd:5").says("`true` is a boolean");
 }
@@ -155,8 +155,8 @@ fn values_are_read_from_every_kind_of_place_and_stay_bounded() {
     assert_eq!(violations(&project, "Kinds"), ["invariant Off start On"]);
     let values = json!({
         "arguments": { "wanted": "Video" },
-        "before": { "mode": "Audio", "log": "[]", "peers": "[]", "shared": "0", "cell": "0", "atomic": "0", "quiet": "true" },
-        "after": { "mode": "Video", "log": "[1]", "peers": "[7]", "shared": "1", "cell": "2", "atomic": "3", "quiet": "false" },
+        "before": { "mode": "Audio", "log": "[]", "peers": "[]", "shared": "0", "cell": "0", "atomic": "0", "total": "0", "least": "0", "quiet": "true" },
+        "after": { "mode": "Video", "log": "[1]", "peers": "[7]", "shared": "1", "cell": "2", "atomic": "3", "total": "1", "least": "1", "quiet": "false" },
     });
     assert_eq!(report.machine("Kinds").0["violations"][0]["values"], values);
     assert_eq!(report.hits("src/lib.rs", project.line("src/lib.rs", "only statecov calls this")), Some(0));
@@ -169,6 +169,7 @@ fn values_are_read_from_every_kind_of_place_and_stay_bounded() {
     assert_eq!([violations(&project, "Counter"), violations(&project, "Shared")], [[""; 0]; 2]);
 
     let unmeasured = fields(&report.0["unmeasured"], &["reason"]).join("\n");
+    assert!(!unmeasured.contains("credit"), "{unmeasured}");
     for reason in [
         "995904 steps `Off -> Off : add` were not checked: too many different values",
         "2 steps `Off -> Off : add` were not checked: other steps of the instance ran at the same time",

@@ -81,15 +81,14 @@ impl<'a> Attempt<'a> {
         &self.file.plan.groups[group.0].purpose
     }
 
-    /// The reader at these bytes, with its machine.
-    fn reader_at(&self, bytes: &Range<usize>) -> Option<&(String, String)> {
+    /// The machine whose state is read at these bytes, with the value that is read if it is not the state.
+    fn reader_at(&self, bytes: &Range<usize>) -> Option<(&str, Option<&str>)> {
         self.wraps().filter(|(_, extent)| extent.contains(&bytes.start)).find_map(|(wrap, extent)| {
-            let is_at = |text: &String| {
-                self.probed.text[extent.clone()].find(text).is_some_and(|at| {
-                    (extent.start + at..extent.start + at + text.len()).contains(&bytes.start)
-                })
-            };
-            self.file.plan.groups[wrap.group.0].readers.iter().find(|(text, _)| is_at(text))
+            self.file.plan.groups[wrap.group.0].readers.iter().find_map(|(text, machine)| {
+                let start = extent.start + self.probed.text[extent.clone()].find(text)?;
+                let within = bytes.start.checked_sub(start).filter(|&within| within < text.len())?;
+                Some((machine.as_str(), statecov_instrument::machine::value_at(text, within)))
+            })
         })
     }
 
@@ -149,15 +148,15 @@ impl Concessions {
                 error.places.iter().filter_map(|(file, bytes)| Some((find(file)?, bytes))).collect();
             // A borrow that conflicts with a reader is our fault, not the declaration's.
             let is_borrow = matches!(error.code.get(..4), Some("E038" | "E049" | "E050"));
-            if let Some((reader, machine)) = places
+            if let Some((machine, value)) = places
                 .first()
                 .filter(|_| !is_borrow)
                 .and_then(|&(file, bytes)| attempts[file].reader_at(bytes))
             {
-                let or_value = if reader.contains("write_value!") { ", or a `rust` expression," } else { "" };
+                let what = value.map_or("its `state`".to_owned(), |value| format!("the `rust` of `{value}`"));
                 return Err(Fault {
                     machine: machine.to_owned(),
-                    message: format!("its `state`{or_value} does not compile: {}", error.message),
+                    message: format!("{what} does not compile: {}", error.message),
                 });
             }
             let single = [true, false].into_iter().find_map(|own| {

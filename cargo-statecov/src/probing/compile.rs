@@ -384,7 +384,7 @@ impl<'a> Job<'a> {
             let machine =
                 if machine.is_empty() { "a machine".to_owned() } else { format!("machine `{machine}`") };
             format!(
-                "{machine}: {message}\n  --> {place}\n  help: `state` is a Rust expression that each of the machine's functions can evaluate, such as `self.state`"
+                "{machine}: {message}\n  --> {place}\n  help: write a Rust expression that each of the machine's functions can evaluate, such as `self.state`"
             )
         };
         diagnostic::print_error(&faults.iter().map(describe).collect::<Vec<_>>().join("\n"));

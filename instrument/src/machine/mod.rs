@@ -22,7 +22,7 @@ pub use arguments::parse_arguments;
 pub use declaration::Declaration;
 pub use record::Record;
 pub use tokens::{check_item, expand};
-pub use values::{Parameter, Values};
+pub use values::{Parameter, Values, value_at};
 
 use crate::syntax::{self, RUNTIME};
 use path::{Getters, StatePath};

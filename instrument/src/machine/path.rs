@@ -221,8 +221,9 @@ fn call(call: &syn::ExprMethodCall) -> Result<Option<Link>, String> {
         }
         _ if UNWRAPS.contains(&name.as_str()) => Some(Link::Attempt(String::new())),
         _ => Some(Link::Kept(format!(
-            ".{}({})",
+            ".{}{}({})",
             call.method,
+            syntax::text(&call.turbofish),
             call.args.iter().map(argument).collect::<Vec<_>>().join(", ")
         ))),
     })

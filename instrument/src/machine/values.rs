@@ -11,6 +11,9 @@ use crate::syntax::{self, RUNTIME};
 
 /// The key under which the runtime looks for the clock.
 const CLOCK: &str = "#clock";
+/// How a statement that writes a value starts and ends.
+const WRITE: &str = "__statecov_out.value(\"";
+const WRITTEN: &str = ") });";
 /// What separates machines, their entries, and an entry's fields in [`Values::encode`].
 const SEPARATORS: [&str; 3] = ["\u{1d}", "\u{1e}", "\u{1f}"];
 
@@ -107,7 +110,7 @@ fn expression(name: &str, text: &str) -> Result<syn::Expr, String> {
 /// A statement that writes a value under a key, after `statements` that may give up.
 fn writing(key: &str, statements: &str, value: &str) -> String {
     format!(
-        "__statecov_out.value({key:?}, &|__statecov_out| {{ {statements} {RUNTIME}::write_value!(__statecov_out, {value}) }});"
+        "{WRITE}{key}\", &|__statecov_out| {{ {statements} {RUNTIME}::write_value!(__statecov_out, {value}{WRITTEN}"
     )
 }
 
@@ -126,10 +129,22 @@ impl Machine {
         let mut from_root = String::new();
         for (name, text) in values.variables.iter().map(|(name, rust)| (&**name, rust)).chain(clock) {
             let parsed = expression(name.trim_start_matches('#'), text)?;
-            let uses_root = syntax::mentions(&parsed.to_token_stream(), &|word| word == root);
-            let (statements, value) = match uses_root {
-                true => StatePath::from_root(&parsed, root, getters)?.access("(*__statecov_root)", 0),
-                false => (String::new(), format!("({})", syntax::text(&parsed))),
+            let uses = std::cell::Cell::new(0);
+            syntax::mentions(&parsed.to_token_stream(), &|word| {
+                uses.set(uses.get() + u32::from(word == root));
+                false
+            });
+            let access = |expr| {
+                StatePath::from_root(&expr, root, getters).map(|it| it.access("(*__statecov_root)", 0))
+            };
+            let (statements, value) = match (uses.get(), parsed) {
+                (0, parsed) => (String::new(), format!("({})", syntax::text(&parsed))),
+                (1, parsed) => access(parsed)?,
+                // A path follows the root only where it starts, and a block is taken as a whole.
+                (_, place @ (syn::Expr::Field(_) | syn::Expr::Index(_))) => {
+                    access(syn::parse_quote!({ &#place }))?
+                }
+                (_, parsed) => access(syn::parse_quote!({ #parsed }))?,
             };
             from_root += &writing(name, &statements, &value);
         }
@@ -211,12 +226,20 @@ impl Machine {
 impl Parameter {
     /// A step learns its event only later, so its arguments are noted under each event that they may be of.
     fn key(&self) -> String {
-        format!("{}.{}", self.event, self.name)
+        format!("{}.{}", self.event.escape_default(), self.name)
     }
 }
 
 fn when_asked(statements: &str) -> String {
     format!("if __statecov_out.wants_values() {{ {statements} return; }}")
+}
+
+/// The variable or parameter whose value is written at a byte of a reader's text, if one is.
+pub fn value_at(reader: &str, byte: usize) -> Option<&str> {
+    let start = reader.get(..byte)?.rfind(WRITE)? + WRITE.len();
+    let (key, rest) = reader[start..].split_once('"')?;
+    let end = reader.len() - rest.len() + rest.find(WRITTEN)?;
+    (byte <= end).then(|| key.trim_start_matches('#'))
 }
 
 #[cfg(test)]

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use statecov_spec::SpecError;
 
 use super::{Goal, RequirementCoverage, Requirements, Status, links};
-use crate::coverage::{Coverage, Metric, TestId, Total, Warning};
+use crate::coverage::{Coverage, Metric, TestId, Total, Unmeasured, Warning};
+use crate::render::words::some_of;
 
 impl Requirements {
     /// The links that name nothing in a coverage, which may be of a run in which nothing has run yet.
@@ -15,9 +16,9 @@ impl Requirements {
 
     /// Adds the requirements to a coverage. One with a link that names nothing is not covered, with a warning.
     pub fn cover(self, coverage: &mut Coverage) {
-        let mut warnings = self.warnings.clone();
+        let (mut warnings, mut undecided) = (self.warnings.clone(), BTreeSet::new());
         let own = self.list.iter().map(|requirement| match links::goals(requirement, coverage) {
-            Ok(goals) => goals.into_iter().map(|goal| passing(goal, coverage)).collect(),
+            Ok(goals) => goals.into_iter().map(|goal| passing(goal, coverage, &mut undecided)).collect(),
             Err(SpecError { place, message, .. }) => {
                 warnings.push(statecov_spec::Warning { place: Some(place), message });
                 let unmet = |(kind, name): &(_, String)| Goal {
@@ -30,6 +31,13 @@ impl Requirements {
             }
         });
         let own = own.collect();
+        if let Some(first) = self.list.first().filter(|_| !undecided.is_empty()) {
+            let tests =
+                some_of(undecided.iter().map(|&TestId(test)| format!("`{}`", coverage.tests[test])), 5);
+            let reason = format!("it is not known whether {tests} passed, so that meets no requirement");
+            coverage.unmeasured.push(Unmeasured { path: first.place.file.to_string(), line: 0, reason });
+            coverage.unmeasured.sort();
+        }
         coverage.requirements = self.judge(own);
         for requirement in &coverage.requirements {
             coverage.totals[Metric::Requirements].count(requirement.status == Status::Full);
@@ -73,8 +81,9 @@ impl Requirements {
     }
 }
 
-/// Keeps the tests that are known to have passed.
-fn passing(mut goal: Goal, coverage: &Coverage) -> Goal {
+/// Keeps the tests that are known to have passed, and notes those whose outcome is not known.
+fn passing(mut goal: Goal, coverage: &Coverage, undecided: &mut BTreeSet<TestId>) -> Goal {
+    undecided.extend(goal.tests.iter().filter(|test| coverage.passed[test.0].is_none()));
     goal.tests.retain(|&TestId(test)| coverage.passed[test] == Some(true));
     goal.tests.sort_unstable();
     goal.tests.dedup();

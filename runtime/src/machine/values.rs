@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use super::outcome::MOST_FRAMES;
 use super::reading::run;
 use super::steps::Step;
-use super::{Place, Watch};
+use super::{Access, Place, Watch};
 use crate::layout::{Kind, outcome, sample};
 use crate::name::Want;
 use crate::store::{self, NameId, Record};
@@ -199,6 +199,10 @@ impl Samples {
     pub(super) fn add(&mut self, step: &mut Step, last: Record) {
         let _errno = KeepErrno::new();
         let (Some(mut notes), Some(noting)) = (step.notes.pop(), step.method.noting) else { return };
+        if step.method.constant && step.method.access == Access::Shared {
+            // A `const fn` is not read at its end, but it changes nothing through `&self`.
+            notes.returned.get_or_insert_default().text.extend(notes.before.text.iter().copied());
+        }
         let finished = !notes.is_cancelled && (notes.was_panicking || !std::thread::panicking());
         let after =
             step.watch.filter(|_| finished).and_then(read).or(notes.returned.take()).unwrap_or_default();
