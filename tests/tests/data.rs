@@ -119,6 +119,7 @@ fn the_conference_shows_where_recovery_was_never_tested() {
     assert_eq!(fields(&project.report().0["requirements"], &["status"]), ["none"; 3]);
 
     project.edit("requirements.csv", "report_loss", "report_los");
+    project.statecov(&["report"]).says("has no event `report_los`");
     project.statecov(&[]).exits(2).says("requirements.csv:3").says("did you mean `report_loss`?");
 }
 

@@ -11,24 +11,18 @@ use crate::render::words::some_of;
 impl Requirements {
     /// The links that name nothing in a coverage, which may be of a run in which nothing has run yet.
     pub fn faults(&self, coverage: &Coverage) -> Vec<SpecError> {
-        self.list.iter().filter_map(|requirement| links::goals(requirement, coverage).err()).collect()
+        self.list.iter().flat_map(|requirement| links::goals(requirement, coverage).1).collect()
     }
 
-    /// Adds the requirements to a coverage. One with a link that names nothing is not covered, with a warning.
+    /// Adds the requirements to a coverage. A link that names nothing is unmet, with a warning.
     pub fn cover(self, coverage: &mut Coverage) {
         let (mut warnings, mut undecided) = (self.warnings.clone(), BTreeSet::new());
-        let own = self.list.iter().map(|requirement| match links::goals(requirement, coverage) {
-            Ok(goals) => goals.into_iter().map(|goal| passing(goal, coverage, &mut undecided)).collect(),
-            Err(SpecError { place, message, .. }) => {
-                warnings.push(statecov_spec::Warning { place: Some(place), message });
-                let unmet = |(kind, name): &(_, String)| Goal {
-                    kind: *kind,
-                    machine: None,
-                    name: name.clone(),
-                    tests: Vec::new(),
-                };
-                requirement.links.iter().map(unmet).collect()
-            }
+        let own = self.list.iter().map(|requirement| {
+            let (goals, faults) = links::goals(requirement, coverage);
+            let warning =
+                |it: SpecError| statecov_spec::Warning { place: Some(it.place), message: it.message };
+            warnings.extend(faults.into_iter().map(warning));
+            goals.into_iter().map(|goal| passing(goal, coverage, &mut undecided)).collect()
         });
         let own = own.collect();
         if let Some(first) = self.list.first().filter(|_| !undecided.is_empty()) {

@@ -8,7 +8,8 @@ use super::{Goal, LinkKind, Requirement};
 use crate::coverage::{Coverage, Machine, TestId};
 
 /// The goals of a requirement's own links, each with all the tests that met it, passing or not.
-pub(super) fn goals(requirement: &Requirement, coverage: &Coverage) -> Result<Vec<Goal>, SpecError> {
+/// A link that names nothing is an unmet goal, and a fault.
+pub(super) fn goals(requirement: &Requirement, coverage: &Coverage) -> (Vec<Goal>, Vec<SpecError>) {
     let refuse = |error: ExprError| {
         let message = format!("requirement `{}`: {}", requirement.id, error.message);
         SpecError::new(Problem::Reference, &requirement.place, message, error.cure)
@@ -16,14 +17,17 @@ pub(super) fn goals(requirement: &Requirement, coverage: &Coverage) -> Result<Ve
     let is_meant =
         |machine: &&Machine| requirement.machine.as_ref().is_none_or(|it| name::same(it, &machine.name));
     let machines: Vec<&Machine> = coverage.machines.iter().filter(is_meant).collect();
-    let mut goals = Vec::new();
+    let (mut goals, mut faults) = (Vec::new(), Vec::new());
     for (kind, written) in &requirement.links {
         goals.extend(match kind {
             LinkKind::Test => tests(coverage, written),
-            _ => in_one_machine(&machines, *kind, written).map_err(refuse)?,
+            _ => in_one_machine(&machines, *kind, written).unwrap_or_else(|error| {
+                faults.push(refuse(error));
+                vec![Goal { kind: *kind, machine: None, name: written.clone(), tests: Vec::new() }]
+            }),
         });
     }
-    Ok(goals)
+    (goals, faults)
 }
 
 /// A test may be named in full or without its leading modules. One that did not run is an unmet goal.

@@ -97,6 +97,14 @@ impl WrittenAspect {
         Tables { file: &self.file, variables, invariants, events }
     }
 
+    pub(super) fn declares_nothing(&self) -> bool {
+        let AspectKeys { variables, invariants, events, introduce, .. } = &self.keys;
+        variables.0.is_empty()
+            && invariants.0.is_empty()
+            && events.0.is_empty()
+            && introduce.states.0.is_empty()
+    }
+
     /// What a pointcut picks, in the diagram's order.
     pub(super) fn pick(&self, model: &Model, written: &Spanned<Pointcut>) -> Result<Vec<Point>, SpecError> {
         let (pointcut, place) = (written.get_ref(), self.file.place(written));

@@ -171,6 +171,11 @@ impl Weaver<'_> {
                 self.advise(advice.get_ref(), point, &introduced, &place)?;
             }
         }
+        if keys.advice.is_empty() && keys.introduce.arrows.0.is_empty() && written.declares_nothing() {
+            let cure = "give it `advice`, or arrows to `introduce`";
+            return Err(ExprError::new(format!("the aspect `{}` does nothing", written.name), cure)
+                .at(&written.place));
+        }
         self.find_ambiguities();
         Ok(())
     }

@@ -142,5 +142,6 @@ fn a_pointcut_that_picks_nothing_is_an_error() {
     refuses(LINE, &aspects(&["pointcut.states = 'D*'"]), "statecov.toml:6: the diagram has no state `D*`");
     refuses(LINE, &aspects(&["pointcut.arrows = 'A -> C'"]), "no arrow fits `A -> C`");
     refuses(LINE, &aspects(&["introduce.arrows = '{state} -> A : reset'"]), "there is no pointcut");
+    refuses(LINE, &aspects(&["pointcut.states = 'A'"]), "the aspect `first` does nothing");
     refuses(LINE, "aspects = ['lost.toml']", "lost.toml: cannot read the file");
 }
