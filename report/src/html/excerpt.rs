@@ -28,8 +28,6 @@ pub struct Chosen {
     pub picks: Vec<Pick>,
 }
 
-/// Lines this near to a chosen one are shown with it.
-const CONTEXT: u32 = 1;
 /// An excerpt with no more lines than this starts unfolded.
 const UNFOLDED: usize = 40;
 
@@ -37,11 +35,13 @@ const UNFOLDED: usize = 40;
 pub fn excerpts(site: &Site<'_>, scope: Scope, files: &[Chosen], most: usize) -> Markup {
     let mut shown = 0;
     let mut parts = Vec::new();
-    for chosen in files {
+    // What room there is goes first to the files that have a machine's methods.
+    for chosen in files.iter().sorted_by_key(|chosen| !site.declares_machine(chosen.file)) {
         let path = &site.coverage.files[chosen.file.index()].path;
         let (picks, rest) = chosen.picks.split_at(chosen.picks.len().min(most - shown));
-        for (function, group) in
-            &picks.iter().chunk_by(|pick| function_at(&site.whole(chosen.file).functions, pick.line))
+        for (function, group) in &picks
+            .iter()
+            .chunk_by(|pick| function_at(&site.whole(chosen.file).functions, pick.line).map(|it| it.name))
         {
             let group = group.collect_vec();
             parts.push(html! {
@@ -50,7 +50,7 @@ pub fn excerpts(site: &Site<'_>, scope: Scope, files: &[Chosen], most: usize) ->
                         @if let Some(function) = function { code { (function) } " " }
                         span.muted { (path) " · " (parts::counted(group.len(), "line")) }
                     }
-                    (listing(site, scope, chosen.file, &group))
+                    (listing(site, scope, chosen.file, &group, 1))
                 }
             });
             shown += group.len();
@@ -78,20 +78,21 @@ pub fn ran(site: &Site<'_>, scope: Scope, lines: Vec<(FileId, Vec<u32>)>, most: 
 pub fn around(site: &Site<'_>, scope: Scope, path: &str, line: u32) -> Markup {
     html! {
         @if let Some(file) = site.file_id(path).filter(|_| line > 0) {
-            div.excerpt { (listing(site, scope, file, &[&Pick::bare(line, "mark")])) }
+            div.excerpt { (listing(site, scope, file, &[&Pick::bare(line, "mark")], 3)) }
         }
     }
 }
 
 /// The innermost function around a line.
-fn function_at<'c>(functions: &[Function<'c>], line: u32) -> Option<&'c str> {
+pub fn function_at<'a, 'c>(functions: &'a [Function<'c>], line: u32) -> Option<&'a Function<'c>> {
     let started = functions.partition_point(|function| function.span.start.line <= line);
-    functions[..started].iter().rfind(|function| function.span.end.line >= line).map(|function| function.name)
+    functions[..started].iter().rfind(|function| function.span.end.line >= line)
 }
 
-fn listing(site: &Site<'_>, scope: Scope, file: FileId, picks: &[&Pick]) -> Markup {
+/// The chosen lines, with `context` more on each side.
+fn listing(site: &Site<'_>, scope: Scope, file: FileId, picks: &[&Pick], context: u32) -> Markup {
     let code = site.code(file);
-    let near = picks.iter().flat_map(|pick| pick.line.saturating_sub(CONTEXT).max(1)..=pick.line + CONTEXT);
+    let near = picks.iter().flat_map(|pick| pick.line.saturating_sub(context).max(1)..=pick.line + context);
     let numbers = near.filter(|&number| number as usize <= code.len()).sorted().dedup().collect_vec();
     html! {
         div.code {

@@ -7,7 +7,7 @@ use crate::coverage::{Metric, Total, Totals};
 
 /// A metric's name as a heading.
 pub fn title(metric: Metric) -> String {
-    let name = metric.name().replace("condition-decision", "cond./decision").replace("mcdc", "MC/DC");
+    let name = metric.name().replace("condition-decision", "C/DC").replace("mcdc", "MC/DC");
     name[..1].to_uppercase() + &name[1..].replace('-', " ")
 }
 
@@ -38,7 +38,7 @@ pub fn tiles(totals: &Totals) -> Markup {
             @for (metric, total) in of_machines.chain(of_source) {
                 @if let Some(percent) = percent(total) {
                     div class=(grade(percent)) style=(format!("--p:{percent}%")) {
-                        dt { (title(metric)) }
+                        dt title=(metric.name()) { (title(metric)) }
                         dd { (percent) "% " small { (total.covered) "/" (total.total) } }
                     }
                 }

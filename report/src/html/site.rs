@@ -1,6 +1,6 @@
 //! What all the pages share: their names, the highlighted sources, and each machine's indexes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use maud::{Markup, html};
 use rayon::prelude::*;
@@ -19,6 +19,7 @@ pub struct Site<'c> {
     pub(super) sections: Vec<(String, String)>,
     file_pages: Vec<String>,
     file_ids: HashMap<&'c str, FileId>,
+    machine_files: HashSet<&'c str>,
     code: Vec<Vec<Markup>>,
     whole: Vec<FileCoverage<'c>>,
 }
@@ -31,6 +32,12 @@ impl<'c> Site<'c> {
             coverage,
             file_pages: coverage.files.iter().map(|file| namer.page(&["file", &file.path])).collect(),
             file_ids: coverage.files().map(|(id, file)| (file.path.as_str(), id)).collect(),
+            machine_files: coverage
+                .machines
+                .iter()
+                .flat_map(|it| &it.parts)
+                .map(|part| &*part.declared.path)
+                .collect(),
             code: coverage.files.par_iter().map(|file| highlight::lines(&file.source)).collect(),
             machines: (0..coverage.machines.len())
                 .map(|index| View::new(coverage, index, &mut namer))
@@ -91,6 +98,10 @@ impl<'c> Site<'c> {
 
     pub(super) fn file_id(&self, path: &str) -> Option<FileId> {
         self.file_ids.get(path).copied()
+    }
+
+    pub(super) fn declares_machine(&self, file: FileId) -> bool {
+        self.machine_files.contains(&*self.coverage.files[file.index()].path)
     }
 
     /// A file in [`Scope::All`].

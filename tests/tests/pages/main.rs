@@ -84,9 +84,9 @@ fn from_the_diagram_to_a_truth_table(browser: &Browser, project: &Project) {
     // `knock(0, true)` is the only knock while open.
     browser.click(&format!("#L{decision} .decision"));
     let rows = [
-        "F – false 1× shows C1",
-        "T F false ✗ missing would show C2",
-        "T T true ✗ missing would show C1, C2",
+        "F – false 1× counts for C1",
+        "T F false ✗ missing needed for C2",
+        "T T true ✗ missing needed for C1, C2",
     ];
     let mut shown = browser.texts(".truth tbody tr");
     shown.sort();

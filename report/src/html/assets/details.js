@@ -4,14 +4,14 @@
 
 /**
  * The shapes that source/data.rs writes.
- * @typedef {{kind: string, key: string, machine: number | null, title: string,
+ * @typedef {{kind: string, key: string, machine: number | null, title: string, page: string,
  *   totals: [string, number, number][], lines: number[], findings: number[]}} Scope
  * @typedef {{kind: "decision" | "comparison" | "branch", line: number, column: number, text: string,
  *   parts: string[]}} Subject
  * @typedef {[values: string, outcome: boolean, count: number, shows: number[]]} Vector
  * @typedef {[rows: Vector[], shown: (boolean | null)[]]} TruthTable
  * @typedef {[name: string, count: number][]} Goals
- * @typedef {{name: string, states: Record<number, [name: string, page: string]>,
+ * @typedef {{name: string, states: Record<number, string>,
  *   lines: Record<number, [ran: number, missed: number]>}} Machine
  * @typedef {{scopes: Scope[], subjects: Subject[], findings: [number, TruthTable | Goals][],
  *   machines: Machine[], tests: string[], tested: Record<number, number>, sets: number[][],
@@ -77,6 +77,16 @@ function goalsOf({ subject, finding }) {
 }
 
 /**
+ * @param {Found} found
+ * @returns {boolean}
+ */
+function wasEvaluated({ subject, finding }) {
+  return subject.kind === "decision"
+    ? /** @type {TruthTable} */ (finding)[0].some(([, , count]) => count > 0)
+    : goalsOf({ subject, finding }).includes(true);
+}
+
+/**
  * @param {Subject} subject
  * @param {TruthTable} table
  * @returns {HTMLElement[]}
@@ -89,9 +99,9 @@ function truthTable({ parts }, [rows, shown]) {
     const said = state === null ? element("small", {}, "not counted") : verdict(state, state ? "shown" : "not shown");
     return element("li", {}, `${name(index)} `, element("code", {}, text), " ", said);
   });
-  const headings = [...parts.map((_, index) => name(index)), "Outcome", "Seen", "Independent effect"];
+  const headings = [...parts.map((_, index) => name(index)), "Outcome", "Seen", "MC/DC"];
   const body = rows.map(([values, outcome, count, shows]) => {
-    const effect = shows.length ? `${count ? "shows" : "would show"} ${shows.map(name).join(", ")}` : "";
+    const effect = shows.length ? `${count ? "counts for" : "needed for"} ${shows.map(name).join(", ")}` : "";
     const cells = [...values.replaceAll("-", "–"), `${outcome}`, count ? `${count}×` : "✗ missing", effect];
     return element("tr", { class: count ? "seen" : "missing" }, ...cells.map((cell) => element("td", {}, cell)));
   });
@@ -128,12 +138,17 @@ function describeStates(machine, line) {
   if (!machine.lines[line]) return [];
   const links = machine.lines[line].flatMap((set, missed) =>
     data.sets[set].map((state) => {
-      const [name] = machine.states[state];
+      const name = machine.states[state];
       const href = fragment(line, "state", `${machine.name}:${name}`);
       return element("li", {}, element("a", { href }, verdict(!missed, name)));
     }),
   );
-  return [element("h3", {}, `States of ${machine.name}`), element("ul", { class: "goals" }, ...links)];
+  const outside = line in data.tested && data.sets[machine.lines[line][0]].length === 0;
+  return [
+    element("h3", {}, `States of ${machine.name}`),
+    element("ul", { class: "goals" }, ...links),
+    ...(outside ? [element("p", { class: "muted" }, "It ran only outside this machine's steps.")] : []),
+  ];
 }
 
 /**
@@ -144,7 +159,7 @@ function describeTests(line) {
   const tests = (data.sets[data.tested[line]] ?? []).map((test) => data.tests[test]);
   if (!tests.length) return [];
   const links = tests.map((test) => element("li", {}, element("a", { href: fragment(line, "test", test) }, test)));
-  const summary = element("summary", {}, `${tests.length} ${tests.length === 1 ? "test runs" : "tests run"} it, in any state`);
+  const summary = element("summary", {}, `${tests.length} ${tests.length === 1 ? "test runs" : "tests run"} it in the whole run`);
   const list = element("ul", { class: "tests" }, ...links);
   return [element("h3", {}, "Tests"), element("details", tests.length <= 6 ? { open: "" } : {}, summary, list)];
 }
@@ -179,9 +194,9 @@ function describeLine(line, sentence, found) {
 function summarizeStates(machine, line) {
   const [ran = [], missed = []] = machine.lines[line]?.map((set) => data.sets[set]) ?? [];
   /** @type {(states: number[]) => string} */
-  const names = (states) => states.map((state) => machine.states[state][0]).join(", ");
+  const names = (states) => states.map((state) => machine.states[state]).join(", ");
   if (ran.length <= 3) return names(ran);
   if (missed.length === 0) return `${ran.length} states`;
-  if (missed.length <= 2) return `${ran.length} states, not ${names(missed)}`;
+  if (missed.length <= 2) return `${ran.length} states · not in ${names(missed)}`;
   return `${ran.length} of ${ran.length + missed.length} states`;
 }

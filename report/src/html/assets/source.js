@@ -73,7 +73,10 @@ function paintLine(line) {
   const row = byId(`L${line}`);
   if (!row) return;
   const count = shown.counts.get(line);
-  const found = count === 0 ? [] : (shown.found.get(line) ?? []);
+  const subjects = shown.found.get(line) ?? [];
+  // A comparison may start on a line that is not executable itself.
+  const ran = count === undefined ? subjects.some(wasEvaluated) : count > 0;
+  const found = ran ? subjects : [];
   const badges = BADGES.flatMap(([kind, name]) => {
     const goals = found.filter(({ subject }) => subject.kind === kind).flatMap(goalsOf);
     const met = goals.filter(Boolean).length;
@@ -81,9 +84,11 @@ function paintLine(line) {
     return goals.length ? [element("span", { class: `tag ${tone} ${kind}` }, `${name} ${met}/${goals.length}`)] : [];
   });
   const partial = found.flatMap(goalsOf).includes(false);
-  const idle = count === undefined ? !found.length : !count && !shown.counted;
-  row.classList.remove("hit", "miss", "part", "out");
-  row.classList.add(idle ? "out" : count === 0 ? "miss" : partial ? "part" : "hit");
+  const idle = shown.counted ? count === undefined && !subjects.length : !ran;
+  row.classList.toggle("out", idle);
+  row.classList.toggle("miss", !idle && count === 0);
+  row.classList.toggle("part", partial);
+  row.classList.toggle("hit", ran && !partial);
 
   const button = row.querySelector("button") ?? element("button", {});
   row.firstElementChild?.after(button);
@@ -123,7 +128,7 @@ function paintTotals() {
 /** @returns {string} */
 function explanation() {
   if (!shown.known) return `Nothing in this file ran or could run in ${shown.title}.`;
-  if (!shown.counted) return `✓ ran in ${shown.title}, ◐ ran with goals unmet. Select a line for its details.`;
+  if (!shown.counted) return `✓ ran in ${shown.title}. Select a line for its details.`;
   const outside = shown.kind ? `, · does not count in ${shown.title}` : "";
   return `✗ never ran, ◐ ran with goals unmet${outside}. Select a line for its truth table, states and tests.`;
 }
@@ -132,7 +137,8 @@ function paint() {
   [...shown.counts.keys(), ...shown.found.keys()].forEach((line) => painted.add(line));
   painted.forEach(paintLine);
   paintTotals();
-  byId("status").textContent = explanation();
+  const page = shown.scope?.page ? element("a", { href: shown.scope.page }, `More on ${shown.title}`) : "";
+  byId("status").replaceChildren(`${explanation()} `, page);
   for (const id of new Set(MENUS.values())) {
     menu(id).value = MENUS.get(shown.kind) === id ? `${shown.kind}=${shown.key}` : "";
   }

@@ -5,12 +5,14 @@ use maud::{Markup, html};
 use statecov_spec::StateId;
 
 use super::{View, arrow, matrix, subpage, tables, visits};
-use crate::coverage::{FileCoverage, FileId, Line, Scope};
+use crate::coverage::{FileCoverage, FileId, Metric, Scope};
 use crate::html::excerpt::{self, Chosen, Pick};
 use crate::html::{Page, Site, parts, tree};
 
 /// A machine with no more states than this names them all on each one's page.
 const SIBLINGS: usize = 24;
+/// No more missed lines than this are all shown as source.
+const FEW_LINES: usize = 30;
 
 fn reached_tag(reached: bool) -> Markup {
     if reached { parts::tag("covered", "✓ reached") } else { parts::tag("uncovered", "✗ not reached") }
@@ -68,6 +70,7 @@ pub fn page(site: &Site<'_>, view: &View<'_>, index: usize) -> Page {
 }
 
 /// The lines that could run in the state and did not, of those that did or did not run in another.
+/// Where there are many, a function of which nothing ran in the state is only named.
 fn missed(
     site: &Site<'_>,
     view: &View<'_>,
@@ -75,16 +78,37 @@ fn missed(
     files: &[(FileId, FileCoverage<'_>)],
     elsewhere: bool,
 ) -> Markup {
-    let chosen = |&(file, ref covered): &(FileId, FileCoverage<'_>)| {
-        let wanted = |line: &&Line| {
-            line.count == 0 && !line.dwarf && view.ran_in_a_step(file, line.number) == elsewhere
-        };
-        Chosen {
-            file,
-            picks: covered.lines.iter().filter(wanted).map(|line| Pick::bare(line.number, "miss")).collect(),
+    let lines = files.iter().flat_map(|(file, covered)| {
+        let missed = covered.lines.iter().filter(|line| line.count == 0 && !line.dwarf);
+        let wanted = missed.filter(|line| view.ran_in_a_step(*file, line.number) == elsewhere);
+        wanted.map(|line| (*file, excerpt::function_at(&covered.functions, line.number), line.number))
+    });
+    let lines = lines.collect_vec();
+    let many = lines.len() > FEW_LINES;
+    let (uncalled, shown): (Vec<_>, Vec<_>) = lines.into_iter().partition(|(_, function, _)| {
+        many && function.is_some_and(|it| it.totals[Metric::Lines].covered == 0)
+    });
+    let chosen = shown.chunk_by(|a, b| a.0 == b.0).map(|lines| Chosen {
+        file: lines[0].0,
+        picks: lines.iter().map(|&(.., line)| Pick::bare(line, "miss")).collect(),
+    });
+    let uncalled =
+        uncalled.chunk_by(|a, b| (a.0, a.1.map(|it| it.span)) == (b.0, b.1.map(|it| it.span))).collect_vec();
+    html! {
+        (excerpt::excerpts(site, scope, &chosen.collect_vec(), view.excerpt_lines()))
+        @if !uncalled.is_empty() {
+            h3 { (parts::counted(uncalled.len(), "function")) " of which nothing ran here" }
+            ul.uncalled {
+                @for lines in uncalled {
+                    @let (file, function, line) = lines[0];
+                    li {
+                        a href=(site.source_url(file, line, scope)) { code { (function.map_or("", |it| it.name)) } }
+                        " " small { (parts::counted(lines.len(), "line")) }
+                    }
+                }
+            }
         }
-    };
-    excerpt::excerpts(site, scope, &files.iter().map(chosen).collect_vec(), view.excerpt_lines())
+    }
 }
 
 /// The decisions that were evaluated in the state, with conditions that were not shown to decide them.

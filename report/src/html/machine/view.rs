@@ -221,6 +221,6 @@ impl<'c> View<'c> {
 
     /// How many lines one excerpt may show, so that a machine's pages together stay small.
     pub fn excerpt_lines(&self) -> usize {
-        (16_000 / (self.state_pages.len() + self.transition_pages.len()).max(1)).clamp(10, 400)
+        (8_000 / (self.state_pages.len() + self.transition_pages.len()).max(1)).clamp(10, 400)
     }
 }

@@ -36,6 +36,8 @@ struct ScopeData {
     key: String,
     machine: Option<usize>,
     title: String,
+    /// The page that has more on it, if any.
+    page: String,
     totals: Vec<(String, usize, usize)>,
     /// The distance from each executable line to the one before, and then its count.
     lines: Vec<u64>,
@@ -45,8 +47,8 @@ struct ScopeData {
 #[derive(Serialize)]
 struct MachineData<'a> {
     name: &'a str,
-    /// The name and page of each state that the file's lines name.
-    states: BTreeMap<usize, (&'a str, &'a str)>,
+    /// The name of each state that the file's lines name.
+    states: BTreeMap<usize, &'a str>,
     /// For each line, the positions in `sets` of the states that it ran in and of those that missed it.
     lines: BTreeMap<u32, (usize, usize)>,
 }
@@ -137,6 +139,7 @@ impl<'a> Data<'a> {
             key,
             machine,
             title,
+            page: page_of(site, scope).to_owned(),
             totals: totals.collect(),
             lines: lines.collect(),
             findings,
@@ -155,9 +158,7 @@ impl<'a> Data<'a> {
                 machine.lines.insert(line, (ran, missed));
             }
             let sets = machine.lines.values().flat_map(|&(ran, missed)| [ran, missed]).unique();
-            let named = |&state: &usize| {
-                (state, (view.machine.states[state].name.as_str(), view.state_pages[state].as_str()))
-            };
+            let named = |&state: &usize| (state, view.machine.states[state].name.as_str());
             machine.states = sets.flat_map(|set| &self.sets[set]).map(named).collect();
             self.machines.push(machine);
         }
@@ -191,6 +192,17 @@ fn describe(site: &Site<'_>, scope: Scope) -> (Option<usize>, String) {
             let taken = &machines[machine].transitions[transition];
             (Some(machine), format!("{} → {} on {}", taken.from, taken.to, taken.event))
         }
+    }
+}
+
+fn page_of<'s>(site: &'s Site<'_>, scope: Scope) -> &'s str {
+    match scope {
+        Scope::All | Scope::Test(_) => "",
+        Scope::Machine { machine } => &site.machines[machine].page,
+        Scope::State { machine, state } | Scope::Visit { machine, state, .. } => {
+            &site.machines[machine].state_pages[state]
+        }
+        Scope::Transition { machine, transition } => &site.machines[machine].transition_pages[transition],
     }
 }
 
