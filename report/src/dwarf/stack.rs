@@ -101,9 +101,8 @@ fn resolve(run: &Run, layout: &Layout, call: Call) -> Resolved {
     };
     let owner = call.function.split("::{").next().unwrap_or_default().to_owned();
     let closure = owner.len() < call.function.len();
-    let written =
-        run.files.iter().find(|file| file.path == path).and_then(|file| written_name(file, call.line));
-    let function = match written.filter(|written| last_name(written) == last_name(&owner)) {
+    let file = run.files.iter().find(|file| file.path == path);
+    let function = match file.and_then(|file| written_name(file, last_name(&owner), call.line)) {
         Some(written) => written.to_owned(),
         None if call.function.is_empty() => "?".to_owned(),
         None => call.function,
@@ -115,11 +114,13 @@ fn last_name(path: &str) -> &str {
     path.rsplit("::").next().unwrap_or(path)
 }
 
-/// The name that the rest of the report has for the innermost function around a line.
-fn written_name(file: &RunFile, line: u32) -> Option<&str> {
-    let functions = file.map.as_ref()?.functions.iter();
-    let around = functions.filter(|it| (it.site.span.start.line..=it.site.span.end.line).contains(&line));
-    around.max_by_key(|it| it.site.span.start).map(|it| it.name.as_str())
+/// What the rest of the report calls a function: the one with this last name that is around the line.
+/// Code without a line lies in none, but most names are in a file only once.
+fn written_name<'f>(file: &'f RunFile, name: &str, line: u32) -> Option<&'f str> {
+    let named = file.map.as_ref()?.functions.iter().filter(|it| last_name(&it.name) == name);
+    let around = named.clone().filter(|it| (it.site.span.start.line..=it.site.span.end.line).contains(&line));
+    let only = || named.clone().exactly_one().ok().filter(|_| line == 0);
+    around.max_by_key(|it| it.site.span.start).or_else(only).map(|it| it.name.as_str())
 }
 
 /// Adds a sampled stack to a machine's state, from the method that began the step inward.
@@ -128,7 +129,7 @@ pub fn add_sample(run: &mut Run, [machine, state]: [&str; 2], frames: &[Frame], 
     let is_method = |frame: &Frame| {
         let parts = machine.parts.iter().filter(|part| part.declared.path == frame.path);
         let mut methods = parts.flat_map(|part| &part.declared.methods);
-        methods.any(|method| method.line <= frame.line && method.name == last_name(&frame.function))
+        methods.any(|method| method.name == last_name(&frame.function))
     };
     let step = frames.iter().rposition(is_method).map_or(frames, |outermost| &frames[..=outermost]);
     let calls = step.iter().rev().map(|frame| frame.function.clone()).collect_vec();

@@ -21,9 +21,7 @@ pub fn page(site: &Site<'_>) -> Page {
         functions: Vec::new(),
     };
     let entries = measured.map(entry).collect_vec();
-    let dwarf = coverage
-        .files()
-        .map(|(file, _)| (file, tree::line_total(site.whole(file).lines.iter().filter(|line| line.dwarf))));
+    let dwarf = coverage.files().map(|(file, _)| (file, &site.whole(file).lines[..]));
     let form = match coverage.mcdc {
         McdcForm::Masking => "masking",
         McdcForm::UniqueCause => "unique-cause",

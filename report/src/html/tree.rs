@@ -45,10 +45,18 @@ pub fn by_function(site: &Site<'_>, scope: Scope, files: &[(FileId, FileCoverage
     table(site, scope, metrics().map(parts::title), &entries.collect_vec())
 }
 
-/// A section for the lines that come from DWARF, if there are any.
-pub fn from_dwarf(site: &Site<'_>, scope: Scope, totals: impl Iterator<Item = (FileId, Total)>) -> Markup {
-    let entry = |(file, total)| Entry { file, cells: vec![total], functions: Vec::new() };
-    let entries = totals.filter(|(_, total)| total.total > 0).map(entry).collect_vec();
+/// A section for the lines from DWARF that ran in a scope, out of all that their files have.
+pub fn from_dwarf<'a>(
+    site: &Site<'_>,
+    scope: Scope,
+    files: impl Iterator<Item = (FileId, &'a [Line])>,
+) -> Markup {
+    let of_dwarf = |lines: &[Line]| line_total(lines.iter().filter(|line| line.dwarf));
+    let entry = |(file, lines)| {
+        let total = Total { total: of_dwarf(&site.whole(file).lines).total, ..of_dwarf(lines) };
+        Entry { file, cells: vec![total], functions: Vec::new() }
+    };
+    let entries = files.filter(|(_, lines)| lines.iter().any(|line| line.dwarf)).map(entry).collect_vec();
     html! {
         @if !entries.is_empty() {
             (parts::section("dwarf", "Dependencies and macro bodies", &html! {

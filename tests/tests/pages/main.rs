@@ -159,7 +159,7 @@ fn every_page_is_sound(browser: &Browser, folder: &Path) {
 }
 
 #[test]
-#[ignore = "needs the report of a large crate in STATECOV_PAGES; .ci/check-pages gives it smoltcp's"]
+#[ignore = "needs the report of a large crate in STATECOV_PAGES; .ci/check-smoltcp gives it smoltcp's"]
 fn the_report_of_a_large_crate() {
     let folder = PathBuf::from(std::env::var_os("STATECOV_PAGES").expect("STATECOV_PAGES is set"));
     let bytes: u64 =

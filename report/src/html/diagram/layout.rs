@@ -33,6 +33,8 @@ struct Plan {
 
 /// Beyond this many edges a better drawing is not worth its time.
 const THOROUGH_EDGES: usize = 60;
+/// An edge has a waypoint in each row that it passes. Many of them mean a tangle, and a slow layout.
+const MOST_WAYPOINTS: usize = 1500;
 
 /// Lays a picture out from top to bottom.
 pub fn layout(picture: &Picture) -> Result<Layout, LayoutError> {
@@ -71,6 +73,7 @@ fn options(picture: &Picture) -> LayoutOptions {
     let mut options = LayoutOptions::process_map();
     options.direction = Direction::TopBottom;
     options.effort = if picture.edges.len() > THOROUGH_EDGES { Effort::Fast } else { Effort::Balanced };
+    options.limits.max_dummies = Some(MOST_WAYPOINTS);
     options.routing.bundle_parallel = false;
     options.routing.centre_ports = PortCentring::Round;
     options.spacing.layer_gap = 22.0;

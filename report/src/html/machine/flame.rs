@@ -1,5 +1,6 @@
 //! A machine's flame graph, with its states at the root.
 
+use inferno::flamegraph::color::{BackgroundColor, BasicPalette, Palette};
 use inferno::flamegraph::{self, Options};
 use itertools::Itertools;
 use maud::{Markup, html};
@@ -28,6 +29,8 @@ pub fn page(view: &View<'_>) -> Option<Page> {
     options.count_name = "blocks".to_owned();
     options.image_width = Some(1200);
     options.deterministic = true;
+    options.colors = Palette::Basic(BasicPalette::Aqua);
+    options.bgcolors = Some(BackgroundColor::Grey);
     let mut bytes = Vec::new();
     flamegraph::from_lines(&mut options, stacks.iter().map(String::as_str), &mut bytes).ok()?;
     Some(Page { path: view.flame_page.clone(), bytes })

@@ -10,25 +10,65 @@ use super::{View, violation};
 use crate::coverage::Metric;
 use crate::html::diagram::{self, Edge, Node, NodeId, Picture, Shade, Shape, Status};
 
-/// The machine's diagram, unless it is too large to draw.
-pub fn whole<'v>(view: &'v View<'_>) -> &'v Markup {
-    view.diagram.get_or_init(|| {
+/// A state with more ways in and out than this has only its tables.
+const MOST_NEIGHBOURS: usize = 24;
+
+/// A machine's diagram.
+pub enum Drawing {
+    Whole(Markup),
+    /// It is too large to draw at once, so each state's page has a part.
+    InParts {
+        picture: Picture,
+        /// The nodes of each state of the code.
+        nodes: Vec<Vec<NodeId>>,
+        /// The edges that start or end at each node.
+        edges: HashMap<NodeId, Vec<usize>>,
+    },
+}
+
+fn drawing<'v>(view: &'v View<'_>) -> &'v Drawing {
+    view.drawing.get_or_init(|| {
+        let mut painter = Painter { view, picture: Picture::default(), nodes: HashMap::new() };
+        if let Some(spec) = &view.machine.spec {
+            painter.add_spec(&spec.model);
+        }
+        let shown = view.machine.states.iter().filter(|state| state.reached || view.machine.spec.is_none());
+        shown.for_each(|state| painter.add_code_state(&state.name));
+        painter.add_undrawn_edges();
+        let Painter { picture, mut nodes, .. } = painter;
         let title = format!("The states and transitions of {}", view.machine.name);
-        diagram::figure(&picture(view), &title).unwrap_or_else(|| {
-            html! { p.notice { "This machine is too large to draw. Each state's page lists the ways into and out of it." } }
+        diagram::figure(&picture, &title).map(Drawing::Whole).unwrap_or_else(|| {
+            let ends = picture
+                .edges
+                .iter()
+                .enumerate()
+                .flat_map(|(index, edge)| [(edge.from, index), (edge.to, index)]);
+            let nodes =
+                view.machine.states.iter().map(|state| nodes.remove(&*state.name).unwrap_or_default());
+            Drawing::InParts { edges: ends.into_group_map(), nodes: nodes.collect(), picture }
         })
     })
 }
 
-fn picture(view: &View<'_>) -> Picture {
-    let mut painter = Painter { view, picture: Picture::default(), nodes: HashMap::new() };
-    if let Some(spec) = &view.machine.spec {
-        painter.add_spec(&spec.model);
+/// The machine's diagram, or why there is none.
+pub fn whole(view: &View<'_>) -> Markup {
+    html! {
+        @match drawing(view) {
+            Drawing::Whole(figure) => (figure),
+            Drawing::InParts { .. } => p.notice { "This machine is too large to draw at once. Each state's page draws its neighbours." },
+        }
     }
-    let undrawn = view.machine.states.iter().filter(|state| state.reached || view.machine.spec.is_none());
-    undrawn.for_each(|state| painter.add_code_state(&state.name));
-    painter.add_undrawn_edges();
-    painter.picture
+}
+
+/// A state with its neighbours, if the machine is too large to draw at once.
+pub fn neighbours(view: &View<'_>, state: usize) -> Option<Markup> {
+    let Drawing::InParts { picture, nodes, edges } = drawing(view) else { return None };
+    let around = nodes[state].iter().flat_map(|&node| picture.path(node));
+    let near =
+        around.filter_map(|node| edges.get(&node)).flatten().copied().unique().take(MOST_NEIGHBOURS + 1);
+    let near = Some(near.collect_vec()).filter(|near| near.len() <= MOST_NEIGHBOURS)?;
+    let title = format!("{} and its neighbours", view.machine.states[state].name);
+    diagram::figure(&picture.part(&nodes[state], &near), &title)
 }
 
 struct Painter<'v, 'c> {

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use maud::{Markup, html};
 use statecov_spec::StateId;
 
-use super::{View, arrow, matrix, subpage, tables, visits};
+use super::{View, arrow, matrix, picture, subpage, tables, visits};
 use crate::coverage::{FileCoverage, FileId, Metric, Scope};
 use crate::html::excerpt::{self, Chosen, Pick};
 use crate::html::{Page, Site, parts, tree};
@@ -28,11 +28,10 @@ pub fn page(site: &Site<'_>, view: &View<'_>, index: usize) -> Page {
         .into_iter()
         .map(|file| (file, site.coverage.file(file, scope)))
         .collect_vec();
-    let dwarf = files
-        .iter()
-        .map(|(file, covered)| (*file, tree::line_total(covered.lines.iter().filter(|line| line.dwarf))));
+    let dwarf = files.iter().map(|(file, covered)| (*file, &covered.lines[..]));
     let [elsewhere, nowhere] = [true, false].map(|ran| missed(site, view, scope, &files, ran));
     let sections = [
+        ("neighbours", "Neighbours", picture::neighbours(view, index).unwrap_or_default()),
         (
             "arrows",
             "Arrows that no test takes",

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use maud::{Markup, html};
 use statecov_spec::{ArrowId, Binding, StateId};
 
+use super::picture::Drawing;
 use crate::coverage::{Arrow, Coverage, FileId, Machine, Scope, Transition};
 use crate::html::diagram::Status;
 use crate::html::links::Namer;
@@ -25,8 +26,8 @@ pub struct View<'c> {
     /// The pages of the spec's states that do not stand for exactly one state of the code.
     pub group_pages: HashMap<StateId, String>,
     pub states: Vec<Around>,
-    /// The diagram, which is on two pages.
-    pub diagram: OnceLock<Markup>,
+    /// Made by the first page that needs it.
+    pub drawing: OnceLock<Drawing>,
     positions: HashMap<&'c str, usize>,
     /// The lines that ran in any step, in order.
     ran: HashMap<FileId, Vec<u32>>,
@@ -77,7 +78,7 @@ impl<'c> View<'c> {
                 .collect(),
             group_pages: groups.map(|((id, state), _)| (id, page("state", &[&state.name]))).collect(),
             states: vec![Around::default(); machine.states.len()],
-            diagram: OnceLock::new(),
+            drawing: OnceLock::new(),
             positions: machine
                 .states
                 .iter()

@@ -49,7 +49,7 @@ fn page(site: &Site<'_>, file: FileId, scopes: &[Scope]) -> Page {
         p.crumbs { a href="index.html#files" { "files" } }
         h1.path { (path) }
         div #totals { (parts::tiles(&whole.totals)) }
-        @if whole.lines.iter().any(|line| line.dwarf) { p.notice { "Lines marked ◇ come from DWARF. " (tree::DWARF_CAVEAT) } }
+        @if whole.lines.iter().any(|line| line.dwarf) { p.notice { "◇ " (tree::DWARF_CAVEAT) } }
         form #selector hidden {
             @for (id, title) in [("state", "State"), ("transition", "Transition"), ("test", "Test")] {
                 label { (title) " " select id=(id) {} }
