@@ -64,6 +64,7 @@ pub fn machine(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// }
 /// ```
 ///
+/// Without `event`, the event is called `record`.
 /// It also takes `spec`, `transient`, `names` and `depth`, as [`machine`](macro@machine) does. The three
 /// values are only borrowed. A plain build does not evaluate them, so they should have no side effects.
 #[proc_macro]

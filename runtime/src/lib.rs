@@ -54,6 +54,7 @@ pub const SOURCES: &[(&str, &str)] = sources![
     "gate.rs",
     "layout.rs",
     "lib.rs",
+    "machine/exclusion.rs",
     "machine/instance.rs",
     "machine/mod.rs",
     "machine/outcome.rs",

@@ -3,6 +3,7 @@
 mod clean;
 mod completions;
 mod generate;
+mod init;
 mod report;
 mod review;
 mod show_env;
@@ -26,6 +27,8 @@ pub enum Command {
     Report(report::Arguments),
     /// Write Markdown on the coverage of a change, for a pull request
     Review(review::Arguments),
+    /// Look for state machines, and write a statecov.toml that declares them
+    Init(init::Arguments),
     /// Show, check, infer and accept diagrams
     Spec(spec::Arguments),
     /// Work out tests from a spec, or try the events that it forbids
@@ -47,6 +50,7 @@ impl Command {
             Self::Run(arguments) => test::run(Tool::Run, &arguments),
             Self::Report(arguments) => report::run(arguments),
             Self::Review(arguments) => review::run(&arguments),
+            Self::Init(arguments) => init::run(&arguments),
             Self::Spec(arguments) => spec::run(arguments),
             Self::Generate(arguments) => generate::run(&arguments),
             Self::ShowEnv(arguments) => show_env::run(&arguments),

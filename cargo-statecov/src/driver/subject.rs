@@ -135,6 +135,7 @@ fn with_input<T>(
     work: impl FnOnce(&Input) -> T,
 ) -> T {
     work(&Input {
+        is_set: &|_| Some(true),
         base: &workspace.root,
         name: &target.name.replace('-', "_"),
         root: &pathdiff::diff_paths(&target.src_path, &workspace.root).unwrap_or_default(),

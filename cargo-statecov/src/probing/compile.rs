@@ -1,5 +1,6 @@
 //! Compiles one crate with as many probes as it will take.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -139,7 +140,13 @@ impl<'a> Job<'a> {
         let is_test_target = env::var_os("CARGO_TARGET_TMPDIR")
             .is_some_and(|folder| Path::new(&folder).starts_with(&self.settings.build_folder))
             || self.out_folder.ends_with("examples");
+        let options = LazyCell::new(|| self.plain.clone().with(["--print=cfg"]).command().output().ok());
+        let is_set = |option: &str| {
+            let printed = options.as_ref().filter(|it| it.status.success())?;
+            Some(String::from_utf8_lossy(&printed.stdout).lines().any(|line| line == option))
+        };
         krate::plan(&Input {
+            is_set: &is_set,
             base: &root,
             name: self.name,
             root: &self.root,

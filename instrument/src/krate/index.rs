@@ -6,6 +6,7 @@ use syn::{Item, UseTree};
 
 use super::items::Located;
 use super::load::ModulePath;
+use crate::machine::returned::referent;
 use crate::syntax;
 
 /// A definition's path from the crate's root.
@@ -21,6 +22,8 @@ struct Scope {
 pub(super) struct Index<'a> {
     scopes: HashMap<ModulePath, Scope>,
     definitions: HashMap<Definition, &'a Located<'a>>,
+    /// The type aliases, by their own names.
+    aliases: HashMap<String, Vec<&'a Located<'a>>>,
     /// Edition 2015 starts the paths of `use` at the root.
     from_root: bool,
 }
@@ -50,8 +53,8 @@ impl Scope {
 
 impl<'a> Index<'a> {
     pub fn new(items: &'a [Located<'a>], edition: u16) -> Self {
-        let mut index =
-            Self { scopes: HashMap::new(), definitions: HashMap::new(), from_root: edition == 2015 };
+        let (scopes, definitions, aliases) = Default::default();
+        let mut index = Self { scopes, definitions, aliases, from_root: edition == 2015 };
         for located in items {
             let scope = index.scopes.entry(located.module.clone()).or_default();
             let name = match &*located.item {
@@ -68,6 +71,7 @@ impl<'a> Index<'a> {
                 Item::Type(syn::ItemType { ident, ty, .. }) => {
                     let path = if let syn::Type::Path(it) = &**ty { segments(&it.path) } else { Vec::new() };
                     scope.add(syntax::plain(ident), Some(path));
+                    index.aliases.entry(syntax::plain(ident)).or_default().push(located);
                     continue;
                 }
                 // A macro such as `pin_project!` defines the type that it is given.
@@ -156,6 +160,37 @@ impl<'a> Index<'a> {
         let syn::Type::Path(it) = of else { return None };
         let found = self.resolve(module, &segments(&it.path));
         self.definition(found.first().filter(|_| found.len() == 1)?)
+    }
+
+    /// What an impl is for, through any references.
+    pub fn self_type(&self, owner: &Located) -> BTreeSet<Definition> {
+        let Item::Impl(it) = &*owner.item else { return BTreeSet::new() };
+        match referent(&it.self_ty) {
+            syn::Type::Path(of) if !it.generics.type_params().any(|it| of.path.is_ident(&it.ident)) => {
+                self.resolve(&owner.module, &segments(&of.path))
+            }
+            _ => BTreeSet::new(),
+        }
+    }
+
+    /// The alias of this name that lies nearest to a module, unless a type has the name there.
+    pub fn alias(&self, module: &[String], name: &str) -> Option<&'a Located<'a>> {
+        let name = [name.to_owned()];
+        let nearness = |it: &&Located| it.module.iter().zip(module).take_while(|(a, b)| a == b).count();
+        let nearest = self.aliases.get(&name[0])?.iter().copied().max_by_key(nearness)?;
+        let is_taken = || self.resolve(module, &name).iter().any(|it| it.ends_with(&name));
+        (nearest.module == module || !is_taken()).then_some(nearest)
+    }
+
+    /// Whether a path in a module names this item of another crate, as it is or through `use`.
+    pub fn is_foreign(&self, module: &[String], path: &[String], wanted: &[&str]) -> bool {
+        let (Some(scope), Some((first, rest))) = (self.scopes.get(module), path.split_first()) else {
+            return path == wanted;
+        };
+        let mut imports = scope.names.get(first).into_iter().flatten().flatten();
+        path == wanted
+            || imports.any(|start| [start, rest].concat() == wanted)
+            || scope.globs.iter().any(|start| [start, path].concat() == wanted)
     }
 
     /// The paths of the types and functions outside tests, for suggestions.

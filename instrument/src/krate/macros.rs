@@ -1,6 +1,6 @@
 //! What the crate's own `macro_rules!` do with their arguments.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use syn::visit::Visit;
@@ -8,9 +8,9 @@ use syn::visit::Visit;
 use super::load::Source;
 use crate::syntax;
 
-/// The crate's macros by name, each with whether it only passes items on.
+/// The crate's macros by name, each with whether it only passes items on, and those that spell out `enum`.
 #[derive(Default)]
-pub(crate) struct Macros(BTreeMap<String, bool>);
+pub(crate) struct Macros(BTreeMap<String, bool>, BTreeSet<String>);
 
 /// The kinds of fragment in a matcher.
 fn fragments(matcher: TokenStream, kinds: &mut Vec<String>) {
@@ -43,6 +43,9 @@ impl Visit<'_> for Macros {
     fn visit_item_macro(&mut self, it: &syn::ItemMacro) {
         if let Some(name) = &it.ident {
             *self.0.entry(syntax::plain(name)).or_insert(true) &= passes_items(&it.mac.tokens);
+            self.1.extend(
+                syntax::mentions(&it.mac.tokens, &|word| word == "enum").then(|| syntax::plain(name)),
+            );
         }
     }
 }
@@ -59,6 +62,12 @@ impl Macros {
 
     pub fn defines(&self, name: &str) -> bool {
         self.0.contains_key(name)
+    }
+
+    /// Whether a call is of the crate's own macro, which emits an enum that it is given without looking at it.
+    pub(super) fn passes_tokens(&self, call: &syn::Macro) -> bool {
+        let name = syntax::last_name(&call.path);
+        self.0.get(&name) == Some(&false) && !self.1.contains(&name)
     }
 
     /// What about the crate's macros bears on how this text gets its probes.

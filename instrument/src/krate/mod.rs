@@ -1,12 +1,15 @@
 //! Plans the probes of a whole crate.
 
+pub mod discovery;
 mod index;
 mod items;
 mod load;
 mod machines;
 mod macros;
 mod naming;
+mod objects;
 mod parse;
+mod parts;
 pub mod survey;
 mod test_code;
 mod upkeep;
@@ -96,8 +99,16 @@ pub struct Input<'a> {
     pub values: &'a BTreeMap<String, Values>,
     /// What gets probes.
     pub options: &'a Options,
+    /// Whether the build has a `cfg` option, spelled as `rustc --print cfg` does; none if that is not known.
+    pub is_set: &'a dyn Fn(&str) -> Option<bool>,
     /// Gives a file's text.
     pub read: &'a dyn Fn(&Path) -> Option<String>,
+}
+
+impl Input<'_> {
+    fn has_option(&self, option: &syn::Meta) -> Option<bool> {
+        (self.is_set)(&crate::syntax::text(option).replacen(" = ", "=", 1))
+    }
 }
 
 /// One file, planned.
@@ -131,7 +142,7 @@ pub struct Planned {
     pub routes: BTreeSet<PathBuf>,
     /// The machines, each with the region of each of its methods.
     pub machines: Vec<(Declared, Vec<Region>)>,
-    /// Files that could not be parsed.
+    /// Files that could not be parsed, and methods that only a macro spells out.
     pub unparsed: Vec<Unmeasured>,
     /// See [`crate::unit::Unit::paths`].
     pub paths: Vec<String>,
@@ -148,7 +159,7 @@ pub fn plan(input: &Input) -> Planned {
     let mut planned = Planned::default();
     upkeep::plan(input, &loaded.sources, &items, &mut plans);
     if input.options.stateful {
-        machines::plan(input, &loaded.sources, &items, &mut plans, &mut planned);
+        machines::plan(input, &loaded.sources, &items, &macros, &mut plans, &mut planned);
     }
     for (source, mut plan) in loaded.sources.iter().zip(plans) {
         let measured = input.options.include_tests || !source.is_test;
@@ -157,5 +168,6 @@ pub fn plan(input: &Input) -> Planned {
         });
         planned.files.push(FilePlan { path: source.path.clone(), source: source.text.clone(), plan, map });
     }
-    Planned { routes: loaded.routes, unparsed: loaded.unparsed, ..planned }
+    planned.unparsed.extend(loaded.unparsed);
+    Planned { routes: loaded.routes, ..planned }
 }

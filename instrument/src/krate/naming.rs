@@ -1,11 +1,9 @@
-//! Gives the runtime the names of the crate's variants and of the types behind its trait objects.
+//! Gives the runtime the names of the crate's variants.
 
-use std::collections::BTreeSet;
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use syn::{Fields, Item, ItemEnum, Type};
 
-use proc_macro2::{TokenStream, TokenTree};
-use quote::ToTokens;
-use syn::{Fields, Item, ItemEnum, ItemTrait, Type};
-
+use super::Macros;
 use super::items::Located;
 use crate::edit::{Layer, Plan, Purpose};
 use crate::syntax::{self, RUNTIME};
@@ -90,16 +88,26 @@ fn enum_impls(it: &ItemEnum) -> [String; 2] {
     [format!("{} {{ {methods} }}", head("Named")), format!("{} {{}}", head("Nested"))]
 }
 
-pub(super) fn name_enums(items: &[Located], plans: &mut [Plan]) {
+pub(super) fn name_enums(items: &[Located], macros: &Macros, plans: &mut [Plan]) {
     for located in items {
         let plan = &mut plans[located.file];
         match &*located.item {
             Item::Enum(it) => {
                 append(plan, Purpose::Optional, it.brace_token.span.close(), &it.attrs, &enum_impls(it))
             }
+            // An exported macro is also expanded where there is no runtime, as in a doctest.
+            Item::Macro(it) if it.ident.is_some() => {
+                if !it.attrs.iter().any(|it| syntax::text(&it.meta).contains("macro_export")) {
+                    let rules =
+                        it.mac.tokens.clone().into_iter().filter(|it| matches!(it, TokenTree::Group(_)));
+                    name_in_rule(rules.skip(1).step_by(2).collect(), plan);
+                }
+            }
             Item::Macro(call) => {
-                if let Some(Item::Enum(it)) = item_in(call) {
-                    let end = call.semi_token.map_or(call.mac.delimiter.span().close(), |semi| semi.span);
+                let end = call.semi_token.map_or(call.mac.delimiter.span().close(), |semi| semi.span);
+                let passed = macros.passes_tokens(&call.mac).then(|| call.mac.parse_body::<syn::File>().ok());
+                for item in passed.flatten().into_iter().flat_map(|file| file.items).chain(item_in(call)) {
+                    let Item::Enum(it) = item else { continue };
                     append(
                         plan,
                         Purpose::Optional,
@@ -114,82 +122,27 @@ pub(super) fn name_enums(items: &[Located], plans: &mut [Plan]) {
     }
 }
 
-/// Adds the traits that follow `dyn` in these tokens, and in the aliases that they mention.
-pub(super) fn find_objects(tokens: TokenStream, items: &[Located], found: &mut BTreeSet<String>) {
+/// Names the enums that a macro's rule defines. The copy of each body is filled in just as the body is.
+fn name_in_rule(tokens: TokenStream, plan: &mut Plan) {
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    let is =
+        |token: &TokenTree, text: &str| !matches!(token, TokenTree::Group(_)) && token.to_string() == text;
     for (index, token) in tokens.iter().enumerate() {
-        match token {
-            TokenTree::Group(group) => find_objects(group.stream(), items, found),
-            TokenTree::Ident(word) if word == "dyn" => {
-                let is_path =
-                    |token: &&TokenTree| matches!(token, TokenTree::Ident(_)) || token.to_string() == ":";
-                found.extend(tokens[index + 1..].iter().take_while(is_path).last().map(TokenTree::to_string));
+        let TokenTree::Group(body) = token else { continue };
+        let start = match &tokens[..index] {
+            [.., keyword, _] if is(keyword, "enum") => index - 1,
+            [.., keyword, dollar, _] if is(keyword, "enum") && is(dollar, "$") => index - 2,
+            // What another macro is given need not be items.
+            [.., bang] if is(bang, "!") => continue,
+            _ => {
+                name_in_rule(body.stream(), plan);
+                continue;
             }
-            TokenTree::Ident(word)
-                if word.to_string().starts_with(char::is_uppercase)
-                    && found.insert(format!("type {word}")) =>
-            {
-                for located in items {
-                    if let Item::Type(alias) = &*located.item
-                        && alias.ident == *word
-                    {
-                        find_objects(alias.ty.to_token_stream(), items, found);
-                    }
-                }
-            }
-            _ => {}
+        };
+        if body.delimiter() == Delimiter::Brace && !syntax::mentions(&body.stream(), &|word| word == "cfg") {
+            let copy = syntax::text(&tokens[start..=index].iter().cloned().collect::<TokenStream>());
+            let call = format!("{RUNTIME}::name_enum! {{ {copy} }}");
+            append(plan, Purpose::Optional, body.span_close(), &[], &[call]);
         }
     }
-}
-
-pub(super) fn name_objects(traits: &BTreeSet<String>, items: &[Located], plans: &mut [Plan]) {
-    for located in items {
-        if let Item::Trait(it) = &*located.item
-            && traits.contains(&it.ident.to_string())
-        {
-            name_object(it, &mut plans[located.file]);
-        }
-    }
-}
-
-fn name_object(it: &ItemTrait, plan: &mut Plan) {
-    let mut generics = it.generics.clone();
-    let (_, arguments, bounds) = it.generics.split_for_impl();
-    let mut arguments = syntax::text(&arguments)
-        .trim_start_matches('<')
-        .trim_end_matches('>')
-        .trim_end_matches([',', ' '])
-        .to_owned();
-    for item in &it.items {
-        if let syn::TraitItem::Type(associated) = item {
-            let (name, parameter) = (&associated.ident, quote::format_ident!("__{}", associated.ident));
-            let limits = &associated.bounds;
-            generics.params.push(syn::parse_quote!(#parameter: #limits));
-            arguments += &format!("{}{name} = {parameter}", if arguments.is_empty() { "" } else { ", " });
-        }
-    }
-    let (parameters, bounds) = (syntax::text(&generics.split_for_impl().0), syntax::text(&bounds));
-    let object = |markers: &str| {
-        format!(
-            "impl{parameters} {RUNTIME}::name::Named for dyn {}<{arguments}> {markers} + '_ {bounds} {{ \
-             fn name(&self, __out: &mut {RUNTIME}::name::Name) {{ __out.type_itself({RUNTIME}::name::Concrete::__statecov_type(self)) }} }}",
-            it.ident
-        )
-    };
-    append(
-        plan,
-        Purpose::Optional,
-        it.brace_token.span.close(),
-        &it.attrs,
-        &["", "+ Send", "+ Sync", "+ Send + Sync"].map(object),
-    );
-    let Some(group) = plan.wraps.last().map(|wrap| wrap.group) else { return };
-    let (before, text) = match it.colon_token {
-        Some(colon) => (colon.span, format!("{RUNTIME}::name::Concrete +")),
-        None => (
-            it.generics.gt_token.map_or(it.ident.span(), |gt| gt.span),
-            format!(": {RUNTIME}::name::Concrete"),
-        ),
-    };
-    plan.wrap(group, Layer::Call, before.byte_range(), "", text);
 }

@@ -31,11 +31,16 @@ pub(crate) fn is_test_code(attributes: &[Attribute]) -> bool {
 
 /// A predicate's value in a build without tests, if that alone settles it.
 fn outside_tests(predicate: &Meta) -> Option<bool> {
-    let Meta::List(list) = predicate else { return predicate.path().is_ident("test").then_some(false) };
+    settle(predicate, &|option| option.path().is_ident("test").then_some(false))
+}
+
+/// A `cfg` predicate's value, if what is known of its options settles it.
+pub(super) fn settle(predicate: &Meta, is_set: &dyn Fn(&Meta) -> Option<bool>) -> Option<bool> {
+    let Meta::List(list) = predicate else { return is_set(predicate) };
     let operands = list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated).ok()?;
-    let values: Vec<Option<bool>> = operands.iter().map(outside_tests).collect();
+    let values: Vec<Option<bool>> = operands.iter().map(|operand| settle(operand, is_set)).collect();
     let settled_by = |value: bool| {
-        let all_others = !values.is_empty() && values.iter().all(|it| *it == Some(!value));
+        let all_others = values.iter().all(|it| *it == Some(!value));
         if values.contains(&Some(value)) { Some(value) } else { all_others.then_some(!value) }
     };
     match syntax::last_name(&list.path).as_str() {

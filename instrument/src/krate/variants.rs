@@ -10,7 +10,7 @@ use crate::machine::returned::{type_arguments, type_name};
 use crate::syntax;
 
 /// Looks through what holds a value without adding states of its own.
-fn held(mut of: &Type) -> &Type {
+pub(super) fn held(mut of: &Type) -> &Type {
     loop {
         of = match (of, type_name(of).as_deref(), type_arguments(of).as_slice()) {
             (Type::Reference(it), ..) => &it.elem,
@@ -22,14 +22,19 @@ fn held(mut of: &Type) -> &Type {
     }
 }
 
-/// The variants of the enum that a variable and its fields lead to. Empty unless that is certain.
-pub(super) fn of_path(
-    index: &Index,
+/// An enum of the crate.
+pub(super) struct Enum<'a> {
+    pub definition: &'a syn::ItemEnum,
+    module: &'a [String],
+}
+
+/// The enum that a variable and its fields lead to, if that is certain.
+pub(super) fn enum_at<'a>(
+    index: &Index<'a>,
     owner: &Located,
     function: Function,
     names: &[String],
-    nests: bool,
-) -> Option<Vec<String>> {
+) -> Option<Enum<'a>> {
     let (root, fields) = names.split_first()?;
     let of = function.signature.inputs.iter().find_map(|input| match (input, &*owner.item) {
         (FnArg::Receiver(_), Item::Impl(it)) if root == "self" => Some(&*it.self_ty),
@@ -45,13 +50,28 @@ pub(super) fn of_path(
         })?;
         located = index.item_of(&located.module, held(&field.ty))?;
     }
-    let Item::Enum(it) = &*located.item else { return None };
-    let is_payload = |field: &syn::Field| {
-        index.item_of(&located.module, &field.ty).is_some_and(|it| matches!(&*it.item, Item::Struct(_)))
-    };
-    let is_certain = |variant: &syn::Variant| {
-        syntax::conditions(&variant.attrs).is_empty()
-            && (!nests || nested_field(variant).is_none_or(is_payload))
-    };
-    it.variants.iter().map(|variant| is_certain(variant).then(|| syntax::plain(&variant.ident))).collect()
+    let Item::Enum(definition) = &*located.item else { return None };
+    Some(Enum { definition, module: &located.module })
+}
+
+impl Enum<'_> {
+    /// Empty unless they are certain.
+    pub fn variants(&self, index: &Index, nests: bool) -> Vec<String> {
+        let is_payload = |field: &syn::Field| {
+            index.item_of(self.module, &field.ty).is_some_and(|it| matches!(&*it.item, Item::Struct(_)))
+        };
+        let name = |variant: &syn::Variant| {
+            let is_flat = !nests || nested_field(variant).is_none_or(is_payload);
+            (is_flat && syntax::conditions(&variant.attrs).is_empty()).then(|| syntax::plain(&variant.ident))
+        };
+        self.definition.variants.iter().map(name).collect::<Option<_>>().unwrap_or_default()
+    }
+}
+
+/// How many types and constants a struct takes, and the name of the last one's default, if it is a type with one.
+pub(super) fn default_state(item: &Item) -> Option<(usize, String)> {
+    let Item::Struct(syn::ItemStruct { generics, .. }) = item else { return None };
+    let syn::GenericParam::Type(last) = generics.params.last()? else { return None };
+    let count = generics.params.len() - generics.lifetimes().count();
+    Some((count, type_name(&last.default.as_ref()?.1)?))
 }

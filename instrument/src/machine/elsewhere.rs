@@ -1,45 +1,99 @@
 //! Writes of the state that a step makes through functions which are not the machine's.
 
-use std::ops::Range;
-
 use proc_macro2::Span;
-use syn::Expr;
 use syn::visit::{self, Visit};
+use syn::{Expr, FnArg, ReceiverKind, Stmt, Type};
 
-use super::{Machine, Sight};
+use super::returned::{referent, type_name};
+use super::{Function, Machine, Sight};
 use crate::edit::{Layer, Plan, Purpose};
 use crate::syntax::{self, RUNTIME};
 
+struct Search<'a> {
+    machine: &'a Machine,
+    /// The `&mut` parameters, each with whether it refers to a value of the state's type.
+    lent: Vec<(String, bool)>,
+    probes: &'static str,
+    locate: &'a dyn Fn(Span) -> String,
+    plan: &'a mut Plan,
+}
+
+impl Search<'_> {
+    fn is_state(&self, place: &Expr) -> bool {
+        match place {
+            Expr::Field(it) => self.machine.fields().any(|name| syntax::text(&it.member) == name),
+            Expr::Unary(it) => self.is_state(&it.expr) || self.lent.contains(&(syntax::text(&it.expr), true)),
+            _ => false,
+        }
+    }
+
+    fn probe(&mut self, write: &Expr, place: &Expr) {
+        let (at, probes) = (syntax::first(write), self.probes);
+        let [first, last] =
+            [Sight::Before, Sight::MaybeWrite].map(|sight| self.machine.place(sight, &(self.locate)(at)));
+        let start = syntax::first(if let Expr::Unary(it) = place { &it.expr } else { place }).source_text();
+        let last = match self.lent.iter().find(|(name, _)| Some(name) == start.as_ref()) {
+            Some((name, _)) if probes == "machine" => format!("looked_through(&raw const *{name}, &{last})"),
+            _ => format!("look(&{last})"),
+        };
+        let group = self.plan.group(Purpose::Optional, at.start().line);
+        let before = format!("{{ {RUNTIME}::{probes}::look(&{first});");
+        let after = format!("; {RUNTIME}::{probes}::{last}; }}");
+        self.plan.wrap(group, Layer::Write, syntax::range(write), before, after);
+    }
+}
+
+impl Visit<'_> for Search<'_> {
+    fn visit_expr_closure(&mut self, it: &syn::ExprClosure) {
+        // Using a parameter whole would change what the closure captures.
+        let lent = std::mem::take(&mut self.lent);
+        self.visit_expr(&it.body);
+        self.lent = lent;
+    }
+
+    fn visit_stmt(&mut self, statement: &Stmt) {
+        if let Stmt::Expr(write @ Expr::MethodCall(it), Some(_)) = statement
+            && it.method == "set"
+            && self.is_state(&it.receiver)
+        {
+            self.probe(write, &it.receiver);
+        }
+        visit::visit_stmt(self, statement);
+    }
+
+    fn visit_expr(&mut self, expr: &Expr) {
+        if let Expr::Assign(it) = expr
+            && self.is_state(&it.left)
+        {
+            self.probe(expr, &it.left);
+        }
+        visit::visit_expr(self, expr);
+    }
+
+    fn visit_item(&mut self, _: &syn::Item) {}
+    fn visit_expr_const(&mut self, _: &syn::ExprConst) {}
+}
+
 impl Machine {
-    /// Puts a probe after each assignment to a field that has the state's name, in a function that is no step.
+    /// Looks around each assignment to a field with the state's name, or to a parameter of the state's type.
     pub(crate) fn plan_writes_elsewhere(
         &self,
-        function: super::Function,
+        function: Function,
+        state_types: &[String],
         locate: &dyn Fn(Span) -> String,
         plan: &mut Plan,
     ) {
-        struct Search<'a>(&'a Machine, Vec<(Span, Range<usize>)>);
-        impl Visit<'_> for Search<'_> {
-            fn visit_expr(&mut self, expr: &Expr) {
-                if let Expr::Assign(it) = expr
-                    && let Expr::Field(field) = &*it.left
-                    && self.0.fields().any(|name| syntax::text(&field.member) == name)
-                {
-                    self.1.push((syntax::first(expr), syntax::range(expr)));
-                }
-                visit::visit_expr(self, expr);
+        let is_state = |of: &Type| type_name(referent(of)).is_some_and(|name| state_types.contains(&name));
+        let lent = function.signature.inputs.iter().filter_map(|input| match input {
+            FnArg::Receiver(syn::Receiver { kind: ReceiverKind::Reference(.., Some(_)), .. }) => {
+                Some(("self".to_owned(), is_state(&function.owner?.self_ty)))
             }
-
-            fn visit_item(&mut self, _: &syn::Item) {}
-            fn visit_expr_const(&mut self, _: &syn::ExprConst) {}
-        }
-        let mut search = Search(self, Vec::new());
-        search.visit_block(function.body);
+            FnArg::Typed(it) if matches!(&*it.ty, Type::Reference(it) if it.mutability.is_some()) => {
+                Some((syntax::text(&it.pat), is_state(&it.ty)))
+            }
+            _ => None,
+        });
         let probes = if function.signature.constness.is_some() { "constant" } else { "machine" };
-        for (at, range) in search.1 {
-            let group = plan.group(Purpose::Optional, at.start().line);
-            let after = format!(", &{})", self.place(Sight::MaybeWrite, &locate(at)));
-            plan.wrap(group, Layer::Write, range, format!("{RUNTIME}::{probes}::looked("), after);
-        }
+        Search { machine: self, lent: lent.collect(), probes, locate, plan }.visit_block(function.body);
     }
 }

@@ -23,6 +23,8 @@ pub use declaration::Declaration;
 pub use record::Record;
 pub use tokens::{check_item, expand};
 pub use values::{Parameter, Values, value_at};
+#[cfg(feature = "rewrite")]
+pub(crate) use writes::place_names;
 
 use crate::syntax::{self, RUNTIME};
 use path::{Getters, StatePath};
@@ -41,6 +43,8 @@ pub(crate) struct Machine {
     depth: u8,
     has_names: bool,
     noting: Option<values::Noting>,
+    /// For typestate: how many parameters the type has, and the default of the last, if it has one.
+    pub default_state: Option<(usize, String)>,
 }
 
 /// A function of a machine.
@@ -49,23 +53,29 @@ pub(crate) struct Function<'a> {
     pub attributes: &'a [syn::Attribute],
     pub signature: &'a syn::Signature,
     pub body: &'a syn::Block,
+    pub owner: Option<&'a syn::ItemImpl>,
 }
 
 /// What planning needs to know beyond the function itself.
 pub(crate) struct Surroundings<'a> {
     /// A token's `path:line`.
     pub locate: &'a dyn Fn(Span) -> String,
-    /// The names of the machine's methods that have probes.
-    pub steps: &'a [String],
+    /// The machine's functions.
+    pub methods: Getters<'a>,
     /// The names of the types whose impls make up the machine.
     pub types: &'a [String],
     /// A method that reads the state, for an impl that cannot see the field.
     pub reader: Option<&'a str>,
+    /// The crate's types, which the attribute's macro cannot see.
+    pub definitions: Option<&'a dyn returned::Definitions>,
+    /// Whether a probe that does not compile can be given up.
+    pub can_retry: bool,
 }
 
 /// The functions with a body in an impl or a trait, or a function alone.
 pub(crate) fn functions(item: &syn::Item) -> Vec<Function<'_>> {
-    let function = |attributes, signature, body| Function { attributes, signature, body };
+    let owner = if let syn::Item::Impl(it) = item { Some(it) } else { None };
+    let function = |attributes, signature, body| Function { attributes, signature, body, owner };
     match item {
         syn::Item::Fn(it) => vec![function(&it.attrs, &it.sig, &it.block)],
         syn::Item::Impl(it) => {
@@ -83,16 +93,16 @@ pub(crate) fn functions(item: &syn::Item) -> Vec<Function<'_>> {
 pub(crate) fn default_name(item: &syn::Item) -> Option<String> {
     match item {
         syn::Item::Fn(it) => Some(syntax::plain(&it.sig.ident)),
-        syn::Item::Impl(it) => {
-            Some(returned::type_name(&it.self_ty).unwrap_or_else(|| syntax::text(&it.self_ty)))
-        }
+        syn::Item::Impl(it) => Some(
+            returned::type_name(returned::referent(&it.self_ty)).unwrap_or_else(|| syntax::text(&it.self_ty)),
+        ),
         _ => None,
     }
 }
 
 /// Says what is wrong with a declaration's `state` or `event`, if anything is.
 pub fn check(declaration: &Declaration) -> Result<(), String> {
-    Machine::new(declaration, "", &|_| None).map(drop)
+    Machine::new(declaration, "", &[]).map(drop)
 }
 
 impl Machine {
@@ -137,6 +147,7 @@ impl Machine {
             depth: declaration.depth.unwrap_or(u8::MAX).max(1),
             has_names: !declaration.names.is_empty(),
             noting: None,
+            default_state: None,
         }
     }
 
@@ -156,8 +167,15 @@ impl Machine {
 
     /// The runtime's `Place`.
     fn place(&self, sight: Sight, at: &str) -> String {
+        self.place_under(false, sight, at)
+    }
+
+    /// The same, at which the state's lock may be held.
+    fn place_under(&self, lock: bool, sight: Sight, at: &str) -> String {
+        let locked = lock && sight != Sight::Before;
         format!(
-            "{RUNTIME}::machine::Place {{ key: {:#x}, at: {at:?}, sight: {RUNTIME}::machine::Sight::{sight:?} }}",
+            "{RUNTIME}::machine::Place {{ key: {:#x}, at: {at:?}, locked: {locked}, \
+             sight: {RUNTIME}::machine::Sight::{sight:?} }}",
             self.key()
         )
     }
@@ -170,7 +188,15 @@ impl Machine {
         };
         let parts: Vec<String> = self.state.iter().enumerate().map(part).collect();
         match parts.as_slice() {
-            [] => format!("__statecov_out.type_state({RUNTIME}::name::type_of(__statecov_root));"),
+            [] => {
+                let name = format!("{RUNTIME}::name::type_of(__statecov_root)");
+                match &self.default_state {
+                    Some((count, default)) => {
+                        format!("__statecov_out.type_state_or({name}, {count}, {default:?});")
+                    }
+                    None => format!("__statecov_out.type_state({name});"),
+                }
+            }
             [only] => only.clone(),
             _ => format!(
                 "__statecov_out.piece(\"(\"); {} __statecov_out.piece(\")\");",
@@ -195,6 +221,11 @@ impl Machine {
     /// The last field of each part of the state, by which a write elsewhere is recognised.
     pub fn fields(&self) -> impl Iterator<Item = &str> {
         self.state.iter().filter_map(|path| path.fields().last())
+    }
+
+    /// Whether any part of the state lies in this field of the instance.
+    pub fn starts_at_field(&self, name: &str) -> bool {
+        self.state.iter().any(|path| path.fields().next() == Some(name))
     }
 
     /// The variable and fields that lead to the state, if it is one place.
@@ -225,6 +256,7 @@ fn reader(naming: &str) -> String {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Sight {
     Sample,
+    Before,
     Write,
     MaybeWrite,
     Start,

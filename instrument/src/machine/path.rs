@@ -6,11 +6,16 @@ use syn::{Expr, Stmt, UnOp};
 
 use crate::syntax::{self, RUNTIME};
 
-/// Finds the body of one of the machine's methods.
-pub(crate) type Getters<'a> = &'a dyn Fn(&str) -> Option<&'a syn::Block>;
+/// The machine's functions, among which a getter is looked for.
+pub(crate) type Getters<'a> = &'a [super::Function<'a>];
+
+/// The body of the function with this name.
+pub(super) fn body_of<'a>(getters: Getters<'a>, name: &str) -> Option<&'a syn::Block> {
+    getters.iter().find(|it| syntax::plain(&it.signature.ident) == name).map(|it| it.body)
+}
 
 /// Calls that wait or panic, each with the one that does neither.
-const ATTEMPTS: [(&str, &str); 9] = [
+pub(super) const ATTEMPTS: [(&str, &str); 9] = [
     ("lock", "try_lock"),
     ("try_lock", "try_lock"),
     ("blocking_lock", "try_lock"),
@@ -21,10 +26,7 @@ const ATTEMPTS: [(&str, &str); 9] = [
     ("borrow_mut", "try_borrow"),
     ("try_borrow_mut", "try_borrow"),
 ];
-const UNWRAPS: [&str; 3] = ["unwrap", "expect", "unwrap_or_else"];
-/// Calls that lead to the same place.
-const VIEWS: [&str; 8] =
-    ["as_mut", "as_ref", "get_mut", "get_unchecked_mut", "deref", "deref_mut", "project", "as_deref_mut"];
+pub(super) const UNWRAPS: [&str; 3] = ["unwrap", "expect", "unwrap_or_else"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Link {
@@ -91,6 +93,14 @@ impl StatePath {
         (self.names()[..=count].join("."), count)
     }
 
+    /// Whether a lock or a cell may lie at this many names: the state itself, or where the path takes one.
+    pub fn may_lock_at(&self, names: usize) -> bool {
+        let passed = &self.links[..self.links_behind_guard(names)];
+        let mut after_fields = passed.iter().rev().take_while(|link| !matches!(link, Link::Field(_)));
+        names > self.fields().count()
+            || after_fields.any(|link| matches!(link, Link::Attempt(call) if !call.is_empty()))
+    }
+
     /// How many links a lock's guard stands for, if it was taken at this many names.
     pub fn links_behind_guard(&self, names: usize) -> usize {
         let mut fields = 1;
@@ -116,7 +126,11 @@ impl StatePath {
         let (mut statements, mut value) = (String::new(), base.to_owned());
         let links = &self.links[skipped..];
         // Pointers are looked through anyway, and the root has been dereferenced already.
+        let mut is_field = false;
         for link in links.iter().skip_while(|link| **link == Link::Deref) {
+            if std::mem::replace(&mut is_field, matches!(link, Link::Field(_))) {
+                statements += &format!("{RUNTIME}::pass_through!(__statecov_out, {value});");
+            }
             match link {
                 Link::Field(name) => value += &format!(".{name}"),
                 Link::Kept(text) => value += text,
@@ -135,6 +149,17 @@ impl StatePath {
         let star = if ends_in_guard { "*" } else { "" };
         (statements, format!("{star}{value}"))
     }
+}
+
+/// The expression that is all of a body, but for the counters that the rewriter may have added.
+pub(super) fn sole_value(body: &syn::Block) -> Option<&Expr> {
+    let (Stmt::Expr(value, None), before) = body.stmts.split_last()? else { return None };
+    before.iter().all(is_probe).then_some(value)
+}
+
+fn is_probe(statement: &Stmt) -> bool {
+    let text = syntax::text(statement);
+    text.splitn(6, ' ').take(5).any(|word| word.starts_with("__statecov"))
 }
 
 fn refuse_waiting(tokens: &TokenStream, shown: &str) -> Result<(), String> {
@@ -169,6 +194,7 @@ fn chain(expr: &Expr, getters: Getters, depth: u8) -> Result<Option<StatePath>, 
         Expr::Paren(it) => (&it.expr, None),
         Expr::Reference(it) => (&it.expr, None),
         Expr::Await(it) => (&it.base, None),
+        Expr::Try(it) => (&it.expr, Some(Link::Attempt(String::new()))),
         Expr::Unary(it) if matches!(it.op, UnOp::Deref(_)) => (&it.expr, Some(Link::Deref)),
         Expr::Field(it) => (&it.base, Some(Link::Field(syntax::text(&it.member)))),
         Expr::Index(it) => (&it.expr, Some(Link::Kept(format!("[{}]", syntax::text(&it.index))))),
@@ -179,10 +205,10 @@ fn chain(expr: &Expr, getters: Getters, depth: u8) -> Result<Option<StatePath>, 
     if let Expr::MethodCall(it) = expr
         && path.root == "self"
         && path.links.is_empty()
-        && let Some(body) = getters(&syntax::plain(&it.method))
+        && let Some(body) = body_of(getters, &syntax::plain(&it.method))
     {
         // A getter is opened up, so that writes of its field are seen and its locks are only tried.
-        if let ([Stmt::Expr(value, None)], 0..4) = (body.stmts.as_slice(), depth)
+        if let (Some(value), 0..4) = (sole_value(body), depth)
             && let Some(inner) =
                 chain(value, getters, depth + 1)?.filter(|inner| inner.root == "self" && it.args.is_empty())
         {
@@ -191,6 +217,9 @@ fn chain(expr: &Expr, getters: Getters, depth: u8) -> Result<Option<StatePath>, 
         refuse_waiting(&body.to_token_stream(), &syntax::text(expr))?;
     }
     match (link, path.links.last()) {
+        (Some(Link::Kept(call)), _) if call == ".as_mut()" || call == ".as_deref_mut()" => {
+            path.links.push(Link::Kept(call.replace("as_mut", "as_ref").replace("_mut", "")));
+        }
         (Some(Link::Attempt(call)), Some(Link::Attempt(earlier)))
             if call.is_empty() && !earlier.is_empty() => {}
         (Some(Link::Attempt(call)), Some(Link::Field(_))) if call.is_empty() => {
@@ -209,9 +238,7 @@ fn call(call: &syn::ExprMethodCall) -> Result<Option<Link>, String> {
     }
     // An ordering's name need not be in scope in every impl, and a weak one is enough.
     let argument = |argument: &Expr| match argument {
-        Expr::Path(it) if matches!(&*syntax::last_name(&it.path), "Relaxed" | "Acquire" | "SeqCst") => {
-            format!("{RUNTIME}::Relaxed")
-        }
+        _ if is_ordering(argument) => format!("{RUNTIME}::Relaxed"),
         other => syntax::text(other),
     };
     Ok(match name.as_str() {
@@ -229,53 +256,8 @@ fn call(call: &syn::ExprMethodCall) -> Result<Option<Link>, String> {
     })
 }
 
-/// A place that the code names: a variable and fields, with whatever only leads there left out.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Target {
-    pub names: Vec<String>,
-    /// How many of the names lead to the last lock or borrow that it takes, if it takes one.
-    pub guard: Option<usize>,
-    /// Whether it is a variable and nothing more.
-    pub bare: bool,
-}
-
-impl Target {
-    pub fn of(expr: &Expr) -> Option<Self> {
-        let through = |inner: &Expr| Self::of(inner).map(|target| Self { bare: false, ..target });
-        match expr {
-            Expr::Path(it) => it.path.get_ident().map(|name| Self {
-                names: vec![name.to_string()],
-                guard: None,
-                bare: true,
-            }),
-            Expr::Paren(it) => Self::of(&it.expr),
-            Expr::Reference(it) => through(&it.expr),
-            Expr::RawAddr(it) => through(&it.expr),
-            Expr::Await(it) => through(&it.base),
-            Expr::Try(it) => through(&it.expr),
-            Expr::Index(it) => through(&it.expr),
-            Expr::Unary(it) if matches!(it.op, UnOp::Deref(_)) => through(&it.expr),
-            Expr::Unsafe(it) => {
-                if let [Stmt::Expr(inner, None)] = it.block.stmts.as_slice() {
-                    through(inner)
-                } else {
-                    None
-                }
-            }
-            Expr::Field(it) => {
-                let mut target = through(&it.base)?;
-                target.names.push(syntax::text(&it.member));
-                Some(target)
-            }
-            Expr::MethodCall(it) => {
-                let name = syntax::plain(&it.method);
-                let target = through(&it.receiver)?;
-                if it.args.is_empty() && ATTEMPTS.iter().any(|(waiting, _)| *waiting == name) {
-                    return Some(Self { guard: Some(target.names.len()), ..target });
-                }
-                (UNWRAPS.contains(&name.as_str()) || VIEWS.contains(&name.as_str())).then_some(target)
-            }
-            _ => None,
-        }
-    }
+/// Whether an argument is an atomic operation's ordering.
+pub(super) fn is_ordering(argument: &Expr) -> bool {
+    const ORDERINGS: [&str; 5] = ["Relaxed", "Acquire", "Release", "AcqRel", "SeqCst"];
+    matches!(argument, Expr::Path(it) if ORDERINGS.contains(&&*syntax::last_name(&it.path)))
 }

@@ -28,10 +28,11 @@ impl Record {
             }
         })?;
         match (values, &declaration.name) {
-            ([Some(from), Some(event), Some(to)], Some(_)) => {
+            ([Some(from), event, Some(to)], Some(_)) => {
+                let event = event.unwrap_or_else(|| syn::parse_quote!("record"));
                 Ok(Self { declaration, values: [from, event, to] })
             }
-            _ => Err(Error::new(Span::call_site(), "`record!` needs `name`, `from`, `event` and `to`")),
+            _ => Err(Error::new(Span::call_site(), "`record!` needs `name`, `from` and `to`")),
         }
     }
 

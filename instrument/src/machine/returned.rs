@@ -1,9 +1,20 @@
 //! A method that consumes its state and returns one writes it on return.
 
-use syn::{GenericArgument, PathArguments, ReturnType, Type};
+use proc_macro2::{Group, TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::{GenericArgument, Item, PathArguments, ReturnType, Type};
 
-use super::{Machine, Sight, Surroundings, reader};
+use super::{Function, Machine, Sight, Surroundings, reader};
 use crate::syntax::{self, RUNTIME};
+
+/// How far into aliases and enums a state is looked for, which ends their cycles.
+const DEEPEST: usize = 8;
+
+/// Looks up the crate's types.
+pub(crate) trait Definitions {
+    /// The item that a type names.
+    fn alias_or_enum(&self, of: &Type) -> Option<&Item>;
+}
 
 pub(crate) fn type_name(of: &Type) -> Option<String> {
     match of {
@@ -32,9 +43,34 @@ pub(super) fn pointee(of: &Type) -> Option<(String, &Type)> {
     Some((name, type_arguments(of).first()?))
 }
 
+/// A type without the references to it.
+pub(crate) fn referent(of: &Type) -> &Type {
+    if let Type::Reference(it) = of { referent(&it.elem) } else { of }
+}
+
+/// A type from a definition, with the arguments that `used` gives in the place of the definition's parameters.
+fn instantiated(of: &Type, generics: &syn::Generics, used: &Type) -> Option<Type> {
+    fn replace(tokens: TokenStream, pairs: &[(&syn::Ident, &Type)]) -> TokenStream {
+        let replaced = |token: TokenTree| match &token {
+            TokenTree::Group(it) => {
+                Group::new(it.delimiter(), replace(it.stream(), pairs)).into_token_stream()
+            }
+            TokenTree::Ident(word) if let Some((_, of)) = pairs.iter().find(|(name, _)| *name == word) => {
+                of.to_token_stream()
+            }
+            _ => token.into(),
+        };
+        tokens.into_iter().map(replaced).collect()
+    }
+    let pairs: Vec<_> = generics.type_params().map(|it| &it.ident).zip(type_arguments(used)).collect();
+    syn::parse2(replace(of.to_token_stream(), &pairs)).ok()
+}
+
 /// Finds the states in a returned value. `__statecov_part` is a reference to the part at hand.
 struct Search<'a> {
-    types: &'a [String],
+    around: &'a Surroundings<'a>,
+    owner: Option<&'a syn::ItemImpl>,
+    types: Vec<String>,
     /// The statement for a state of the machine's own type.
     concrete: String,
     /// The statement for a trait object, if one can be a state.
@@ -42,37 +78,67 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn statements(&self, of: &Type) -> Option<String> {
+    fn statements(&self, of: &Type, depth: usize) -> Option<String> {
+        let within = |of: &Type| self.statements(of, depth.checked_sub(1)?);
+        let part =
+            |place: &str, of: &Type| Some(format!("{{ let __statecov_part = &{place}; {} }}", within(of)?));
         let inside = |pattern: &str, of: &Type| {
-            Some(format!("if let {pattern} = __statecov_part {{ {} }}", self.statements(of)?))
+            Some(format!("if let {pattern} = __statecov_part {{ {} }}", within(of)?))
         };
+        let any = |all: Vec<Option<String>>| all.into_iter().flatten().reduce(|first, next| first + &next);
         if let Some((_, inner)) = pointee(of) {
-            return Some(format!(
-                "{{ let __statecov_part = &**__statecov_part; {} }}",
-                self.statements(inner)?
-            ));
+            return part("**__statecov_part", inner);
         }
-        match (of, type_name(of), type_arguments(of).as_slice()) {
-            (Type::TraitObject(_), ..) => self.object.clone(),
-            (Type::Tuple(it), ..) => it.elems.iter().enumerate().find_map(|(index, element)| {
-                Some(format!(
-                    "{{ let __statecov_part = &__statecov_part.{index}; {} }}",
-                    self.statements(element)?
-                ))
-            }),
-            (_, Some(name), _) if name == "Self" || self.types.contains(&name) => Some(self.concrete.clone()),
-            (_, Some(name), [held]) if name == "Option" => {
-                inside(&format!("{RUNTIME}::Some(__statecov_part)"), held)
+        if let Some(meant) = self.associated(of) {
+            return within(meant);
+        }
+        // A crate's own `Result<T>` is as good as the standard one, and would stand for itself.
+        let is_standard = type_name(of).is_some_and(|it| it == "Result") && !type_arguments(of).is_empty();
+        let definition = self.around.definitions.filter(|_| !is_standard).and_then(|it| it.alias_or_enum(of));
+        match (of, type_name(of), definition) {
+            (Type::TraitObject(it), ..) => self.object.clone().filter(|_| self.is_state_trait(it)),
+            (Type::Paren(it), ..) => within(&it.elem),
+            (Type::Tuple(it), ..) => {
+                (0..).zip(&it.elems).find_map(|(index, of)| part(&format!("__statecov_part.{index}"), of))
             }
-            (_, Some(name), sides) if name.ends_with("Result") => {
-                let side = |(variant, of): (&&str, &&Type)| {
-                    inside(&format!("{RUNTIME}::{variant}(__statecov_part)"), of)
+            (_, Some(name), _) if name == "Self" || self.types.contains(&name) => Some(self.concrete.clone()),
+            (.., Some(Item::Type(alias))) => within(&instantiated(&alias.ty, &alias.generics, of)?),
+            (Type::Path(used), _, Some(Item::Enum(it))) => {
+                let path: Vec<String> = used.path.segments.iter().map(|it| it.ident.to_string()).collect();
+                let variant = |variant: &syn::Variant| {
+                    variant.fields.members().zip(&variant.fields).find_map(|(member, field)| {
+                        let (path, name, member) = (path.join("::"), &variant.ident, syntax::text(&member));
+                        let pattern = format!("{path}::{name} {{ {member}: __statecov_part, .. }}");
+                        let found = inside(&pattern, &instantiated(&field.ty, &it.generics, of)?)?;
+                        Some(format!("{}{{ {found} }};", syntax::conditions(&variant.attrs)))
+                    })
                 };
-                Some(["Ok", "Err"].iter().zip(sides).filter_map(side).collect::<String>())
-                    .filter(|both| !both.is_empty())
+                any(it.variants.iter().map(variant).collect())
+            }
+            (_, Some(name), _) if name == "Option" => {
+                inside(&format!("{RUNTIME}::Some(__statecov_part)"), type_arguments(of).first()?)
+            }
+            (_, Some(name), _) if name.ends_with("Result") => {
+                let side = |(variant, of)| inside(&format!("{RUNTIME}::{variant}(__statecov_part)"), of);
+                any(["Ok", "Err"].into_iter().zip(type_arguments(of)).map(side).collect())
             }
             _ => None,
         }
+    }
+
+    /// What the impl says that `Self::Output` is.
+    fn associated(&self, of: &Type) -> Option<&Type> {
+        let name = type_name(of).filter(|_| syntax::text(of).starts_with("Self ::"))?;
+        self.owner?.items.iter().find_map(|item| match item {
+            syn::ImplItem::Type(it) if it.ident == name => Some(&it.ty),
+            _ => None,
+        })
+    }
+
+    /// Tells a next state from, say, a `Box<dyn Error>`.
+    fn is_state_trait(&self, object: &syn::TypeTraitObject) -> bool {
+        let is_ours = |bound: &syn::TypeParamBound| matches!(bound, syn::TypeParamBound::Trait(it) if self.types.contains(&syntax::last_name(&it.path)));
+        object.bounds.iter().any(is_ours)
     }
 }
 
@@ -80,42 +146,36 @@ impl Machine {
     /// Statements that note the state in `__statecov_next`, if the return type can hold one.
     pub(super) fn plan_return(
         &self,
-        signature: &syn::Signature,
+        function: Function,
         read: &str,
         at: &str,
         around: &Surroundings,
         constant: bool,
     ) -> Option<String> {
-        let ReturnType::Type(_, result) = &signature.output else { return None };
+        let ReturnType::Type(_, result) = &function.signature.output else { return None };
         // A value that only carries its state along has not written it again.
         let place = self.place(if self.is_whole_self() { Sight::Write } else { Sight::MaybeWrite }, at);
-        let see = |arguments: String| {
-            format!(
-                "{RUNTIME}::{}::see(&{place}, {arguments});",
-                if constant { "constant" } else { "machine" }
-            )
-        };
-        let by_variant =
-            reader(&format!("{RUNTIME}::write_name!(__statecov_out, false, **__statecov_root);"));
-        let mut types = around.types.to_vec();
+        let probes = if constant { "constant" } else { "machine" };
+        let see = |arguments: String| format!("{RUNTIME}::{probes}::see(&{place}, {arguments});");
+        let concrete = format!("{RUNTIME}::name::Concrete::__statecov_type(*__statecov_root)");
+        let by_variant = reader(&format!("__statecov_out.type_state({concrete});"));
         // The state of a function is an argument, whose type is what the function must return.
-        types.extend(signature.inputs.iter().find_map(|input| {
-            match input {
-                syn::FnArg::Typed(it)
-                    if self.state.first().is_some_and(|path| {
-                        syntax::text(&it.pat).trim_start_matches("mut ") == path.root
-                    }) =>
-                {
-                    type_name(&it.ty)
+        let argument =
+            function.signature.inputs.iter().find_map(|input| match (input, self.state.first()?) {
+                (syn::FnArg::Typed(it), path) if super::writes::bound_names(&it.pat) == [&*path.root] => {
+                    type_name(referent(&it.ty))
                 }
                 _ => None,
-            }
-        }));
+            });
+        let of_trait = function.owner.and_then(|it| it.trait_.as_ref()).filter(|_| self.state.is_empty());
+        let own = around.types.iter().cloned().chain(of_trait.map(|it| syntax::last_name(&it.0)));
         let search = Search {
-            types: &types,
+            around,
+            owner: function.owner,
+            types: argument.map_or_else(|| own.collect(), |name| vec![name]),
             concrete: see(format!("__statecov_part, {read}")),
             object: self.state.is_empty().then(|| see(format!("&__statecov_part, {by_variant}"))),
         };
-        Some(format!("{{ let __statecov_part = &__statecov_next; {} }}", search.statements(result)?))
+        Some(format!("{{ let __statecov_part = &__statecov_next; {} }}", search.statements(result, DEEPEST)?))
     }
 }

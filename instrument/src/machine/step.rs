@@ -40,8 +40,10 @@ fn holding(name: &str, mut of: &Type) -> Holding {
     loop {
         of = match (of, returned::pointee(of)) {
             (Type::Reference(it), _) => {
-                access =
-                    access.or(Some(if it.mutability.is_some() { Access::Exclusive } else { Access::Shared }));
+                access = match it.mutability {
+                    Some(_) => access.or(Some(Access::Exclusive)),
+                    None => Some(Access::Shared),
+                };
                 // Behind a `&mut` to another pointer, the instance may be replaced and freed.
                 watched = Some(watched.is_none());
                 &it.elem
@@ -66,12 +68,17 @@ fn holding(name: &str, mut of: &Type) -> Holding {
     }
 }
 
-fn parameter(signature: &syn::Signature, name: &str) -> Option<Holding> {
-    signature.inputs.iter().find_map(|input| match input {
+fn parameter(function: Function, name: &str) -> Option<Holding> {
+    // In an impl for `&Machine`, the instance is one pointer further on.
+    let own: Type = match function.owner.map(|it| &*it.self_ty) {
+        Some(reference @ Type::Reference(_)) => reference.clone(),
+        _ => syn::parse_quote!(Self),
+    };
+    function.signature.inputs.iter().find_map(|input| match input {
         FnArg::Receiver(it) if name == "self" => Some(match &it.kind {
-            ReceiverKind::Reference(.., mutable) => holding(name, &syn::parse_quote!(&#mutable Self)),
+            ReceiverKind::Reference(.., mutable) => holding(name, &syn::parse_quote!(&#mutable #own)),
             ReceiverKind::Typed(_, of) => holding(name, of),
-            _ => holding(name, &syn::parse_quote!(Self)),
+            _ => holding(name, &own),
         }),
         FnArg::Typed(it) if matches!(&*it.pat, Pat::Ident(it) if it.ident == name) => {
             Some(holding(name, &it.ty))
@@ -104,9 +111,9 @@ fn result_type(signature: &syn::Signature) -> Option<String> {
     }
 }
 
-/// The async block, if a body is only that or only `Box::pin` of it.
-fn sole_async_block(body: &syn::Block) -> Option<(&Expr, &syn::ExprAsync)> {
-    let [Stmt::Expr(tail, None)] = body.stmts.as_slice() else { return None };
+/// The async block that a body ends with, boxed or not, if it uses `self`.
+fn returned_async_block(body: &syn::Block) -> Option<(&Expr, &syn::ExprAsync)> {
+    let Some(Stmt::Expr(tail, None)) = body.stmts.last() else { return None };
     let future = match tail {
         Expr::Call(it) if it.args.len() == 1 && syntax::text(&it.func).ends_with("Box :: pin") => &it.args[0],
         Expr::MethodCall(it) if it.method == "boxed" || it.method == "boxed_local" => &it.receiver,
@@ -134,17 +141,25 @@ impl Machine {
     fn holding(&self, function: Function) -> Option<Holding> {
         let root = self.state.first().map_or("self", |path| &path.root);
         let one_root = self.state.iter().all(|path| path.root == root);
-        if let Some(holding) = parameter(function.signature, root).filter(|_| one_root) {
+        if let Some(holding) = parameter(function, root).filter(|_| one_root) {
             return Some(Holding {
                 watched: holding.watched && function.signature.constness.is_none(),
                 ..holding
             });
         }
-        let is_here = |root: &str| {
-            parameter(function.signature, root).is_some() || writes::declares(function.body, root)
-        };
+        let is_here =
+            |root: &str| parameter(function, root).is_some() || writes::declares(function.body, root);
         let local = Holding { access: Access::Local, reference: "&()".to_owned(), watched: false };
         (!self.state.is_empty() && self.state.iter().all(|path| is_here(&path.root))).then_some(local)
+    }
+
+    /// Whether a function is like `fn next(&self, event) -> Self`, which leaves storing the state to its caller.
+    fn looks_up_next_state(&self, function: Function, around: &Surroundings) -> bool {
+        let has_event = self.event.as_ref().is_some_and(|event| parameter(function, &event.root).is_some());
+        let is_argument = self.state.first().is_some_and(|path| path.root != "self");
+        self.is_whole_self()
+            && (has_event || is_argument)
+            && self.plan_return(function, "", "", around, false).is_some()
     }
 
     /// Plans a function's probes, if it has the state. `marker` goes where `cfg` keeps it with the step.
@@ -155,15 +170,21 @@ impl Machine {
         around: &Surroundings,
         plan: &mut Plan,
     ) -> Option<Planned> {
-        let holding = self.holding(function)?;
+        let mut holding = self.holding(function)?;
+        if holding.access == Access::Shared && self.looks_up_next_state(function, around) {
+            holding = Holding { access: Access::Moved, watched: false, ..holding };
+        }
         let Function { signature, .. } = function;
         let start = syntax::signature_start(signature);
         let (at, group) = ((around.locate)(start), plan.group(Purpose::Step, start.start().line));
         let future =
-            sole_async_block(function.body).filter(|_| holding.watched && signature.asyncness.is_none());
+            returned_async_block(function.body).filter(|_| holding.watched && signature.asyncness.is_none());
+        // What a function does with `self` before it makes its future is a step of its own.
+        let uses_self = |it: &Stmt| syntax::mentions(&it.to_token_stream(), &|word| word == "self");
+        let prepares = future.is_some() && function.body.stmts.iter().rev().skip(1).any(uses_self);
         let (block, interior) = match future {
-            Some((_, it)) => (&it.block, syntax::interior(&it.block, &it.attrs)),
-            None => (function.body, syntax::interior(function.body, function.attributes)),
+            Some((_, it)) if !prepares => (&it.block, syntax::interior(&it.block, &it.attrs)),
+            _ => (function.body, syntax::interior(function.body, function.attributes)),
         };
         let constant = signature.constness.is_some();
         let body = Body { block, interior: interior.clone(), signature, holding: &holding, constant };
@@ -177,7 +198,7 @@ impl Machine {
 
         let read = match around.reader {
             _ if holding.access == Access::Local => "|_, _| ()".to_owned(),
-            Some(method) => format!("Self::{method}"),
+            Some(method) => reader(&format!("__statecov_root.{method}(__statecov_out)")),
             None => reader(&self.naming_from_root()),
         };
         let root_and_read = format!("{}, {read}", holding.reference);
@@ -189,14 +210,14 @@ impl Machine {
         );
         let arguments =
             format!("{}, {root_and_read}", self.method(&syntax::plain(&signature.ident), &at, &traits));
-        let returns_state = access == Access::Moved
-            || (self.is_whole_self() && access == Access::Shared && found.reads_event);
-        let write =
-            returns_state.then(|| self.plan_return(signature, &read, &at, around, constant)).flatten();
+        let returns_state = access == Access::Moved;
+        let write = returns_state.then(|| self.plan_return(function, &read, &at, around, constant)).flatten();
 
-        let step = Step { plan, group, interior, signature, write };
+        let mut step = Step { plan, group, interior, signature, write };
+        future.inspect(|(whole, _)| step.future(syntax::range(whole), &arguments));
         match future {
-            Some((whole, _)) => step.future(syntax::range(whole), &arguments, marker),
+            Some(_) if prepares => step.plain(&arguments, marker),
+            Some(_) => step.wrap(format!("{marker} let _ = &self;"), String::new()),
             None if signature.asyncness.is_some() => {
                 step.asynchronous(&arguments, marker, watched || access == Access::Local)
             }
@@ -225,7 +246,8 @@ impl Step<'_> {
 
     fn plain(self, arguments: &str, marker: &str) {
         let enter = format!("{marker} let __statecov_call = {RUNTIME}::machine::enter({arguments});");
-        let Some(write) = &self.write else { return self.wrap(enter, String::new()) };
+        // Before edition 2024, the temporaries of a tail expression would outlive the call's guard.
+        let Some(write) = &self.write else { return self.wrap(enter + " return {", "};".to_owned()) };
         let result = result_type(self.signature).map(|result| format!("-> {result}")).unwrap_or_default();
         let before = format!(
             "{enter} let __statecov_next = {RUNTIME}::machine::once(move || {result} {{ {}",
@@ -273,10 +295,9 @@ impl Step<'_> {
         self.wrap(before, format!("{close} }}).await"));
     }
 
-    /// The step of a function that only makes a future is that future.
-    fn future(self, whole: Range<usize>, arguments: &str, marker: &str) {
+    /// The future that a function returns is a step, like the body of an async function.
+    fn future(&mut self, whole: Range<usize>, arguments: &str) {
         let before = format!("{RUNTIME}::machine::task({RUNTIME}::machine::Polled::of({arguments}), ");
         self.plan.wrap(self.group, Layer::Write, whole, before, ")");
-        self.wrap(format!("{marker} let _ = &self;"), String::new());
     }
 }

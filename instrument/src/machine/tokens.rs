@@ -210,7 +210,7 @@ fn plan(
 ) -> std::result::Result<Plan, String> {
     let item: syn::Item = syn::parse_str(text).map_err(|error| error.to_string())?;
     let (name, functions) = (default_name(&item).unwrap_or_default(), functions(&item));
-    let getter = |name: &str| functions.iter().find(|it| it.signature.ident == name).map(|it| it.body);
+    let getter = functions.clone();
     let machine = Machine::new(declaration, &name, &getter)?;
     let values = Values::decode(values, &machine.name);
     let machine = machine.with_values(values.as_ref(), &getter)?;
@@ -218,10 +218,17 @@ fn plan(
     let locate = |span: Span| {
         places[places.partition_point(|(start, _)| *start <= span.byte_range().start).max(1) - 1].1.clone()
     };
-    let steps: Vec<String> = functions.iter().map(|it| syntax::plain(&it.signature.ident)).collect();
-    let around = Surroundings { locate: &locate, steps: &steps, types: &[name], reader: None };
+    let around = Surroundings {
+        locate: &locate,
+        methods: &getter,
+        types: &[name],
+        reader: None,
+        definitions: None,
+        can_retry: false,
+    };
     let mut plan = Plan::default();
-    for (&function, method) in functions.iter().zip(steps.clone()) {
+    for function in functions {
+        let method = syntax::plain(&function.signature.ident);
         let at = locate(syntax::signature_start(function.signature));
         machine.plan_step(
             function,

@@ -18,8 +18,8 @@ pub struct Instance {
     generation: AtomicU32,
     length: AtomicU64,
     states: [AtomicU32; TRACE],
-    /// How many steps share it through `&self` now.
-    pub sharers: AtomicU32,
+    /// How many steps share it now, and in the upper half how many ever did.
+    sharers: AtomicU64,
     pub past: Past,
 }
 
@@ -29,7 +29,7 @@ static TABLE: [Instance; INSTANCES] = [const {
         generation: AtomicU32::new(0),
         length: AtomicU64::new(0),
         states: [const { AtomicU32::new(0) }; TRACE],
-        sharers: AtomicU32::new(0),
+        sharers: AtomicU64::new(0),
         past: Past::new(),
     }
 }; INSTANCES];
@@ -58,6 +58,28 @@ impl Instance {
     /// A word that differs for each instance, and each time that its trace starts again.
     pub fn identity(&self) -> (u64, u32) {
         (std::ptr::from_ref(self).addr() as u64, self.generation.load(Relaxed))
+    }
+
+    /// Begins a step that others may overlap. The ticket is never 0.
+    #[inline(always)]
+    pub fn share(&self) -> u64 {
+        const ONE_MORE: u64 = 1 << 32 | 1;
+        self.sharers.fetch_add(ONE_MORE, Relaxed).wrapping_add(ONE_MORE)
+    }
+
+    #[inline(always)]
+    pub fn unshare(&self) {
+        self.sharers.fetch_sub(1, Relaxed);
+    }
+
+    /// Whether another step shares it now.
+    pub fn is_contended(&self) -> bool {
+        self.sharers.load(Relaxed) as u32 > 1
+    }
+
+    /// Whether another step has shared it at any time since this ticket was drawn.
+    pub fn is_overlapped(&self, ticket: u64) -> bool {
+        ticket as u32 > 1 || self.sharers.load(Relaxed) != ticket
     }
 
     /// The state `back` before the latest.

@@ -5,6 +5,7 @@
 //! borrow that the user's code could conflict with. The address is valid for the whole call, it is taken
 //! anew in each inner call so that it derives from the reference in use, and it is only ever read.
 
+mod exclusion;
 mod instance;
 mod outcome;
 mod reading;
@@ -12,6 +13,7 @@ mod steps;
 mod task;
 mod values;
 
+pub use exclusion::{Guarded, end_turn, guarded, take_turn};
 pub(crate) use steps::Steps;
 pub use task::{Polled, Task, task};
 pub use values::Noting;
@@ -66,6 +68,8 @@ pub struct Place {
     pub at: &'static str,
     /// What happens there.
     pub sight: Sight,
+    /// Whether this thread has held the state's lock since it last looked, so that any change is its own.
+    pub locked: bool,
 }
 
 /// What happens at a [`Place`].
@@ -73,6 +77,8 @@ pub struct Place {
 pub enum Sight {
     /// A write may have hidden before this.
     Sample,
+    /// The state is about to be written, or its lock was just taken.
+    Before,
     /// The state was just written.
     Write,
     /// Something was just written that may be the state.
@@ -151,6 +157,13 @@ pub extern "C" fn look(place: &'static Place) {
 pub fn looked<T>(value: T, place: &'static Place) -> T {
     look(place);
     value
+}
+
+/// Looks after a write through a parameter. Given the pointer, the optimiser cannot put the write off.
+#[inline(always)]
+pub fn looked_through<T: ?Sized>(parameter: *const T, place: &'static Place) {
+    std::hint::black_box(parameter);
+    look(place);
 }
 
 /// Looks at a state or an event that is at hand.

@@ -32,6 +32,8 @@ pub enum Subject {
 #[derive(Default)]
 pub struct Reader {
     known: Map<Value>,
+    /// The [`Name::home`] of the latest reading.
+    pub home: usize,
 }
 
 /// Runs the reading function. It may call the user's `Deref`, `Debug` or getter, which covers nothing.
@@ -55,6 +57,7 @@ impl Reader {
     pub fn read(&mut self, method: &'static Method, subject: Subject, watch: Watch) -> Option<Value> {
         let depth = if subject == Subject::State { method.depth } else { 0 };
         let name = run(watch, Want::Hash, depth);
+        self.home = name.home;
         if !name.readable {
             return None;
         }

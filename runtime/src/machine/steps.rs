@@ -1,7 +1,5 @@
 //! The steps that are open on one thread, and the transitions that they make.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use super::instance::Instance;
 use super::outcome::{Event, Outcome, Outcomes, Taken, Write};
 use super::reading::{Reader, Subject, Value, lose};
@@ -24,6 +22,8 @@ pub struct Step {
     /// The address of a borrowed instance, or 0.
     address: usize,
     pub instance: &'static Instance,
+    /// From [`Instance::share`], or 0 if no other step can change the state meanwhile.
+    ticket: u64,
     /// Never a transient one. None until the state has been read.
     pub state: Option<Value>,
     /// Whether the place holds a transient state now.
@@ -120,12 +120,22 @@ impl Step {
         std::ptr::eq(self.running, self.method)
     }
 
+    /// Handles that lead to one state through a shared pointer are one instance.
+    #[cold]
+    fn move_home(&mut self, test: NameId, home: usize) {
+        if self.is_shared() {
+            self.instance.unshare();
+        }
+        self.instance = Instance::find(mix(self.method.key ^ u64::from(test), home as u64));
+        self.ticket = self.instance.share();
+    }
+
     fn is_shared(&self) -> bool {
-        self.method.access == Access::Shared
+        self.ticket != 0
     }
 
     fn is_contended(&self) -> bool {
-        self.is_shared() && self.instance.sharers.load(Relaxed) > 1
+        self.is_shared() && self.instance.is_contended()
     }
 }
 
@@ -194,14 +204,13 @@ impl Recorder {
         // Instances without an address are told apart only by how deep their steps are nested.
         let place = if address == 0 { self.steps.open.len() } else { address };
         let instance = Instance::find(mix(method.key ^ u64::from(self.test), place as u64));
-        if method.access == Access::Shared {
-            instance.sharers.fetch_add(1, Relaxed);
-        }
+        let ticket = if method.access == Access::Shared { instance.share() } else { 0 };
         let event = Event::Called(method);
         let step = Step {
             method,
             address,
             instance,
+            ticket,
             state: None,
             in_transient: false,
             visit: 0,
@@ -254,11 +263,15 @@ impl Recorder {
     fn read_patiently(&mut self, index: usize, watch: Watch) -> Option<Value> {
         let mut tries = 0;
         loop {
-            let step = &self.steps.open[index];
+            let step = &mut self.steps.open[index];
             let read = self.steps.reader.read(step.method, Subject::State, watch);
             tries += 1;
+            if self.steps.reader.home != 0 && step.state.is_none() && tries == 1 {
+                step.move_home(self.test, self.steps.reader.home);
+                continue;
+            }
             // The other step may have ended since the lock was tried, so there is always a second try.
-            if read.is_some() || tries > RETRIES || (tries > 1 && !step.is_contended()) {
+            if read.is_some() || tries > RETRIES || (tries > 2 && !step.is_contended()) {
                 return read;
             }
             std::thread::yield_now();
@@ -324,7 +337,7 @@ impl Recorder {
         if let Some(state) =
             step.watch.and_then(|watch| self.steps.reader.read(step.method, Subject::State, watch))
         {
-            self.saw(index, state, Sight::Sample, at);
+            self.saw(index, state, &Place { key: 0, at, sight: Sight::Sample, locked: false });
         }
     }
 
@@ -359,14 +372,15 @@ impl Recorder {
             _ => self.steps.reader.read(step.method, Subject::State, watch),
         };
         match read {
-            Some(state) => self.saw(index, state, place.sight, place.at),
+            Some(state) => self.saw(index, state, place),
             None if place.sight == Sight::Write => lose(Loss::UnreadableWrite, place.at),
             None => {}
         }
     }
 
     #[inline(always)]
-    fn saw(&mut self, index: usize, state: Value, sight: Sight, at: &'static str) {
+    fn saw(&mut self, index: usize, state: Value, place: &Place) {
+        let Place { sight, at, .. } = *place;
         let step = &mut self.steps.open[index];
         step.in_transient = state.transient;
         if state.transient {
@@ -380,8 +394,11 @@ impl Recorder {
                     step.rewrote = Some(self.steps.outcomes.find(self.test, stay, step.instance));
                 }
             }
-            Some(from) if sight == Sight::Write || (sight != Sight::Start && !is_anothers(step, state)) => {
-                self.transition(index, from, state, Write { at, sampled: sight == Sight::Sample });
+            Some(from)
+                if sight == Sight::Write || (sight != Sight::Start && !is_anothers(step, state, place)) =>
+            {
+                let sampled = matches!(sight, Sight::Sample | Sight::Before);
+                self.transition(index, from, state, Write { at, sampled });
             }
             _ => self.arrive(index, state, sight == Sight::Start),
         }
@@ -462,7 +479,7 @@ impl Recorder {
             lose(Loss::LeftTransient, step.method.at);
         }
         if step.is_shared() {
-            step.instance.sharers.fetch_sub(1, Relaxed);
+            step.instance.unshare();
         }
         self.switch(index);
     }
@@ -514,9 +531,12 @@ impl Recorder {
 
 /// Whether a change that no probe saw is the work of another thread or task.
 #[inline(always)]
-fn is_anothers(step: &Step, state: Value) -> bool {
+fn is_anothers(step: &Step, state: Value, place: &Place) -> bool {
+    let cannot_be_own = place.sight == Sight::Before || !step.running.hides;
     step.is_shared()
-        && (step.instance.state(0) == Some(state.name) || (step.is_contended() && !step.running.hides))
+        && !place.locked
+        && (step.instance.state(0) == Some(state.name)
+            || (cannot_be_own && step.instance.is_overlapped(step.ticket)))
 }
 
 /// A step whose state is not known gives its lines to no state of its machine.

@@ -123,7 +123,7 @@ impl Step {
     pub(super) fn note_start(&mut self, noting: &Noting, watch: Watch) {
         let (Some(from), past) = (self.state, &self.instance.past) else { return };
         let ticket = past.opened.fetch_add(1, SeqCst).wrapping_add(1);
-        let flags = if self.instance.sharers.load(SeqCst) > 1 { sample::OVERLAPPED } else { 0 };
+        let flags = if self.instance.is_contended() { sample::OVERLAPPED } else { 0 };
         let Some(before) = read(watch) else { return };
         if let (1.., Ok(mut history)) = (noting.earlier, past.history.try_lock()) {
             // A clock that went back is that of a new instance at the same address.

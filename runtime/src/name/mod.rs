@@ -24,6 +24,9 @@ pub trait Named {
     /// Whether it is data rather than a state, when an `Option` holds it.
     const PAYLOAD: bool = false;
 
+    /// Whether it can be written through a shared pointer.
+    const CELL: bool = false;
+
     /// Writes this value's name.
     fn name(&self, out: &mut Name);
 
@@ -31,6 +34,24 @@ pub trait Named {
     fn list(out: &mut Name) {
         out.unlisted();
     }
+}
+
+/// Implements [`Named`] for an enum that a `macro_rules!` defines, from a copy of its name and body.
+#[macro_export]
+macro_rules! name_enum {
+    ($name:ident { $($(#[$_attribute:meta])* $variant:ident
+        $(($($_tuple:tt)*))? $({$($_fields:tt)*})? $(= $_number:expr)?),* $(,)? }) => {
+        impl $crate::name::Named for $name {
+            fn name(&self, out: &mut $crate::name::Name) {
+                match *self { $(Self::$variant { .. } => out.piece(::core::stringify!($variant)),)* }
+            }
+
+            fn list(out: &mut $crate::name::Name) {
+                out.choice(|out| { $(out.piece(::core::stringify!($variant)); out.alternative();)* })
+            }
+        }
+        impl $crate::name::Nested for $name {}
+    };
 }
 
 /// An enum of the workspace. As the only field of a variant, it is a nested state.
@@ -62,6 +83,8 @@ pub struct Name {
     pub(crate) hash: u64,
     pub(crate) text: List<u8>,
     pub(crate) readable: bool,
+    /// Where the last shared pointer on the way to the value leads, or 0.
+    pub(crate) home: usize,
     want: Want,
     is_event: bool,
     /// How many more levels of nested enums count.
@@ -76,6 +99,7 @@ impl Name {
             hash: 0,
             text: List::new(),
             readable: true,
+            home: 0,
             want,
             is_event: depth == 0,
             levels: depth.saturating_sub(1),
@@ -128,6 +152,19 @@ impl Name {
     pub fn type_state(&mut self, name: &'static str) {
         self.unlisted();
         self.derived(name, 2, types::spell_state);
+    }
+
+    /// Adds a typestate's name, for a type whose last parameter has a default, which `type_name` leaves out.
+    #[inline(never)]
+    pub fn type_state_or(&mut self, name: &'static str, parameters: usize, default: &'static str) {
+        let is_default = types::count_arguments(name) < parameters;
+        if is_default { self.type_itself(default) } else { self.type_state(name) }
+    }
+
+    /// Says that the value lies behind a pointer which other instances may share.
+    #[inline(always)]
+    pub fn shared_at<T: ?Sized>(&mut self, pointee: &T) {
+        self.home = std::ptr::from_ref(pointee).addr();
     }
 
     /// Says that the value cannot be read now, as when a lock is held.

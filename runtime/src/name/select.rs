@@ -2,6 +2,8 @@
 
 use std::any::type_name;
 use std::fmt::Debug;
+use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{Name, Named, Nested, debug};
 
@@ -20,6 +22,15 @@ macro_rules! write_nested {
     ($out:ident, $field:expr) => {{
         use $crate::name::{AsPayload as _, ByNesting as _};
         (&&$field).write($out)
+    }};
+}
+
+/// Notes a field on the way to a state, if it is a pointer that other instances may share.
+#[macro_export]
+macro_rules! pass_through {
+    ($out:ident, $field:expr) => {{
+        use $crate::name::{AsOwned as _, ByPointee as _};
+        (&&$crate::name::Value::<_, false>(&$field)).write($out)
     }};
 }
 
@@ -66,6 +77,16 @@ ways! {
     /// For another crate's enum with a table of names.
     ByNumber {
         impl[T] Value<'_, T, true> => |value, out| debug::name(&Discriminant(value), "", out);
+    }
+    /// For a shared pointer on the way to a state.
+    ByPointee {
+        impl[T: ?Sized] &Value<'_, &T, false> => |pointer, out| out.shared_at::<T>(pointer);
+        impl[T: ?Sized] &Value<'_, Rc<T>, false> => |pointer, out| out.shared_at::<T>(pointer);
+        impl[T: ?Sized] &Value<'_, Arc<T>, false> => |pointer, out| out.shared_at::<T>(pointer);
+    }
+    /// For any other field on the way.
+    AsOwned {
+        impl[T: ?Sized] Value<'_, T, false> => |_field, _out| ();
     }
     /// For a variant's only field, if it is an enum.
     ByNesting {

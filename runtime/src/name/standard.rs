@@ -10,9 +10,10 @@ use std::sync::{Arc, Mutex, RwLock, TryLockError, TryLockResult};
 use super::{Name, Named};
 
 macro_rules! payloads {
-    ($($($type:ty),* => |$value:ident, $out:ident| $name:expr;)*) => {$($(
+    ($($($type:ty),* => $cell:literal |$value:ident, $out:ident| $name:expr;)*) => {$($(
         impl Named for $type {
             const PAYLOAD: bool = true;
+            const CELL: bool = $cell;
 
             #[allow(unused_comparisons, reason = "one body serves signed and unsigned types")]
             fn name(&self, $out: &mut Name) {
@@ -24,11 +25,11 @@ macro_rules! payloads {
 }
 
 payloads! {
-    i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize => |n, out| out.number(*n < 0, n.abs_diff(0) as u128);
-    char => |c, out| out.text(c.encode_utf8(&mut [0; 4]));
-    str, String => |text, out| out.text(text);
+    i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize => false |n, out| out.number(*n < 0, n.abs_diff(0) as u128);
+    char => false |c, out| out.text(c.encode_utf8(&mut [0; 4]));
+    str, String => false |text, out| out.text(text);
     atomic::AtomicI8, atomic::AtomicI16, atomic::AtomicI32, atomic::AtomicI64, atomic::AtomicIsize, atomic::AtomicU8,
-    atomic::AtomicU16, atomic::AtomicU32, atomic::AtomicU64, atomic::AtomicUsize => |n, out| n.load(Ordering::Relaxed).name(out);
+    atomic::AtomicU16, atomic::AtomicU32, atomic::AtomicU64, atomic::AtomicUsize => true |n, out| n.load(Ordering::Relaxed).name(out);
 }
 
 fn list_names(names: &[&'static str], out: &mut Name) {
@@ -51,6 +52,8 @@ impl Named for bool {
 }
 
 impl Named for atomic::AtomicBool {
+    const CELL: bool = true;
+
     fn name(&self, out: &mut Name) {
         self.load(Ordering::Relaxed).name(out);
     }
@@ -61,15 +64,21 @@ impl Named for atomic::AtomicBool {
 }
 
 macro_rules! holders {
-    ($($($type:ty),* => |$holder:ident| $held:expr;)*) => {$($(
+    ($($($type:ty),* => $cell:literal $shares:literal |$holder:ident| $held:expr;)*) => {$($(
         impl<T: Named + ?Sized> Named for $type {
             const PAYLOAD: bool = T::PAYLOAD;
+            const CELL: bool = $cell;
 
             #[inline(always)]
             fn name(&self, out: &mut Name) {
                 let $holder = self;
                 match $held {
-                    Some(held) => T::name(&held, out),
+                    Some(held) => {
+                        if $shares && T::CELL {
+                            out.shared_at::<T>(&held);
+                        }
+                        T::name(&held, out)
+                    }
                     None => out.unreadable(),
                 }
             }
@@ -81,13 +90,15 @@ macro_rules! holders {
     )*)*};
 }
 
+// Each says whether it is a cell, and whether others may share what it holds.
 holders! {
-    &T, &mut T, Box<T>, Rc<T>, Arc<T> => |pointer| Some(&**pointer);
+    &mut T, Box<T> => false false |pointer| Some(&**pointer);
+    &T, Rc<T>, Arc<T> => false true |pointer| Some(&**pointer);
     // SAFETY: naming runs none of the user's code, so nothing sets the cell meanwhile.
-    Cell<T> => |cell| Some(unsafe { &*cell.as_ptr() });
-    RefCell<T> => |cell| cell.try_borrow().ok();
-    Mutex<T> => |mutex| even_if_poisoned(mutex.try_lock());
-    RwLock<T> => |lock| even_if_poisoned(lock.try_read());
+    Cell<T> => true false |cell| Some(unsafe { &*cell.as_ptr() });
+    RefCell<T> => true false |cell| cell.try_borrow().ok();
+    Mutex<T> => true false |mutex| even_if_poisoned(mutex.try_lock());
+    RwLock<T> => true false |lock| even_if_poisoned(lock.try_read());
 }
 
 fn even_if_poisoned<G>(result: TryLockResult<G>) -> Option<G> {

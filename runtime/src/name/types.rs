@@ -32,6 +32,13 @@ fn unnested_from_end(text: &str) -> impl Iterator<Item = (usize, char)> {
     })
 }
 
+/// How many types and constants a type is given.
+pub fn count_arguments(name: &str) -> usize {
+    let (_, arguments) = split_arguments(name);
+    let starts = unnested_from_end(arguments).filter(|&(_, c)| c == ',').map(|(at, _)| at + 1).chain([0]);
+    starts.filter(|&at| arguments[at..].trim_start().starts_with(|c| c != '\'')).count()
+}
+
 /// Writes `Open` for `house::Door<'_, u8, house::Open, 3>`.
 pub fn spell_state(name: &str, out: &mut List<u8>) {
     let (_, arguments) = split_arguments(name);

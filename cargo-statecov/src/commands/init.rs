@@ -1,0 +1,183 @@
+//! `cargo statecov init`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use cargo_metadata::Package;
+use statecov_instrument::krate::discovery::{self, Candidate};
+use statecov_instrument::krate::{Input, Options, Subject};
+use statecov_spec::show::counted;
+
+use crate::config::FILE_NAME;
+use crate::console;
+use crate::error::{Error, OnFile, Result};
+use crate::exit::Exit;
+use crate::options::Locate;
+use crate::workspace::{Member, Workspace};
+
+const HEADING: &str = "\
+# The state machines of this package, for `cargo statecov`. Delete any entry that is not one.
+# `cargo statecov spec infer` draws what the tests did; name a diagram in `spec` to have it checked.
+";
+
+const TEMPLATE: &str = r#"
+# Nothing here looked like a machine. Declare one like this:
+# [[machine]]
+# type = "module::Client"
+# state = "self.state"
+# spec = "client.mmd"
+"#;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Look only in this package
+    #[arg(short, long, value_name = "SPEC")]
+    package: Vec<String>,
+    /// Print the files instead of writing them
+    #[arg(long)]
+    dry_run: bool,
+    /// Replace a statecov.toml that exists
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    locate: Locate,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Exit> {
+    let workspace = Workspace::without_configs(&arguments.locate)?;
+    let is_chosen = |member: &&Member| arguments.package.is_empty() || member.is_among(&arguments.package);
+    let members: Vec<&Member> = workspace.members.iter().filter(is_chosen).collect();
+    let Some(&first) = members.first() else {
+        let error =
+            Error::new(format!("the workspace has no package `{}`", arguments.package.join("` or `")));
+        return Err(error.help("`cargo tree --workspace --depth 0` lists them"));
+    };
+    let host = Command::from(workspace.cargo.rustc()).arg("--print=cfg").output().cannot("run", "rustc")?;
+    let host = String::from_utf8_lossy(&host.stdout);
+    let mut found: Vec<_> = members.iter().map(|&member| (member, search(member, &host))).collect();
+    found.retain(|(_, candidates)| !candidates.is_empty());
+    let mut names = names(found.iter().flat_map(|(_, candidates)| candidates)).into_iter();
+    if found.is_empty() {
+        found.push((first, Vec::new()));
+    }
+
+    let is_taken =
+        |member: &Member| !arguments.force && !arguments.dry_run && member.folder.join(FILE_NAME).exists();
+    let only_taken = found.iter().all(|(member, _)| is_taken(member));
+    for (member, candidates) in &found {
+        let path = member.folder.join(FILE_NAME);
+        let shown = workspace.relative(&path);
+        let entries: String = candidates.iter().zip(&mut names).map(|(it, name)| entry(it, &name)).collect();
+        let text = format!("{HEADING}{}", if entries.is_empty() { TEMPLATE } else { &entries });
+        if only_taken {
+            let help = "see what would be written with `--dry-run`, or replace it with `--force`";
+            return Err(Error::new(format!("{shown} exists already")).help(help));
+        } else if is_taken(member) {
+            console::warn(format_args!("{shown} exists already, and is left as it is"));
+        } else if arguments.dry_run {
+            console::print(format_args!("# {shown}\n{text}\n"))?;
+        } else {
+            fs::write(&path, text).cannot("write", &path)?;
+            let sure = candidates.iter().filter(|it| it.doubt.is_none()).count();
+            let doubted = Some(candidates.len() - sure).filter(|&count| count > 0);
+            let more = doubted.map(|count| format!(", and {count} more commented out")).unwrap_or_default();
+            console::status("Wrote", format_args!("{shown} with {}{more}", counted(sure, "machine")));
+        }
+    }
+    Ok(Exit::Success)
+}
+
+/// The features that a plain build of a package has, spelled as `cfg` options.
+fn default_features(package: &Package) -> BTreeSet<String> {
+    let (mut pending, mut options) = (vec!["default"], BTreeSet::new());
+    while let Some(feature) = pending.pop() {
+        if let Some(implied) = package.features.get(feature)
+            && options.insert(format!("feature={feature:?}"))
+        {
+            pending.extend(implied.iter().map(String::as_str));
+        }
+    }
+    options
+}
+
+/// The candidates in a package's library and programs. `host` has a line for each of rustc's own `cfg` options.
+fn search(member: &Member, host: &str) -> Vec<Candidate> {
+    let features = default_features(&member.package);
+    let is_product = |target: &&cargo_metadata::Target| {
+        let is_other =
+            target.is_test() || target.is_bench() || target.is_example() || target.is_custom_build();
+        !is_other && !target.is_proc_macro() && target.required_features.is_empty()
+    };
+    let mut found = Vec::new();
+    for target in member.package.targets.iter().filter(is_product) {
+        let root = target.src_path.as_std_path();
+        found.extend(discovery::candidates(&Input {
+            base: &member.folder,
+            name: &target.name,
+            root: root.strip_prefix(&member.folder).unwrap_or(root),
+            is_test_target: false,
+            hidden: &BTreeSet::new(),
+            machines: &[],
+            values: &BTreeMap::new(),
+            options: &Options {
+                edition: target.edition.as_str().parse().unwrap_or(2024),
+                ..Options::default()
+            },
+            is_set: &|option| Some(features.contains(option) || host.lines().any(|line| line == option)),
+            read: &|path: &Path| fs::read_to_string(member.folder.join(path)).ok(),
+        }));
+    }
+    // A program may take in the library's modules.
+    let mut seen = BTreeSet::new();
+    found.retain(|it| seen.insert((it.place.clone(), it.evidence.clone())));
+    found.sort_by_key(|it| it.doubt.is_some());
+    found
+}
+
+/// The key that names a candidate's code, and its value.
+fn subject(candidate: &Candidate) -> (&'static str, &str) {
+    match &candidate.subject {
+        Subject::Types(paths) => ("type", &paths[0]),
+        Subject::Function(path) => ("function", path),
+    }
+}
+
+/// For each candidate, the shortest name that no other has. Entries with one name would be one machine.
+fn names<'a>(candidates: impl Iterator<Item = &'a Candidate>) -> Vec<String> {
+    let choices = |candidate: &Candidate| {
+        let segments: Vec<&str> = subject(candidate).1.split("::").collect();
+        let mut choices: Vec<String> = (0..segments.len()).rev().map(|at| segments[at..].join("_")).collect();
+        choices.push(candidate.declaration.state.replacen("self", &choices[0], 1).replace('.', "_"));
+        choices
+    };
+    let all: Vec<(bool, Vec<String>)> = candidates.map(|it| (it.doubt.is_some(), choices(it))).collect();
+    let name = |(at, (is_doubted, own)): (usize, &(bool, Vec<String>))| {
+        // An entry that is commented out gives way to one that is not.
+        let rivals = || all.iter().filter(|(other, _)| other <= is_doubted);
+        let is_unique = |name: &&String| rivals().filter(|(_, choices)| choices.contains(name)).count() == 1;
+        own.iter().find(is_unique).cloned().unwrap_or_else(|| format!("{}_{}", own[0], at + 1))
+    };
+    all.iter().enumerate().map(name).collect()
+}
+
+/// One `[[machine]]`, which is commented out if there is a doubt.
+fn entry(candidate: &Candidate, name: &str) -> String {
+    let Candidate { declaration, place, evidence, doubt, .. } = candidate;
+    let pair = |key: &str, value: toml::Value| format!("{key} = {value}");
+    let (kind, path) = subject(candidate);
+    let mut lines = vec!["[[machine]]".to_owned()];
+    lines.extend(
+        [("name", name), (kind, path), ("state", &declaration.state)].map(|(key, it)| pair(key, it.into())),
+    );
+    lines.extend(declaration.event.as_deref().map(|event| pair("event", event.into())));
+    lines.extend(
+        (!declaration.transient.is_empty()).then(|| pair("transient", declaration.transient.clone().into())),
+    );
+    lines.push(format!("# {}", pair("spec", format!("{}.mmd", name.to_lowercase()).into())));
+    let mark = if doubt.is_some() { "# " } else { "" };
+    let doubt = doubt.map(|doubt| format!("# It is left out, since {doubt}.\n")).unwrap_or_default();
+    let keys: String = lines.iter().map(|line| format!("{mark}{line}\n")).collect();
+    format!("\n# {}: {evidence}.\n{doubt}{keys}", place.escape_debug())
+}

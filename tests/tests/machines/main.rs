@@ -1,0 +1,7 @@
+//! Every way to write a machine, by every way to declare it.
+
+mod examples;
+mod expected;
+mod init;
+mod mistakes;
+mod routes;
