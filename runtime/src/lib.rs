@@ -56,6 +56,7 @@ pub const SOURCES: &[(&str, &str)] = sources![
     "lib.rs",
     "machine/exclusion.rs",
     "machine/instance.rs",
+    "machine/journal.rs",
     "machine/mod.rs",
     "machine/outcome.rs",
     "machine/reading.rs",

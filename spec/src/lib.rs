@@ -21,6 +21,7 @@ pub mod observed;
 pub mod overlay;
 pub mod pattern;
 pub mod read;
+pub mod scenario;
 pub mod settings;
 pub mod show;
 pub mod unit;

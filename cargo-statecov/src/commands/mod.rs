@@ -6,6 +6,7 @@ mod generate;
 mod init;
 mod report;
 mod review;
+mod scenario;
 mod show_env;
 mod spec;
 mod test;
@@ -33,6 +34,8 @@ pub enum Command {
     Spec(spec::Arguments),
     /// Work out tests from a spec, or try the events that it forbids
     Generate(generate::Arguments),
+    /// Run sequence diagrams as tests, or export a test as one
+    Scenario(scenario::Arguments),
     /// Print the variables under which any cargo command builds with probes
     ShowEnv(show_env::Arguments),
     /// Remove all that statecov has made; with --workspace, keep the built dependencies
@@ -53,6 +56,7 @@ impl Command {
             Self::Init(arguments) => init::run(&arguments),
             Self::Spec(arguments) => spec::run(arguments),
             Self::Generate(arguments) => generate::run(&arguments),
+            Self::Scenario(arguments) => scenario::run(&arguments),
             Self::ShowEnv(arguments) => show_env::run(&arguments),
             Self::Clean(arguments) => clean::run(&arguments),
             Self::Completions(arguments) => completions::run(&arguments),

@@ -2,14 +2,16 @@
 
 use std::time::Duration;
 
-use statecov_instrument::krate::survey::{Call, is_identifier};
+use statecov_instrument::krate::survey::{Call, Parameter, check_statements, is_identifier};
 use statecov_report::coverage::Spec;
 use statecov_spec::expr::Arguments;
 use statecov_spec::generate::{Move, Step};
 use statecov_spec::name;
+use statecov_spec::scenario::{Message, example_of};
+use statecov_spec::show::counted;
 
 use super::{Driver, Placement, exact_names_of, template, text};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 impl Driver<'_> {
     /// The entry of `[machine.driver.events]` with this key.
@@ -97,6 +99,60 @@ impl Driver<'_> {
         self.filled(event, &rust, arguments)
     }
 
+    /// The statement for a message that a scenario's test sends.
+    pub fn send(&self, message: &Message, placement: Placement) -> Result<String> {
+        let (event, patterns) = (&*message.event, message.arguments.as_deref().unwrap_or_default());
+        if let Some(time) = message.delay() {
+            return self.advance(time);
+        }
+        let (call, entry) = (self.call(event), self.entry(event));
+        let code = &self.subject.code.events;
+        if entry.is_none() && call.is_none() && !code.is_empty() {
+            let near = name::nearest(event, code.iter().map(String::as_str));
+            let error = self.lacks_event(event);
+            return Err(near
+                .into_iter()
+                .fold(error, |error, near| error.help(format!("did you mean `{near}`?"))));
+        } else if patterns.is_empty() {
+            return self.fire(event, &[], placement);
+        }
+        let declared = self.subject.spec.as_ref().and_then(|spec| spec.data.event(event));
+        let argument = |(position, pattern): (usize, &String)| {
+            let declared = declared.and_then(|event| event.parameters.get(position));
+            let any = || declared.map(|it| template::literal(&it.domain.default_value()));
+            (declared.map(|it| it.name.to_string()).unwrap_or_default(), example_of(pattern).or_else(any))
+        };
+        let given: Vec<(String, Option<String>)> = patterns.iter().enumerate().map(argument).collect();
+        if let Some(value) =
+            given.iter().flat_map(|(_, value)| value).find(|it| check_statements(it).is_err())
+        {
+            return Err(Error::new(format!("`{value}` is not Rust")).help("write a value, a range or `_`"));
+        }
+        match (entry.filter(|rust| !template::slots(rust).is_empty()), call) {
+            (None, Some(call)) if call.parameters.len() == given.len() => {
+                let value = |(it, (_, value)): (&Parameter, &(String, Option<String>))| match value {
+                    Some(value) if !value.contains("::") => {
+                        it.slot.replace(&format!("{{{}}}", it.name), value)
+                    }
+                    Some(value) => value.clone(),
+                    None => it.example.clone(),
+                };
+                let values = call.parameters.iter().zip(&given).map(|pair| (&pair.0.slot, value(pair)));
+                Ok(values.fold(call.template.clone(), |rust, (slot, value)| rust.replacen(slot, &value, 1)))
+            }
+            (None, Some(call)) => {
+                Err(Error::new(format!("`{event}` takes {}", counted(call.parameters.len(), "argument")))
+                    .help("give that many, or none to use the driver's"))
+            }
+            _ => {
+                let known = |(name, value): (String, Option<String>)| {
+                    (name, value.unwrap_or("Default::default()".into()))
+                };
+                self.fire(event, &given.into_iter().map(known).collect::<Vec<_>>(), placement)
+            }
+        }
+    }
+
     /// Fills slots by name or by position. An argument also has the name of the code's parameter in its place.
     fn filled(&self, event: &str, rust: &str, arguments: &[(String, String)]) -> Result<String> {
         let parameters = self.call(event).map_or(&[][..], |call| &call.parameters);
@@ -117,7 +173,7 @@ impl Driver<'_> {
         Ok(template::fill(rust, value))
     }
 
-    fn lacks_event(&self, event: &str) -> crate::error::Error {
+    fn lacks_event(&self, event: &str) -> Error {
         let key = if is_identifier(event) { event.to_owned() } else { format!("{event:?}") };
         let (what, rust) = match self.call(event).filter(|call| !call.parameters.is_empty()) {
             Some(call) => ("which arguments to give", super::draft::with_examples(call, &[])),

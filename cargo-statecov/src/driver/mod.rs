@@ -3,6 +3,7 @@
 mod check;
 mod draft;
 mod events;
+mod harness;
 mod keys;
 mod subject;
 pub mod template;
@@ -12,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 pub use check::ASSERT_STATE;
 pub use draft::Draft;
-#[allow(unused_imports)]
+pub use harness::Harness;
 pub use keys::listed_scenarios;
 use statecov_instrument::krate::survey::Survey;
 use statecov_spec::generate::Options;

@@ -12,15 +12,16 @@ use crate::exit::Exit;
 use crate::probing;
 use crate::workspace::Workspace;
 
-/// Builds what the job will run, and gives what the wrapper learned of it.
-pub(super) fn units(workspace: &Workspace, setup: &Setup, job: &Job) -> Result<Vec<Unit>> {
+/// Builds what the job will run, and gives what the wrapper learned of it and what cargo made.
+pub(super) fn units(workspace: &Workspace, setup: &Setup, job: &Job) -> Result<(Vec<Unit>, Vec<Artifact>)> {
     let artifacts = job
         .tool
         .build_arguments(&job.words, workspace)
         .map(|it| artifacts(workspace, setup, &it))
         .transpose()?;
-    probing::units(&setup.settings, artifacts.as_deref())
-        .cannot("read the probes in", &setup.settings.build_folder)
+    let units = probing::units(&setup.settings, artifacts.as_deref())
+        .cannot("read the probes in", &setup.settings.build_folder)?;
+    Ok((units, artifacts.unwrap_or_default()))
 }
 
 fn artifacts(

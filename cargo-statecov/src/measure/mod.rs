@@ -6,6 +6,7 @@ mod collect;
 mod declared;
 mod dependencies;
 mod outcomes;
+mod session;
 mod setup;
 
 mod signals;
@@ -16,6 +17,7 @@ use statecov_report::{Coverage, Run};
 
 pub use collect::{FailureMode, last_run, merge};
 pub use declared::check_attached;
+pub use session::{Program, Session, Silence};
 pub use setup::Setup;
 pub use tool::Tool;
 
@@ -50,6 +52,7 @@ pub struct Built {
     /// Its sources and machines, with nothing recorded yet.
     pub run: Run,
     setup: Setup,
+    artifacts: Vec<cargo_metadata::Artifact>,
 }
 
 impl Job {
@@ -58,13 +61,13 @@ impl Job {
         setup::check_target(workspace, &self.words)?;
         specs::check_configured(workspace)?;
         let setup = Setup::new(workspace, store, &self.probes, &self.unprobed)?;
-        let units = build::units(workspace, &setup, self)?;
+        let (units, artifacts) = build::units(workspace, &setup, self)?;
         declared::check_found(workspace, &setup.settings, &units)?;
         dependencies::check(&setup.settings)?;
         let run = collect::of_units(units)?;
         declared::check_attached_early(workspace, &run)?;
         specs::check_links(workspace, &run, specs::of_run(workspace, &run)?)?;
-        Ok(Built { run, setup })
+        Ok(Built { run, setup, artifacts })
     }
 
     /// Builds and runs. The result becomes the last run, whether or not the tests passed.
@@ -75,7 +78,7 @@ impl Job {
             Some(earlier) => store.keep(earlier)?,
             None => store.forget()?,
         }
-        let Built { mut run, setup } = self.build(workspace, store)?;
+        let Built { mut run, setup, .. } = self.build(workspace, store)?;
         if let Some(earlier) = &mut earlier {
             collect::add_up(earlier, run.clone())?;
         }

@@ -93,6 +93,7 @@ fn settings(workspace: &Workspace, store: &Store, probes: &Probes, unprobed: &[S
         inner_wrapper: workspace.cargo.build.rustc_workspace_wrapper.clone().filter(is_users),
         outer_wrapper: workspace.cargo.build.rustc_wrapper.clone().filter(|it| blocks.any() && is_users(it)),
         blocks,
+        guests: probes.guests.clone(),
     })
 }
 

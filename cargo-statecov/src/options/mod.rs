@@ -1,11 +1,13 @@
 //! Groups of flags that several subcommands share.
 
 mod cargo;
+mod driving;
 mod gates;
 mod output;
 mod probes;
 
 pub use cargo::{BuildFlags, CargoWords, Locate, takes_value};
+pub use driving::Driving;
 pub use gates::{Gates, Tolerance};
 pub use output::{Format, Output, Selection};
 pub use probes::Probes;

@@ -49,6 +49,9 @@ impl Selection {
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Output")]
 pub struct Output {
+    /// Further pages of the HTML report.
+    #[arg(skip)]
+    pub sections: Vec<statecov_report::html::Section>,
     /// Print an lcov tracefile
     #[arg(long, group = "format")]
     lcov: bool,
@@ -114,6 +117,11 @@ pub enum Format {
 }
 
 impl Output {
+    /// The usual reports, with a further page.
+    pub fn with(section: statecov_report::html::Section) -> Self {
+        Self { sections: vec![section], ..Self::default() }
+    }
+
     /// The format that was asked for, besides the three that are always written.
     pub fn format(&self) -> Option<Format> {
         let flags = [

@@ -26,6 +26,9 @@ pub struct Probes {
     /// Draw a flame graph for each machine, with its states at the root
     #[arg(long)]
     pub flame: bool,
+    /// Present if steps are to keep a journal, with the test modules to add.
+    #[arg(skip)]
+    pub guests: Option<Vec<crate::probing::Guest>>,
     /// cargo-llvm-cov needs these for what statecov always does.
     #[arg(long = "doctests", aliases = ["coverage-target-only", "no-rustc-wrapper"], hide = true, action = clap::ArgAction::Count)]
     _always: u8,

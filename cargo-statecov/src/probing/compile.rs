@@ -159,6 +159,7 @@ impl<'a> Job<'a> {
                 stateful,
                 include_tests,
                 include_assertions,
+                keeps_journal: self.settings.guests.is_some(),
                 always_links: self.settings.blocks.any(),
             },
             read: &|path| fs::read_to_string(root.join(path)).ok(),
@@ -187,6 +188,8 @@ impl<'a> Job<'a> {
             .chain([self.working_folder.join("any")])
             .collect();
         self.mirror.make(&files, &routes, if concessions.reaches_up { Path::new("/") } else { root })?;
+        let guests = self.settings.guests.as_deref().filter(|_| self.plain.has("--test")).unwrap_or_default();
+        let has_guests = super::guest::admit(guests, &normal(&root.join(&self.root)), &self.mirror, &files)?;
         let output = self.compile(probed, true)?;
         if output.status.success() {
             let info =
@@ -198,6 +201,16 @@ impl<'a> Job<'a> {
         }
         *original_compiles = true;
         let errors = diagnostic::errors(&output.stderr);
+        // Probes are only in the mirror, so an error elsewhere is in a driver, and the user's to see.
+        let is_drivers = |error: &diagnostic::CompileError| {
+            let file = error.places.first().map(|(file, _)| Path::new(file));
+            file.is_some_and(|file| {
+                file.is_absolute() && !file.starts_with(&self.mirror.0) && !files.contains_key(file)
+            })
+        };
+        if has_guests && errors.iter().all(is_drivers) {
+            return io::stderr().write_all(&output.stderr).map(|()| Round::Done(ExitCode::FAILURE));
+        }
         let reason = errors.first().map_or_else(|| "rustc failed".to_owned(), |error| error.message.clone());
         if errors.iter().any(|error| error.code == "E0152") {
             return Ok(Round::Hopeless(

@@ -8,6 +8,7 @@ mod blocks;
 mod compile;
 mod dep_info;
 mod diagnostic;
+mod guest;
 mod invocation;
 mod mirror;
 mod outcome;
@@ -22,6 +23,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 pub use blocks::{Blocks, layout, same_package};
+pub use guest::Guest;
 pub use settings::{Configured, Settings};
 pub use statecov_instrument::krate::Subject;
 pub use stored::{declaration_errors, forget_units, units};

@@ -36,6 +36,8 @@ pub struct Settings {
     pub outer_wrapper: Option<PathBuf>,
     /// What block probes are for, if there are any.
     pub blocks: super::Blocks,
+    /// Present if steps are to keep a journal, with the test modules to add.
+    pub guests: Option<Vec<super::Guest>>,
 }
 
 /// A `[[machine]]` of statecov.toml.

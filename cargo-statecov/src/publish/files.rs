@@ -52,23 +52,25 @@ pub(super) fn write(
         output.destination().inspect(|path| console::status("Saved", path.display()));
     }
     let index = folder.join(PAGES).join("index.html");
-    pages(coverage, &folder.join(PAGES))?;
+    pages(coverage, output, &folder.join(PAGES))?;
     console::status("Saved", format_args!("{}, with {LCOV} and {JSON}", index.display()));
+    let first = output.sections.first().map(|section| index.with_file_name(&section.path));
+    first.iter().for_each(|page| console::status("Saved", page.display()));
     if output.open
-        && let Err(error) = opener::open(&index)
+        && let Err(error) = opener::open(first.unwrap_or(index))
     {
         console::warn(format_args!("cannot open a browser: {error}"));
     }
     Ok(())
 }
 
-fn pages(coverage: &Coverage, folder: &Path) -> Result<()> {
+fn pages(coverage: &Coverage, output: &Output, folder: &Path) -> Result<()> {
     let is_ours = !folder.exists() || folder.join(MARKER).exists();
     if is_ours {
         store::remove(folder)?;
         console::deliver("", Some(&folder.join(MARKER)))?;
     }
-    let pages = html::render(coverage);
+    let pages = html::render_with(coverage, output.sections.clone());
     let progress = console::progress("Writing", pages.len());
     progress
         .wrap_iter(pages.into_iter())

@@ -88,6 +88,12 @@ impl Reporting {
     }
 }
 
+/// Writes a run's reports, with no summary and no gates.
+pub fn write_reports(workspace: &Workspace, run: Run, output: &Output) -> Result<Coverage> {
+    let coverage = judge(workspace, run, &Selection::default())?;
+    files::write(workspace, &coverage, &Document::new(&coverage), output).map(|()| coverage)
+}
+
 /// Joins a run with today's specs.
 pub fn judge(workspace: &Workspace, run: Run, selection: &Selection) -> Result<Coverage> {
     let specs = specs::of_run(workspace, &run)?;

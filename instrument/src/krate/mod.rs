@@ -3,6 +3,7 @@
 pub mod discovery;
 mod index;
 mod items;
+mod journal;
 mod load;
 mod machines;
 mod macros;
@@ -44,6 +45,8 @@ pub struct Options {
     pub include_tests: bool,
     /// Whether the conditions of assertions get probes.
     pub include_assertions: bool,
+    /// Whether steps note their arguments and results, for scenarios.
+    pub keeps_journal: bool,
     /// Whether the crate links the runtime even if it has no probe, as block probes need.
     pub always_links: bool,
 }
@@ -160,6 +163,9 @@ pub fn plan(input: &Input) -> Planned {
     upkeep::plan(input, &loaded.sources, &items, &mut plans);
     if input.options.stateful {
         machines::plan(input, &loaded.sources, &items, &macros, &mut plans, &mut planned);
+    }
+    if input.options.keeps_journal {
+        journal::plan(&loaded.sources, &items, &mut plans, &planned);
     }
     for (source, mut plan) in loaded.sources.iter().zip(plans) {
         let measured = input.options.include_tests || !source.is_test;

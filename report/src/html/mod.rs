@@ -12,8 +12,10 @@ mod machine;
 mod overview;
 pub mod parts;
 mod requirements;
+pub mod scenario;
 mod shell;
 mod site;
+pub mod sneak;
 mod source;
 mod tree;
 

@@ -11,6 +11,8 @@ mod junit;
 mod lcov;
 mod listing;
 mod model_tests;
+pub mod scenario;
+pub mod sneak;
 mod summary;
 mod table;
 mod tally;

@@ -7,6 +7,7 @@
 
 mod exclusion;
 mod instance;
+pub mod journal;
 mod outcome;
 mod reading;
 mod steps;

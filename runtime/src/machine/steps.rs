@@ -1,6 +1,7 @@
 //! The steps that are open on one thread, and the transitions that they make.
 
 use super::instance::Instance;
+use super::journal;
 use super::outcome::{Event, Outcome, Outcomes, Taken, Write};
 use super::reading::{Reader, Subject, Value, lose};
 use super::values::{Notes, Samples};
@@ -69,6 +70,7 @@ pub struct Steps {
     visits_kept: u32,
     /// The trace's generation and the count, for each instance and state.
     visits: Map<(u32, u32)>,
+    keeps_journal: bool,
 }
 
 /// A call that is not being polled.
@@ -82,7 +84,16 @@ impl Steps {
         let visits_kept =
             sys::variable(c"STATECOV_VISITS").and_then(|text| text.parse().ok()).unwrap_or(0_u16);
         let (open, calls, reader, outcomes, samples, visits) = Default::default();
-        Self { open, calls, reader, outcomes, samples, visits_kept: visits_kept.into(), visits }
+        Self {
+            open,
+            calls,
+            reader,
+            outcomes,
+            samples,
+            visits_kept: visits_kept.into(),
+            visits,
+            keeps_journal: journal::is_wanted(),
+        }
     }
 
     pub fn is_idle(&self) -> bool {
@@ -169,7 +180,21 @@ impl Recorder {
             }
             None => self.open(method, watch, stack),
         }
+        if self.steps.keeps_journal {
+            self.log_entry();
+        }
         depth
+    }
+
+    /// Logs the latest call, unless its instance made it itself.
+    #[cold]
+    fn log_entry(&self) {
+        let Some((call, outer)) = self.steps.calls.split_last() else { return };
+        let caller = outer.last().map(|caller| caller.step);
+        if caller != Some(call.step) {
+            let open = &self.steps.open;
+            journal::enter(self.test, call.method, &open[call.step], caller.map(|step| &open[step]));
+        }
     }
 
     #[inline(always)]
@@ -420,6 +445,9 @@ impl Recorder {
         let (instance, address) = (step.instance, step.address);
         instance.continue_from(from.name);
         instance.push(to.name);
+        if self.steps.keeps_journal {
+            journal::transition(step, to.name);
+        }
         let outcome = Outcome { from, event: step.event, to: to.name, write: Some(write) };
         let taken = self.steps.outcomes.find(self.test, outcome, instance);
         taken.record.change(outcome::COUNT, |count| count + 1);
@@ -445,6 +473,9 @@ impl Recorder {
         {
             if call.method.hides || call.outer.is_none() {
                 self.sample(call.step, call.method.at);
+            }
+            if self.steps.keeps_journal && self.steps.calls.last().is_none_or(|it| it.step != call.step) {
+                journal::leave(call.method, &self.steps.open[call.step]);
             }
             match call.outer {
                 Some(outer) => {

@@ -2,6 +2,7 @@
 
 mod listing;
 mod rust;
+mod sneak;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -14,7 +15,7 @@ use statecov_spec::{Binding, Overlay, name};
 use crate::driver::{Draft, Driver, Placement, Subject};
 use crate::error::{Error, Result};
 use crate::exit::Exit;
-use crate::options::Locate;
+use crate::options::{Driving, Locate};
 use crate::workspace::Workspace;
 use crate::{console, measure, specs};
 
@@ -45,6 +46,8 @@ pub struct Arguments {
     #[arg(long, value_name = "STEPS", default_value_t = DEFAULT_LIMIT)]
     limit: usize,
     #[command(flatten)]
+    build: Driving,
+    #[command(flatten)]
     locate: Locate,
 }
 
@@ -60,7 +63,7 @@ enum Criterion {
     /// Every arrow, and each comparison of a guard on and beside its boundary
     #[value(alias = "guards")]
     Boundaries,
-    /// In every state, every event that the spec does not allow there
+    /// In every state, every event that the spec does not allow there; run unless written out
     Sneak,
 }
 
@@ -144,6 +147,9 @@ fn generate(arguments: &Arguments, workspace: Option<&Workspace>, driver: &Drive
         (Some(path), _) => {
             rust::write(&plan, path)?;
             console::print(listing::summary(&plan))?;
+        }
+        (None, Some(workspace)) if let Some(sneak) = &plan.sneak => {
+            return sneak::run(&plan, sneak, workspace, arguments);
         }
         (None, _) => console::print(format_args!("{}{}", listing::tests(&plan), listing::summary(&plan)))?,
     }

@@ -1,0 +1,140 @@
+//! `cargo statecov scenario`.
+
+mod export;
+mod stage;
+
+use std::path::{Path, PathBuf};
+
+use statecov_report::{html, render};
+use statecov_spec::Binding;
+use statecov_spec::scenario::{self, Cast, Known, Played, Scenario, Verdict};
+
+use crate::driver::{self, Driver, Subject};
+use crate::error::{Error, OnFile, Result};
+use crate::exit::Exit;
+use crate::measure::{Job, Session};
+use crate::options::{Driving, Locate, Output};
+use crate::store::Store;
+use crate::workspace::Workspace;
+use crate::{console, publish, specs};
+use stage::Stage;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Sequence diagrams, or folders of them; by default those that each machine's `scenarios` lists
+    #[arg(conflicts_with = "export")]
+    files: Vec<PathBuf>,
+    /// Run only the scenarios whose names contain this
+    #[arg(long, value_name = "TEXT", conflicts_with = "export")]
+    filter: Option<String>,
+    /// Print the verdicts and the runs as JSON
+    #[arg(long, conflicts_with = "export")]
+    json: bool,
+    /// Run one of the workspace's tests, and print what its machines did as a scenario
+    #[arg(long, value_name = "TEST")]
+    export: Option<String>,
+    /// Write the JSON or the exported scenario to this file
+    #[arg(long, value_name = "PATH")]
+    output_path: Option<PathBuf>,
+    /// Open the report in a browser
+    #[arg(long, conflicts_with = "export")]
+    open: bool,
+    #[command(flatten)]
+    build: Driving,
+    #[command(flatten)]
+    locate: Locate,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Exit> {
+    let workspace = Workspace::load(&arguments.locate)?;
+    let subjects = Subject::all(&workspace)?;
+    let known: Vec<Known> = subjects.iter().map(known).collect();
+    let mut job = Job { words: arguments.build.words(&arguments.locate), ..Job::default() };
+    if let Some(test) = &arguments.export {
+        return export::run(&workspace, job, &known, test, arguments.output_path.as_deref());
+    }
+    let scenarios = scenarios(&workspace, arguments)?;
+    let casts =
+        scenarios.iter().map(|it| Cast::new(it, &known)).collect::<std::result::Result<Vec<_>, _>>()?;
+    let drivers = subjects.iter().map(|it| Driver::new(&workspace, it)).collect::<Result<Vec<_>>>()?;
+    let store = Store::open(&workspace)?;
+    let stage = |cast| Stage::new(cast, &drivers, &workspace, &store, &mut job);
+    let stages = casts.iter().map(stage).collect::<Result<Vec<_>>>()?;
+    let mut guests: Vec<_> = stages.iter().map(|stage| stage.guest.clone()).collect();
+    guests.sort_by(|a, b| (&a.name, &a.home).cmp(&(&b.name, &b.home)));
+    guests.dedup();
+    let session = Session::new(&workspace, &store, job, guests)?;
+    let mut played: Vec<Played> = Vec::new();
+    for stage in &stages {
+        played.extend(stage.play(&session, arguments.build.timeout())?);
+    }
+
+    let mut run = session.finish()?;
+    played.iter().for_each(|it| run.set_passed(&it.name, it.verdict == Verdict::Passed));
+    store.keep(&run)?;
+    let mut output = Output::with(html::scenario::section(&played));
+    output.open = arguments.open;
+    let coverage = publish::write_reports(&workspace, run, &output)?;
+    let text = format!("{}{}", render::violations(&coverage), render::scenario::text(&played));
+    match (arguments.json, &arguments.output_path) {
+        (true, None) => console::aside(text),
+        _ => console::print(text)?,
+    }
+    if arguments.json || arguments.output_path.is_some() {
+        console::deliver(render::scenario::json(&played), arguments.output_path.as_deref())?;
+    }
+    Ok(match coverage.machines.iter().any(|machine| !machine.violations.is_empty()) {
+        _ if played.iter().any(|it| it.verdict != Verdict::Passed) => Exit::Failure,
+        true => Exit::Violation,
+        false => Exit::Success,
+    })
+}
+
+fn known<'s>(subject: &'s Subject) -> Known<'s> {
+    let binding = subject.spec.as_ref().map(|spec| Binding::new(&spec.model, &spec.overlay, &subject.code));
+    Known { name: &subject.name, code: &subject.code, binding }
+}
+
+fn scenarios(workspace: &Workspace, arguments: &Arguments) -> Result<Vec<Scenario>> {
+    let mut paths = arguments
+        .files
+        .iter()
+        .map(|it| std::path::absolute(it).cannot("find", it))
+        .collect::<Result<Vec<_>>>()?;
+    if paths.is_empty() {
+        paths = driver::listed_scenarios(workspace)?;
+    }
+    let loader = |path: &Path| specs::read_file(&workspace.root.join(path));
+    let (mut all, mut seen) = (Vec::new(), Vec::new());
+    for path in paths {
+        for file in files_in(&path)? {
+            if !seen.contains(&file) {
+                all.extend(scenario::read(Path::new(&workspace.relative(&file)), &loader)?);
+                seen.push(file);
+            }
+        }
+    }
+    all.retain(|it| arguments.filter.as_ref().is_none_or(|filter| it.name.contains(filter)));
+    if all.is_empty() {
+        return Err(
+            Error::new("there is no scenario to run").help("name a file, or list one under `scenarios`")
+        );
+    }
+    Ok(all)
+}
+
+/// A file itself, or the diagrams directly in a folder.
+fn files_in(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let entries = std::fs::read_dir(path).cannot("read", path)?;
+    let mut files =
+        entries.map(|it| Ok(it?.path())).collect::<std::io::Result<Vec<_>>>().cannot("read", path)?;
+    let is_diagram = |end: &std::ffi::OsStr| {
+        ["mmd", "mermaid", "puml", "plantuml"].iter().any(|it| end.eq_ignore_ascii_case(it))
+    };
+    files.retain(|file| file.extension().is_some_and(is_diagram));
+    files.sort();
+    Ok(files)
+}

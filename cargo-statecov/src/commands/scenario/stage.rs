@@ -1,0 +1,100 @@
+//! One scenario's harness, and its runs.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use statecov_spec::scenario::{Cast, Next, Played, Player, Verdict};
+
+use crate::driver::{Driver, Harness, template};
+use crate::error::Result;
+use crate::measure::{Job, Program, Session, Silence};
+use crate::probing::Guest;
+use crate::store::Store;
+use crate::workspace::Workspace;
+
+/// The most messages that the test sends in one run, which ends a loop whose guard never fails.
+const MOST_SENT: usize = 1000;
+
+pub(super) struct Stage<'a> {
+    cast: &'a Cast<'a>,
+    pub guest: Guest,
+    /// The harness's number for each message that the test sends.
+    numbers: BTreeMap<usize, usize>,
+}
+
+impl<'a> Stage<'a> {
+    pub fn new(
+        cast: &'a Cast<'a>,
+        drivers: &[Driver],
+        workspace: &Workspace,
+        store: &Store,
+        job: &mut Job,
+    ) -> Result<Self> {
+        let scenario = cast.scenario;
+        let part = |lifeline: usize| {
+            let name = cast.machines[lifeline]?.name;
+            let driver = drivers.iter().find(|driver| driver.subject.name == name)?;
+            let is_alone = cast.machines.iter().flatten().filter(|it| it.name == name).count() == 1;
+            Some((
+                driver,
+                if is_alone {
+                    driver.variable()
+                } else {
+                    template::identifier(&scenario.lifelines[lifeline].name, "the")
+                },
+            ))
+        };
+        let mut harness = Harness::default();
+        let is_driven = |&lifeline: &usize| cast.sends().any(|it| scenario.messages[it].to == lifeline);
+        for (driver, variable) in (0..scenario.lifelines.len()).filter(is_driven).filter_map(part) {
+            harness.make(driver, &variable);
+        }
+        let mut numbers = BTreeMap::new();
+        for position in cast.sends() {
+            let message = &scenario.messages[position];
+            let Some((driver, variable)) = part(message.to) else { continue };
+            let rust =
+                driver.send(message, harness.placement(driver)).map_err(|error| error.at(&message.place))?;
+            numbers.insert(position, harness.message(&variable, &rust)?);
+        }
+        Ok(Self { cast, guest: harness.write(workspace, store, job)?, numbers })
+    }
+
+    /// Runs it as often as the test's choices call for.
+    pub fn play(&self, session: &Session, timeout: Duration) -> Result<Vec<Played>> {
+        let (scenario, mut player, mut runs) = (self.cast.scenario, Player::new(self.cast), Vec::new());
+        while player.begin() {
+            let mut program =
+                session.start(&self.guest, &scenario.name, scenario.timeout.unwrap_or(timeout))?;
+            let ending = self.drive(&mut player, &mut program).err();
+            runs.push(player.finish(&program.journal, ending));
+        }
+        Ok(runs)
+    }
+
+    fn drive(
+        &self,
+        player: &mut Player,
+        program: &mut Program,
+    ) -> std::result::Result<(), (Verdict, String)> {
+        let cut_short = |silence: Silence| match silence {
+            Silence::Late => (Verdict::Failed, silence.to_string()),
+            _ => (Verdict::Error, silence.to_string()),
+        };
+        program
+            .ready()
+            .map_err(|silence| (Verdict::Error, format!("while the machines were made, {silence}")))?;
+        while program.journal.answered < MOST_SENT {
+            match player.next(&program.journal) {
+                Next::Stop => return Ok(()),
+                Next::Wait => program.listen().map_err(cut_short)?,
+                Next::Send(message) => {
+                    let least = self.cast.scenario.messages[message].bound.map(|(least, _)| least);
+                    program.pause(least.unwrap_or_default()).map_err(cut_short)?;
+                    program.send(self.numbers[&message]).map_err(cut_short)?;
+                }
+            }
+        }
+        Err((Verdict::Error, format!("the test has sent {MOST_SENT} messages, which is its limit")))
+    }
+}

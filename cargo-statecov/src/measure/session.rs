@@ -1,0 +1,203 @@
+//! Runs our own test modules message by message, and follows their journals.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use statecov_report::Run;
+use statecov_runtime::machine::journal::{MOST_LINES, VARIABLE};
+use statecov_spec::scenario::Journal;
+
+use super::{Built, FailureMode, Job, child, collect};
+use crate::error::{Error, OnFile, Result};
+use crate::exit::Exit;
+use crate::probing::Guest;
+use crate::store::{self, Store};
+use crate::workspace::Workspace;
+
+/// How often a journal is looked at while its program works.
+const POLL: Duration = Duration::from_micros(500);
+
+/// A build whose programs keep journals. The last run stays as it is.
+pub struct Session<'a> {
+    workspace: &'a Workspace,
+    store: &'a Store,
+    job: Job,
+    built: Built,
+}
+
+/// Why a program did not answer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Silence {
+    /// It panicked or exited, and printed this.
+    Died(String),
+    /// Its time was up.
+    Late,
+    /// Its journal is full.
+    Full,
+}
+
+impl std::fmt::Display for Silence {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Died(said) => f.write_str(said),
+            Self::Late => f.write_str("the time-out has passed"),
+            Self::Full => write!(f, "the log of its steps is full, at {MOST_LINES} entries"),
+        }
+    }
+}
+
+/// A guest that runs. Dropping it ends it.
+pub struct Program {
+    /// What it has done so far.
+    pub journal: Journal,
+    child: Child,
+    lines: BufReader<File>,
+    partial: Vec<u8>,
+    output: PathBuf,
+    deadline: Instant,
+}
+
+impl<'a> Session<'a> {
+    /// Builds a job's tests with these guests.
+    pub fn new(workspace: &'a Workspace, store: &'a Store, mut job: Job, guests: Vec<Guest>) -> Result<Self> {
+        if !store.data_files()?.is_empty() {
+            collect::recorded(workspace, store, FailureMode::Any)?
+                .iter()
+                .try_for_each(|run| store.keep(run))?;
+        }
+        job.probes.guests = Some(guests);
+        let mut built = job.build(workspace, store)?;
+        store.clear_data()?;
+        let variable = VARIABLE.to_str().expect("it is ASCII");
+        built.setup.variables.push((variable, store.folder().join("journal").into()));
+        Ok(Self { workspace, store, job, built })
+    }
+
+    fn empty_journal(&self) -> Result<BufReader<File>> {
+        let path = self.store.folder().join("journal");
+        store::remove(&path)?;
+        File::create(&path).cannot("create", &path)?;
+        File::open(&path).map(BufReader::new).cannot("read", &path)
+    }
+
+    /// Runs the job's own tests.
+    pub fn run_tests(&self) -> Result<(Journal, Exit)> {
+        let (lines, mut journal) = (self.empty_journal()?, Journal::default());
+        let exit = child::run(self.workspace, &self.built.setup, &self.job)?.exit;
+        lines.lines().map_while(std::io::Result::ok).for_each(|line| journal.add(&line));
+        Ok((journal, exit))
+    }
+
+    /// Starts a guest. Reports call it the test `name`.
+    pub fn start(&self, guest: &Guest, name: &str, timeout: Duration) -> Result<Program> {
+        let is_host = |it: &&cargo_metadata::Artifact| it.profile.test && it.target.src_path == guest.root;
+        let found =
+            self.built.artifacts.iter().filter(is_host).find_map(|it| Some((it, it.executable.as_ref()?)));
+        let (artifact, program) = found.ok_or_else(|| {
+            let error = Error::new("cargo did not build this crate's unit tests")
+                .at(self.workspace.relative(&guest.root));
+            error.help("turn on the features that it needs")
+        })?;
+        let (lines, output) = (self.empty_journal()?, self.store.folder().join("journal-output"));
+        let printed = File::create(&output).cannot("create", &output)?;
+        let folder = artifact.manifest_path.with_file_name("");
+        let child = Command::new(program)
+            .args([&format!("{}::drive", guest.name), "--nocapture"])
+            .envs(self.built.setup.variables.iter().cloned())
+            // The runtime takes a whole process's test from this, as under nextest.
+            .env("NEXTEST_TEST_NAME", name)
+            .env("CARGO_MANIFEST_DIR", &folder)
+            .current_dir(&folder)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(printed)
+            .spawn()
+            .cannot("start", program)?;
+        let deadline = Instant::now() + timeout.min(Duration::from_secs(u32::MAX.into()));
+        Ok(Program { journal: Journal::default(), child, lines, partial: Vec::new(), output, deadline })
+    }
+
+    /// All that the guests covered.
+    pub fn finish(self) -> Result<Run> {
+        let Built { mut run, setup, .. } = self.built;
+        collect::add_files(&mut run, &setup.settings, &self.store.data_files()?, FailureMode::All)?;
+        self.store.clear_data().map(|()| run)
+    }
+}
+
+impl Program {
+    /// Reads what is new in the journal, and says whether there was anything.
+    fn catch_up(&mut self) -> bool {
+        let mut has_news = false;
+        while self.lines.read_until(b'\n', &mut self.partial).is_ok()
+            && self.partial.pop_if(|it| *it == b'\n').is_some()
+        {
+            self.journal.add(&String::from_utf8_lossy(&std::mem::take(&mut self.partial)));
+            has_news = true;
+        }
+        has_news
+    }
+
+    fn until(&mut self, is_done: impl Fn(&Journal, bool) -> bool) -> std::result::Result<(), Silence> {
+        loop {
+            let status = self.child.try_wait().ok().flatten();
+            let has_news = self.catch_up();
+            match status {
+                _ if is_done(&self.journal, has_news) => return Ok(()),
+                _ if self.journal.is_cut => return Err(Silence::Full),
+                Some(status) => return Err(Silence::Died(self.last_words(status))),
+                None if Instant::now() > self.deadline => return Err(Silence::Late),
+                None => std::thread::sleep(POLL),
+            }
+        }
+    }
+
+    /// Its panic's place and message, or else how it ended.
+    fn last_words(&self, status: std::process::ExitStatus) -> String {
+        let printed = std::fs::read_to_string(&self.output).unwrap_or_default();
+        match printed.split_once(" panicked at ") {
+            Some((_, panic)) => {
+                format!("panicked at {}", panic.lines().take(2).collect::<Vec<_>>().join(" "))
+            }
+            None if status.success() && !self.journal.is_ready => {
+                "its crate could not be built with probes".to_owned()
+            }
+            None => format!("the process ended with {status}"),
+        }
+    }
+
+    /// Waits until its machines are made.
+    pub fn ready(&mut self) -> std::result::Result<(), Silence> {
+        self.until(|journal, _| journal.is_ready)
+    }
+
+    /// Waits for anything more to happen.
+    pub fn listen(&mut self) -> std::result::Result<(), Silence> {
+        self.until(|_, has_news| has_news)
+    }
+
+    /// Lets time pass.
+    pub fn pause(&mut self, time: Duration) -> std::result::Result<(), Silence> {
+        let start = Instant::now();
+        self.until(|_, _| start.elapsed() >= time)
+    }
+
+    /// Has it send a message, and waits until that has been dealt with.
+    pub fn send(&mut self, message: usize) -> std::result::Result<(), Silence> {
+        let answered = self.journal.answered;
+        // A program that has died shows that below.
+        let _ = self.child.stdin.as_mut().map(|stdin| writeln!(stdin, "{message}"));
+        self.until(|journal, _| journal.answered > answered)
+    }
+}
+
+impl Drop for Program {
+    /// What it has covered is in its data file already, and its machines' destructors are no part of a run.
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}

@@ -1,0 +1,50 @@
+//! Test modules of our own that are compiled into a crate's unit tests, where they see its private parts.
+//!
+//! They are declared only in the mirror, after the last line of a file, so no source and no line moves.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::mirror::Mirror;
+
+/// One such module. Its paths are absolute.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Guest {
+    /// The root file of the crate.
+    pub root: PathBuf,
+    /// The file that declares the module.
+    pub home: PathBuf,
+    /// The module's name.
+    pub name: String,
+    /// The module's file.
+    pub file: PathBuf,
+    /// The library's name, by which the module may call it as other crates do.
+    pub library: Option<String>,
+}
+
+/// Declares the guests of the crate with this root, and says whether it has any.
+/// Only the mirror's real `files` are written, never a link.
+pub(super) fn admit(
+    guests: &[Guest],
+    root: &Path,
+    mirror: &Mirror,
+    files: &BTreeMap<PathBuf, &str>,
+) -> io::Result<bool> {
+    let append = |path: &Path, item: String| match files.contains_key(path) {
+        true => write!(File::options().append(true).open(mirror.of(path))?, "\n{item}\n"),
+        false => Ok(()),
+    };
+    let own: Vec<&Guest> = guests.iter().filter(|guest| guest.root == root).collect();
+    for guest in &own {
+        append(&guest.home, format!("#[path = {:?}] mod {};", guest.file.to_string_lossy(), guest.name))?;
+    }
+    let has_alias = || files.get(root).is_some_and(|text| text.contains("extern crate self"));
+    if let Some(library) = own.iter().find_map(|guest| guest.library.as_ref()).filter(|_| !has_alias()) {
+        append(root, format!("extern crate self as {library};"))?;
+    }
+    Ok(!own.is_empty())
+}

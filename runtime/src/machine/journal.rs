@@ -1,0 +1,174 @@
+//! A bounded log of the calls into machines, in order, for scenarios. It is off unless [`VARIABLE`] is set.
+//!
+//! Each line is a kind, a thread, nanoseconds, and the kind's own fields, with tabs between them.
+
+use std::ffi::CStr;
+use std::fmt::{self, Debug, Write as _};
+use std::fs::File;
+use std::io::Write as _;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
+
+use super::Method;
+use super::outcome::Event;
+use super::steps::Step;
+use crate::count::UNARMED;
+use crate::store::{self, NameId};
+use crate::table::List;
+use crate::{sys, thread};
+
+/// Names the file that the lines are appended to.
+pub const VARIABLE: &CStr = c"STATECOV_JOURNAL";
+/// The most lines that one process writes.
+pub const MOST_LINES: usize = 100_000;
+/// The most bytes of one value. A longer one counts as unknown.
+const LONGEST_VALUE: usize = 4096;
+
+static FILE: OnceLock<Option<(File, Instant)>> = OnceLock::new();
+static LINES: AtomicUsize = AtomicUsize::new(0);
+
+pub(crate) fn is_wanted() -> bool {
+    sys::variable(VARIABLE).is_some()
+}
+
+/// One field as it is written.
+struct Field(List<u8>);
+
+impl fmt::Write for Field {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0.extend(text.bytes().map(|byte| if byte.is_ascii_control() { b' ' } else { byte }));
+        if self.0.len() > LONGEST_VALUE { Err(fmt::Error) } else { Ok(()) }
+    }
+}
+
+struct Line(List<u8>);
+
+impl Line {
+    /// Adds a field, which is empty if it cannot be written.
+    fn with(mut self, text: impl fmt::Display) -> Self {
+        let mut field = Field(List::new());
+        self.0.push(b'\t');
+        if write!(field, "{text}").is_ok() {
+            self.0.extend(field.0.iter().copied());
+        }
+        self
+    }
+
+    /// The user's `Debug` runs here, and covers nothing.
+    fn with_value(self, value: Option<&dyn Debug>) -> Self {
+        let Some(value) = value else { return self.with("") };
+        let local = thread::local();
+        let armed = local.armed.replace(&UNARMED);
+        let line = thread::with(|_| self.with(format_args!("{value:?}")));
+        local.armed.set(armed);
+        line.unwrap_or(Self(List::new()))
+    }
+
+    fn with_name(self, name: Option<NameId>) -> Self {
+        self.with(name.map_or("", |name| store::with(|store| store.text(name))))
+    }
+
+    fn with_instance(self, step: Option<&Step>) -> Self {
+        match step {
+            Some(step) => self.with(step.instance.identity().0),
+            None => self.with(""),
+        }
+    }
+}
+
+fn write(kind: &str, fields: impl FnOnce(Line) -> Line) {
+    let _errno = sys::KeepErrno::new();
+    let open = || {
+        Some((File::options().create(true).append(true).open(sys::variable(VARIABLE)?).ok()?, Instant::now()))
+    };
+    let Some((file, start)) = FILE.get_or_init(open) else { return };
+    let written = LINES.fetch_add(1, Relaxed);
+    if written > MOST_LINES {
+        return;
+    }
+    let mut line = Line(List::new());
+    line.0.extend(if written == MOST_LINES { "cut" } else { kind }.bytes());
+    let mut line =
+        fields(line.with(std::ptr::from_ref(thread::local()).addr()).with(start.elapsed().as_nanos()));
+    line.0.push(b'\n');
+    // A line that is lost shows as a message that is missing.
+    let _ = (&*file).write_all(&line.0);
+}
+
+#[cold]
+pub(super) fn enter(test: NameId, method: &Method, step: &Step, caller: Option<&Step>) {
+    write("enter", |line| {
+        let line =
+            line.with_name(Some(test)).with(method.machine).with_instance(Some(step)).with(method.name);
+        line.with_instance(caller).with_name(step.state.map(|state| state.name))
+    });
+}
+
+#[cold]
+pub(super) fn transition(step: &Step, to: NameId) {
+    write("move", |line| line.with_instance(Some(step)).with_name(Some(to)));
+}
+
+#[cold]
+pub(super) fn leave(method: &Method, step: &Step) {
+    write("leave", |line| match step.last_event {
+        Event::Read(event) => line.with_instance(Some(step)).with_name(Some(event)),
+        Event::Called(_) => line.with_instance(Some(step)).with(method.name),
+    });
+}
+
+/// A value, whose `get` gives its `Debug` if it has one.
+pub struct Shown<'a, T>(pub &'a T);
+
+/// What a [`Shown`] without `Debug` falls back on.
+pub struct Opaque;
+
+impl<'a, T: Debug> Shown<'a, T> {
+    /// The value.
+    pub fn get(&self) -> Option<&'a dyn Debug> {
+        Some(self.0)
+    }
+}
+
+impl<T> std::ops::Deref for Shown<'_, T> {
+    type Target = Opaque;
+    fn deref(&self) -> &Opaque {
+        &Opaque
+    }
+}
+
+impl Opaque {
+    /// Nothing.
+    pub fn get(&self) -> Option<&'static dyn Debug> {
+        None
+    }
+}
+
+/// Notes the arguments of the call that has just begun.
+pub fn arguments(machine: &str, method: &str, values: &[(&str, Option<&dyn Debug>)]) {
+    let with = |line: Line, &(name, value): &(&str, Option<&dyn Debug>)| line.with(name).with_value(value);
+    write("arguments", |line| values.iter().fold(line.with(machine).with(method), with));
+}
+
+/// Notes what the call that is about to end returns.
+pub fn result(machine: &str, method: &str, value: Option<&dyn Debug>) {
+    write("result", |line| line.with(machine).with(method).with_value(value));
+}
+
+/// Says that the machines have been made.
+pub fn ready() {
+    write("ready", |line| line);
+}
+
+/// Waits for the command to name the test's next message. None when there is no more.
+pub fn next() -> Option<usize> {
+    let message = std::io::stdin().lines().next()?.ok()?.trim().parse().ok()?;
+    write("send", |line| line);
+    Some(message)
+}
+
+/// Says that the test's message has been dealt with.
+pub fn answer(value: Option<&dyn Debug>) {
+    write("answer", |line| line.with_value(value));
+}
