@@ -293,10 +293,10 @@ impl Plan {
             plans.push(plan);
         }
         for way in self.map.branches.iter().flat_map(|branch| &branch.ways) {
-            if let WayCount::Outcome(id, outcome) = way.count {
-                if way.unreachable || cuts.code.covers(way.site.span) {
-                    plans[id.0 as usize].wanted[usize::from(outcome)] = false;
-                }
+            if let WayCount::Outcome(id, outcome) = way.count
+                && (way.unreachable || cuts.code.covers(way.site.span))
+            {
+                plans[id.0 as usize].wanted[usize::from(outcome)] = false;
             }
         }
         plans
