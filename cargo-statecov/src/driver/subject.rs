@@ -144,7 +144,6 @@ fn with_input<T>(
         machines,
         values: &Default::default(),
         options: &Options { edition: edition(target), stateful: true, ..Options::default() },
-        is_set: &|_| None,
         read: &|path: &Path| std::fs::read_to_string(workspace.root.join(path)).ok(),
     })
 }
