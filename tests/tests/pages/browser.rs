@@ -21,7 +21,7 @@ impl Browser {
         let mut driver = match Command::new("chromedriver").arg("--port=0").stdout(Stdio::piped()).spawn() {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 // libtest hides what `eprintln!` prints in a test that passes.
-                writeln!(std::io::stderr(), "skipped {test}: it needs chromium and chromedriver").unwrap();
+                let _ = writeln!(std::io::stderr(), "skipped {test}: it needs chromium and chromedriver");
                 return None;
             }
             driver => driver.expect("chromedriver starts"),
