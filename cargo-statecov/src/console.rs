@@ -78,7 +78,7 @@ pub fn progress(verb: &'static str, length: usize) -> ProgressBar {
         ProgressStyle::with_template("{prefix:>12} [{bar:27}] {pos}/{len}").expect("the template is valid");
     let bar =
         if QUIET.load(Ordering::Relaxed) { ProgressBar::hidden() } else { ProgressBar::new(length as u64) };
-    bar.set_length(length as u64);
+
     bar.with_style(style.progress_chars("=> ")).with_prefix(verb)
 }
 

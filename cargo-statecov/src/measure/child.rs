@@ -48,6 +48,8 @@ pub(super) fn run(workspace: &Workspace, setup: &Setup, job: &Job) -> Result<Fin
     let status = child.wait().cannot("wait for", program)?;
 
     if signals.finish(status.signal()) {
+        console::aside("\n");
+        console::warn("interrupted; only what ran until now is recorded");
         return Ok(Finished { exit: Exit::Interrupted, outcomes: listener.finish(false) });
     }
     if job.tool == Tool::Nextest && status.code() == Some(2) {

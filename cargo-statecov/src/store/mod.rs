@@ -101,8 +101,14 @@ impl Store {
 
     /// Leaves the data folder there and empty.
     pub fn clear_data(&self) -> Result<()> {
-        remove(&self.data_folder())?;
-        fs::create_dir_all(self.data_folder()).cannot("create", self.data_folder())
+        // Removing many files takes time, and a kill in the middle must not leave some to be counted again.
+        let (folder, discarded) = (self.data_folder(), self.folder.join("discarded"));
+        remove(&discarded)?;
+        if folder.exists() {
+            fs::rename(&folder, &discarded).cannot("move", &folder)?;
+        }
+        fs::create_dir_all(&folder).cannot("create", &folder)?;
+        remove(&discarded)
     }
 
     /// What earlier commands have recorded, if anything.

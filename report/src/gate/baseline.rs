@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::lineage::{self, Place};
 use super::{fingerprint, goals};
-use crate::coverage::{Coverage, Location, Scope};
+use crate::coverage::{Coverage, Location, Metric, Scope};
 use crate::render::json::{Document, Drawn, FORMAT, Machine};
 use crate::render::words::{self, one_line};
 
@@ -15,8 +15,8 @@ pub enum BaselineError {
     /// It is not JSON, or has other fields.
     #[error("it is not a statecov.json: {0}")]
     Malformed(#[from] serde_json::Error),
-    /// Its `format` is missing or is another version's.
-    #[error("it is not a statecov.json of format {FORMAT}")]
+    /// Its `format` is another version's, or it lacks a part.
+    #[error("it is not a whole statecov.json of format {FORMAT}")]
     Format,
     /// It does not say which lines were covered.
     #[error("it was written with `--summary-only`, or has lost its fingerprints")]
@@ -48,7 +48,11 @@ impl Baseline {
     pub fn read(text: &str) -> Result<Self, BaselineError> {
         let document: Document = serde_json::from_str(text.trim_start_matches('\u{feff}'))?;
         let mut files = document.files.iter().filter(|file| !file.dwarf && !file.lines.is_empty());
-        if document.format != FORMAT {
+        let has_its_files = document
+            .totals
+            .get(Metric::Lines)
+            .is_some_and(|lines| lines.total == 0 || !document.files.is_empty());
+        if document.format != FORMAT || !has_its_files {
             Err(BaselineError::Format)
         } else if document.summary_only
             || files.any(|file| fingerprint::parse(&file.fingerprints).is_none_or(|it| it.is_empty()))

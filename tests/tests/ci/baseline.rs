@@ -41,6 +41,8 @@ fn only_a_goal_that_was_covered_and_still_exists_is_lost() {
     tolerating("1%").exits(1);
 
     project.statecov(&["report", "--baseline", "Cargo.toml"]).exits(2).says("not a statecov.json");
+    project.write("base.json", r#"{ "format": 1 }"#);
+    project.statecov(&["report", "--baseline", "base.json"]).exits(2).says("not a whole statecov.json");
     project.statecov(&["report", "--json", "--summary-only", "--output-path", "base.json"]).exits(0);
     project.statecov(&["report", "--baseline", "base.json"]).exits(2).says("--summary-only");
 }
