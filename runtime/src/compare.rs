@@ -3,6 +3,8 @@
 //! A tap must accept any type, even one not yet inferred, so it has no bound. It passes on the operand's
 //! address and the function that names its type, and the name tells numbers from the rest.
 
+#![allow(improper_ctypes_definitions, reason = "only Rust calls these")]
+
 use std::any::type_name;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -57,7 +59,8 @@ impl Shape {
     #[inline(always)]
     fn cached(tap: u64, name: TypeName) -> Option<Self> {
         let entry = SHAPES[tap as usize % SHAPES.len()].load(Relaxed);
-        (entry >> 8 == (tap ^ name as usize as u64) << 8 >> 8).then_some(Self(entry as u8))
+        let code = entry ^ (tap ^ name as usize as u64) << 8;
+        u8::try_from(code).ok().map(Self)
     }
 
     /// Finds the shape. `beside` is the other operand's type, if this tap is the comparison's last.
@@ -153,10 +156,35 @@ impl Operand {
     pub const NONE: Self = Self { value: 0, number: Number::Other, moment: Moment::NOW };
 }
 
-// SAFETY, in all four: the generic taps below pass each address with the name of its own type.
+/// Runs `$usual` with `$value` as the operand, if its cached shape is a plain integer of at most 64 bits.
+///
+/// Each type gets its own copy of the code, and every other case is a tail call, so nothing is saved or
+/// widened on the way.
+macro_rules! by_integer {
+    ($shape:expr, |$read:ident| $usual:expr, $otherwise:expr) => {
+        by_integer!($shape, $read, $usual, $otherwise, I8 i8, I16 i16, I32 i32, I64 i64, U8 u8, U16 u16, U32 u32, U64 u64, Char u32)
+    };
+    ($shape:expr, $read:ident, $usual:expr, $otherwise:expr, $($number:ident $type:ty),*) => {
+        match $shape {
+            $(Some(Shape(code)) if code == Number::$number as u8 => {
+                // SAFETY: the shape is that of the operand's type.
+                let $read = |at: *const u8| (Number::$number, i128::from(unsafe { *at.cast::<$type>() }));
+                $usual
+            })*
+            _ => $otherwise,
+        }
+    };
+}
+
+#[inline(always)]
+fn count_integers(moment: Moment, tap: u64, a: i128, b: i128) {
+    let difference = a - b;
+    count(moment, tap, (-1..=1).contains(&difference).then_some(difference as i64));
+}
+
+// SAFETY, in all that follow: the generic taps below pass each address with the name of its own type.
 
 #[inline(never)]
-#[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
 pub(crate) unsafe extern "C" fn tap_against(
     moment: Moment,
     at: *const u8,
@@ -164,13 +192,20 @@ pub(crate) unsafe extern "C" fn tap_against(
     literal: i64,
     tap: u64,
 ) {
-    let shape = Shape::of(tap, name, Some);
-    let literal = i128::from(literal) ^ if shape.number() == Number::U128 { i128::MIN } else { 0 };
-    count(moment, tap, nearness(shape.number(), unsafe { shape.read(at) }, literal));
+    #[inline(never)]
+    unsafe extern "C" fn any(moment: Moment, at: *const u8, name: TypeName, literal: i64, tap: u64) {
+        let shape = Shape::of(tap, name, Some);
+        let literal = i128::from(literal) ^ if shape.number() == Number::U128 { i128::MIN } else { 0 };
+        count(moment, tap, nearness(shape.number(), unsafe { shape.read(at) }, literal));
+    }
+    by_integer!(
+        Shape::cached(tap, name),
+        |read| count_integers(moment, tap, read(at).1, literal.into()),
+        unsafe { any(moment, at, name, literal, tap) }
+    )
 }
 
 #[inline(never)]
-#[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
 pub(crate) unsafe extern "C" fn tap_left(
     moment: Moment,
     at: *const u8,
@@ -178,21 +213,33 @@ pub(crate) unsafe extern "C" fn tap_left(
     cell: &mut Operand,
     tap: u64,
 ) {
-    let shape = Shape::of(tap + 1, name, |_| None);
-    *cell = Operand { value: unsafe { shape.read(at) }, number: shape.number(), moment };
-}
-
-#[inline(never)]
-#[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
-pub(crate) unsafe extern "C" fn tap_right(at: *const u8, name: TypeName, left: &Operand, tap: u64) {
-    let shape = Shape::of(tap, name, |_| Some(left.number));
-    if shape.number() == left.number {
-        count(left.moment, tap, nearness(left.number, left.value, unsafe { shape.read(at) }));
+    #[inline(never)]
+    unsafe extern "C" fn any(moment: Moment, at: *const u8, name: TypeName, cell: &mut Operand, tap: u64) {
+        let shape = Shape::of(tap + 1, name, |_| None);
+        *cell = Operand { value: unsafe { shape.read(at) }, number: shape.number(), moment };
     }
+    let mut keep = |(number, value)| *cell = Operand { value, number, moment };
+    by_integer!(Shape::cached(tap + 1, name), |read| keep(read(at)), unsafe {
+        any(moment, at, name, cell, tap)
+    })
 }
 
 #[inline(never)]
-#[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
+pub(crate) unsafe extern "C" fn tap_right(at: *const u8, name: TypeName, left: &Operand, tap: u64) {
+    #[inline(never)]
+    unsafe extern "C" fn any(at: *const u8, name: TypeName, left: &Operand, tap: u64) {
+        let shape = Shape::of(tap, name, |_| Some(left.number));
+        if shape.number() == left.number {
+            count(left.moment, tap, nearness(left.number, left.value, unsafe { shape.read(at) }));
+        }
+    }
+    let shape = Shape::cached(tap, name).filter(|shape| shape.0 == left.number as u8);
+    by_integer!(shape, |read| count_integers(left.moment, tap, left.value, read(at).1), unsafe {
+        any(at, name, left, tap)
+    })
+}
+
+#[inline(never)]
 pub(crate) unsafe extern "C" fn tap_pair(
     moment: Moment,
     a: *const u8,
@@ -201,10 +248,27 @@ pub(crate) unsafe extern "C" fn tap_pair(
     other: TypeName,
     tap: u64,
 ) {
-    let mut left = Operand::NONE;
-    unsafe {
-        tap_left(moment, a, name, &mut left, tap);
-        tap_right(b, other, &left, tap);
+    #[inline(never)]
+    unsafe extern "C" fn any(
+        moment: Moment,
+        a: *const u8,
+        name: TypeName,
+        b: *const u8,
+        other: TypeName,
+        tap: u64,
+    ) {
+        let mut left = Operand::NONE;
+        unsafe {
+            tap_left(moment, a, name, &mut left, tap);
+            tap_right(b, other, &left, tap);
+        }
+    }
+    // One function names one type. Two may too, and are then found alike the long way.
+    let shape = Shape::cached(tap, other).filter(|_| name as usize == other as usize);
+    if shape != Some(Shape(Number::Other as u8)) {
+        by_integer!(shape, |read| count_integers(moment, tap, read(a).1, read(b).1), unsafe {
+            any(moment, a, name, b, other, tap)
+        })
     }
 }
 

@@ -1,19 +1,23 @@
 //! Counting a probe in the current context.
 //!
-//! Counters come in chunks, made when a context first needs them. A small table holds the chunks that
-//! have run since the context last changed. A probe that finds its chunk there only increments; one that
-//! does not *arms* the chunk, which also puts it on the list of what the next transition owns.
+//! Counters come in chunks, made when a context first needs them. A small table holds the chunks in use,
+//! under keys that are salted with their context, so a change of context is only a change of salt. A probe
+//! that does not find its chunk there *arms* it.
+//!
+//! A probe also marks its counter. The chunks with marks form a list of what the next transition owns.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::context::Context;
 use crate::layout::{Kind, Loss, chunk};
 use crate::store::{self, Record};
-use crate::table::{List, Map, mix};
-use crate::thread::{self, Recorder};
+use crate::table::{Map, mix};
+use crate::thread::{self, Local, Recorder};
 
 const ENTRIES: usize = 4096;
 const SIZE: u64 = chunk::SIZE as u64;
+/// An odd number with no pattern, which spreads a word's bits when it is multiplied by it.
+const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
 /// Bounds the data of a decision that joins many conditions without short-circuit.
 const MOST_VECTOR_CHUNKS: u32 = 1 << 12;
 
@@ -54,23 +58,11 @@ pub struct Counters {
     armed: &'static Armed,
     chunks: Map<Record>,
     vector_chunks: Map<u32>,
-    /// The chunks that have marks, with their keys.
-    touched: List<(u64, Record)>,
 }
 
 impl Counters {
     pub fn new(armed: &'static Armed) -> Self {
-        Self { armed, chunks: Map::new(), vector_chunks: Map::new(), touched: List::new() }
-    }
-
-    /// Disarms every chunk, handing over what ran in it. The context may change only after this.
-    #[inline(always)]
-    pub fn drain(&mut self, mut each: impl FnMut(Marked)) {
-        while let Some((key, chunk)) = self.touched.pop() {
-            self.armed.entry(key).key.store(0, Relaxed);
-            each(Marked { key, chunk, marks: chunk.get(chunk::MARKS) });
-            chunk.set(chunk::MARKS, 0);
-        }
+        Self { armed, chunks: Map::new(), vector_chunks: Map::new() }
     }
 
     /// Counts in any context of this thread, without arming.
@@ -78,20 +70,15 @@ impl Counters {
         self.count(context, false, Counter { number, large: None });
     }
 
-    pub fn forget_marks(&mut self) {
-        self.drain(|_| ());
-    }
-
     #[inline(always)]
     fn count(&mut self, context: Context, armed: bool, counter: Counter) {
         let key = counter.number & !(SIZE - 1);
         let found = self.chunks.get((context.0.address(), key));
         let Some(chunk) = found.or_else(|| self.add_chunk(context, key, counter)) else { return };
-        if !cfg!(statecov_stateless) && chunk.get(chunk::MARKS) == 0 {
-            self.touched.push((key, chunk));
-        }
-        increment(chunk, counter.number);
+        let local = thread::local();
+        increment(local, chunk, counter.number);
         if armed {
+            let key = salted(local, key);
             let entry = self.armed.entry(key);
             // A signal handler must never see this key with another's chunk.
             entry.key.store(0, Relaxed);
@@ -114,7 +101,7 @@ impl Counters {
             self.vector_chunks.insert((probe, 0), made + 1);
         }
         let chunk = store::with(|store| {
-            store.append(Kind::Chunk, &[&[store.position(context.0), probe, vector]], 1 + chunk::SIZE)
+            store.append(Kind::Chunk, &[&[store.position(context.0), probe, vector]], 2 + chunk::SIZE)
         });
         Some(self.chunks.insert((context.0.address(), key), chunk))
     }
@@ -127,25 +114,63 @@ struct Counter {
     large: Option<(u64, u64)>,
 }
 
+/// Hands over what has run since the last call, and clears its marks.
 #[inline(always)]
-fn increment(chunk: Record, number: u64) {
+pub fn drain(mut each: impl FnMut(Marked)) {
+    let mut next = thread::local().marked.replace(0);
+    while next != 0 {
+        // SAFETY: the list holds only addresses of chunks.
+        let chunk = unsafe { Record::at(next) };
+        let key = chunk.get(chunk::PROBE) ^ chunk.get(chunk::VECTOR).wrapping_mul(SPREAD);
+        each(Marked { key, chunk, marks: chunk.get(chunk::MARKS) });
+        next = chunk.get(chunk::NEXT);
+        chunk.set(chunk::MARKS, 0);
+    }
+}
+
+#[inline(always)]
+pub fn forget_marks() {
+    drain(|_| ());
+}
+
+/// Makes probes count in a context.
+#[inline(always)]
+pub fn make_current(context: Context) {
+    let local = thread::local();
+    local.moment.set(Moment(context.0.address()));
+    local.salt.set(context.0.address().wrapping_mul(SPREAD).rotate_left(32) & !(SIZE - 1));
+}
+
+#[inline(always)]
+fn salted(local: &Local, key: u64) -> u64 {
+    if cfg!(statecov_stateless) { key } else { key ^ local.salt.get() }
+}
+
+#[inline(always)]
+fn increment(local: &Local, chunk: Record, number: u64) {
     let index = number % SIZE;
     chunk.change(chunk::COUNTS + index as usize, |count| count.wrapping_add(1));
     if !cfg!(statecov_stateless) {
-        chunk.change(chunk::MARKS, |marks| marks | 1 << index);
+        chunk.change(chunk::MARKS, |marks| {
+            if marks == 0 {
+                chunk.set(chunk::NEXT, local.marked.replace(chunk.address()));
+            }
+            marks | 1 << index
+        });
     }
 }
 
 /// Counts if the chunk is armed.
 #[inline(always)]
 pub fn try_hit(number: u64) -> bool {
-    let key = number & !(SIZE - 1);
+    let local = thread::local();
+    let key = salted(local, number & !(SIZE - 1));
     // SAFETY: the table outlives its use by this thread, and an entry with a key has a chunk.
     unsafe {
-        let entry = (*thread::local().armed.get()).entry(key);
+        let entry = (*local.armed.get()).entry(key);
         let armed = entry.key.load(Relaxed) == key;
         if armed {
-            increment(Record::at(entry.chunk.load(Relaxed)), number);
+            increment(local, Record::at(entry.chunk.load(Relaxed)), number);
         }
         armed
     }
@@ -182,12 +207,14 @@ pub struct Moment(u64);
 impl Moment {
     /// For code that cannot change a state before it is counted.
     pub const NOW: Self = Self(0);
+    /// Before a thread's first step.
+    pub(crate) const OUTSIDE: Self = Self(1);
 }
 
 /// The current context, for something that is counted only after code that may change a state.
 #[inline(never)]
 pub extern "C" fn now() -> Moment {
-    Moment(thread::with(|recorder| recorder.contexts.current.0.address()).unwrap_or(0))
+    thread::local().moment.get()
 }
 
 /// Counts a probe in the context of a moment.
@@ -199,7 +226,7 @@ pub fn hit_at<R>(moment: Moment, probe: u64, result: R) -> R {
         count_at(moment, Counter { number, large: None });
         std::hint::black_box(result)
     }
-    if cfg!(statecov_stateless) || moment == Moment::NOW {
+    if cfg!(statecov_stateless) || moment == Moment::NOW || moment == thread::local().moment.get() {
         hit_and_give(probe, result)
     } else {
         earlier(moment, probe, result)
@@ -216,13 +243,16 @@ pub extern "C" fn hit_large_vector(moment: Moment, probe: u64, vector: u64) {
 #[inline(always)]
 fn count_at(moment: Moment, counter: Counter) {
     thread::with(|Recorder { counters, contexts, .. }| {
-        if moment == Moment::NOW || moment.0 == contexts.current.0.address() {
+        if moment == Moment::NOW || moment == thread::local().moment.get() {
             if !try_hit(counter.number) {
                 counters.count(contexts.current, true, counter);
             }
         } else {
             // SAFETY: `now` made the moment from a context.
-            counters.count(contexts.like(Context(unsafe { Record::at(moment.0) })), false, counter);
+            let earlier = Some(moment)
+                .filter(|&it| it != Moment::OUTSIDE)
+                .map(|it| Context(unsafe { Record::at(it.0) }));
+            counters.count(earlier.map_or(contexts.outside, |it| contexts.like(it)), false, counter);
         }
     });
 }

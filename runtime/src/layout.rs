@@ -86,10 +86,12 @@ pub mod chunk {
     pub const PROBE: usize = 2;
     /// The first counter's vector, for a decision's large vectors.
     pub const VECTOR: usize = 3;
+    /// The runtime's own link to the next chunk that has marks.
+    pub const NEXT: usize = 4;
     /// A bit for each counter that ran since the last change of context.
-    pub const MARKS: usize = 4;
+    pub const MARKS: usize = 5;
     /// The counters.
-    pub const COUNTS: usize = 5;
+    pub const COUNTS: usize = 6;
 }
 
 /// A transition or a stay.

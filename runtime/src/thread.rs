@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::context::Contexts;
-use crate::count::{Armed, Counters, UNARMED};
+use crate::count::{Armed, Counters, Moment, UNARMED};
 use crate::machine::Steps;
 use crate::store::{self, NameId, Store};
 use crate::sys::{KeepErrno, ThreadExit};
@@ -43,6 +43,14 @@ struct Entry {
 /// The thread-local part. It has no destructor, so it works to a thread's very end.
 pub struct Local {
     pub armed: Cell<*const Armed>,
+    /// The current context, which a decision asks for too often to go through the recorder.
+    pub moment: Cell<Moment>,
+    /// What the current context adds to the keys of armed chunks.
+    pub salt: Cell<u64>,
+    /// The address of the first chunk that has marks, or 0.
+    pub marked: Cell<u64>,
+    /// See [`Steps::inner_call`].
+    pub inner_call: Cell<u64>,
     shell: Cell<Option<NonNull<Shell>>>,
     /// What the thread had before it forked or began to end.
     earlier: Cell<Option<(NameId, Option<NonNull<Shell>>)>>,
@@ -52,7 +60,7 @@ pub struct Local {
 
 thread_local! {
     static LOCAL: Local = const {
-        Local { armed: Cell::new(&UNARMED), shell: Cell::new(None), earlier: Cell::new(None), busy: Cell::new(false) }
+        Local { armed: Cell::new(&UNARMED), moment: Cell::new(Moment::OUTSIDE), salt: Cell::new(0), marked: Cell::new(0), inner_call: Cell::new(0), shell: Cell::new(None), earlier: Cell::new(None), busy: Cell::new(false) }
     };
 }
 
@@ -88,6 +96,8 @@ pub fn set_busy(busy: bool) {
 pub fn detach() {
     let local = local();
     local.armed.set(&UNARMED);
+    // The marks are the parent's, and the copy will have none.
+    local.marked.set(0);
     if let Some(shell) = local.shell.take() {
         local.earlier.set(Some((NameId::default(), Some(shell))));
     }
@@ -99,8 +109,6 @@ fn attach(local: &Local) -> NonNull<Shell> {
     let shell = match (local.shell.get(), local.earlier.take()) {
         (_, Some((_, Some(shell)))) => {
             store::with(|_| ());
-            // SAFETY: the shell is this thread's.
-            unsafe { (*shell.as_ptr()).recorder.counters.forget_marks() };
             shell
         }
         // std panics if asked for the name of a thread that is ending.
@@ -192,6 +200,7 @@ fn lend(store: &mut Store, test: NameId, role: Role) -> NonNull<Shell> {
 }
 
 fn give_back(store: &mut Store, shell: NonNull<Shell>) -> Option<NameId> {
+    crate::count::forget_marks();
     let threads = &mut store.threads;
     let entry = threads.lent.remove(threads.lent.iter().position(|entry| entry.shell == shell)?)?;
     let test = entry.test;

@@ -25,16 +25,20 @@ fn is_quiet(expr: &Expr) -> bool {
     }
 }
 
+/// Whether a method has the name of one of std's that only look at their receiver.
+fn is_query(name: &str) -> bool {
+    name.starts_with("is_ascii")
+        || matches!(name, "len" | "is_empty" | "is_some" | "is_none" | "is_ok" | "is_err")
+}
+
 /// Whether evaluating this may run a function that changes a state.
 pub(super) fn may_call(expr: &Expr) -> bool {
     struct Search(bool);
     impl Visit<'_> for Search {
         fn visit_expr(&mut self, expr: &Expr) {
             match expr {
-                Expr::MethodCall(it)
-                    if ["len", "is_empty", "is_some", "is_none"].iter().any(|name| it.method == name) =>
-                {
-                    self.visit_expr(&it.receiver);
+                Expr::MethodCall(it) if it.args.is_empty() && is_query(&it.method.to_string()) => {
+                    self.visit_expr(&it.receiver)
                 }
                 Expr::Macro(it) if it.mac.path.is_ident("cfg") => {}
                 Expr::Call(_)

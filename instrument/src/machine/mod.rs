@@ -207,7 +207,17 @@ impl Machine {
 
     /// Statements that write the state's name from a reference to the root.
     pub fn naming_from_root(&self) -> String {
-        self.writing_variables() + &self.naming(|_, _| ("(*__statecov_root)".to_owned(), 0))
+        let locating = match self.state.as_slice() {
+            [path] => path.only_fields().map(|fields| {
+                format!(
+                    "{RUNTIME}::locate_state!(__statecov_out, __statecov_root, (*__statecov_root){fields});"
+                )
+            }),
+            _ => None,
+        };
+        self.writing_variables()
+            + &locating.unwrap_or_default()
+            + &self.naming(|_, _| ("(*__statecov_root)".to_owned(), 0))
     }
 
     /// The arguments that read the state where it lies, borrowing no more than its own fields.

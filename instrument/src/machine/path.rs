@@ -76,6 +76,14 @@ impl StatePath {
         })
     }
 
+    /// The links as source, if they are all fields.
+    pub fn only_fields(&self) -> Option<String> {
+        self.links
+            .iter()
+            .map(|link| if let Link::Field(name) = link { Some(format!(".{name}")) } else { None })
+            .collect()
+    }
+
     pub fn fields(&self) -> impl Iterator<Item = &str> {
         self.links
             .iter()

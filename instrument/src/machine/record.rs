@@ -48,7 +48,7 @@ impl Record {
         let announcement =
             Announcement { declaration: self.declaration.clone(), method: String::new(), at: at.to_owned() };
         let traits = format!(
-            "access: {RUNTIME}::machine::Access::Moved, hides: false, watched: false, constant: false"
+            "access: {RUNTIME}::machine::Access::Moved, hides: false, watched: false, plain: false, constant: false"
         );
         let read = |table: bool| {
             reader(&format!("{RUNTIME}::write_name!(__statecov_out, {table}, **__statecov_root);"))

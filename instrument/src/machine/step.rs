@@ -204,8 +204,10 @@ impl Machine {
         let root_and_read = format!("{}, {read}", holding.reference);
         plan.groups[group.0].readers.push((root_and_read.clone(), self.name.clone()));
         let Holding { access, watched, .. } = holding;
+        let is_sync = future.is_none() && signature.asyncness.is_none();
+        let plain = watched && is_sync && !found.hides && !found.reads_event && !self.state.is_empty();
         let traits = format!(
-            "access: {RUNTIME}::machine::Access::{access:?}, hides: {}, watched: {watched}, constant: {constant}",
+            "access: {RUNTIME}::machine::Access::{access:?}, hides: {}, watched: {watched}, plain: {plain}, constant: {constant}",
             found.hides
         );
         let arguments =

@@ -5,10 +5,12 @@
 //! borrow that the user's code could conflict with. The address is valid for the whole call, it is taken
 //! anew in each inner call so that it derives from the reference in use, and it is only ever read.
 
+pub mod byte;
 mod exclusion;
 mod instance;
 pub mod journal;
 mod outcome;
+mod quick;
 mod reading;
 mod steps;
 mod task;
@@ -44,6 +46,8 @@ pub struct Method {
     pub hides: bool,
     /// Whether its root is borrowed until the call ends, so that the runtime may look there at any time.
     pub watched: bool,
+    /// Whether it is watched, hides no write and reads no event. As an inner call it then costs little.
+    pub plain: bool,
     /// Whether it is a `const fn`, which has no guard to end its step if it panics.
     pub constant: bool,
 }
@@ -123,7 +127,9 @@ impl Call {
 impl Drop for Call {
     #[inline(always)]
     fn drop(&mut self) {
-        leave(self.0);
+        if self.0 != Self::NONE {
+            leave(self.0);
+        }
     }
 }
 
@@ -136,13 +142,32 @@ pub fn enter<T>(method: &'static Method, root: &T, read: Read<T>) -> Call {
 #[inline(never)]
 #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
 pub(crate) extern "C" fn enter_erased(method: &'static Method, watch: Watch) -> u32 {
-    thread::with(|recorder| recorder.enter(method, watch)).unwrap_or(Call::NONE)
+    #[inline(never)]
+    extern "C" fn recorded(method: &'static Method, watch: Watch) -> u32 {
+        match thread::with(|recorder| recorder.enter_quickly(method, watch)) {
+            Some(Some(())) => 0,
+            _ => with_calls(|recorder| recorder.enter(method, watch)).unwrap_or(Call::NONE),
+        }
+    }
+    let is_free = method.plain && thread::local().inner_call.get() == method.key ^ watch.root.addr() as u64;
+    if is_free { Call::NONE } else { recorded(method, watch) }
+}
+
+/// Runs work on the ordinary steps.
+#[inline(never)]
+fn with_calls<R>(work: impl FnOnce(&mut thread::Recorder) -> R) -> Option<R> {
+    thread::with(|recorder| {
+        recorder.slow_down();
+        let result = work(recorder);
+        thread::local().inner_call.set(recorder.steps.inner_call());
+        result
+    })
 }
 
 #[inline(never)]
 pub(crate) extern "C" fn leave(depth: u32) {
-    if depth != Call::NONE {
-        thread::with(|recorder| recorder.leave(depth as usize));
+    if depth != 0 || thread::with(thread::Recorder::leave_quickly) == Some(None) {
+        with_calls(|recorder| recorder.leave(depth as usize));
     }
 }
 
@@ -150,7 +175,9 @@ pub(crate) extern "C" fn leave(depth: u32) {
 #[inline(never)]
 #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
 pub extern "C" fn look(place: &'static Place) {
-    thread::with(|recorder| recorder.observe(place, None));
+    if thread::with(|recorder| recorder.look_quickly(place)) == Some(None) {
+        with_calls(|recorder| recorder.observe(place, None));
+    }
 }
 
 /// Looks after a value has been worked out, and passes it on.
@@ -176,7 +203,7 @@ pub fn see<T>(place: &'static Place, root: &T, read: Read<T>) {
 #[inline(never)]
 #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
 pub(crate) extern "C" fn see_erased(place: &'static Place, watch: Watch) {
-    thread::with(|recorder| recorder.observe(place, Some(watch)));
+    with_calls(|recorder| recorder.observe(place, Some(watch)));
 }
 
 /// Notes the arguments that `write` writes.

@@ -32,6 +32,7 @@ pub enum Subject {
 #[derive(Default)]
 pub struct Reader {
     known: Map<Value>,
+    pub(super) bytes: super::byte::Bytes,
     /// The [`Name::home`] of the latest reading.
     pub home: usize,
 }
@@ -55,6 +56,19 @@ impl Reader {
     /// None if it cannot be read now.
     #[inline(always)]
     pub fn read(&mut self, method: &'static Method, subject: Subject, watch: Watch) -> Option<Value> {
+        let is_state = subject == Subject::State;
+        self.home = 0;
+        is_state.then(|| self.bytes.read(method, watch)).flatten().or_else(|| {
+            self.read_by_name(method, subject, watch).inspect(|&value| {
+                if is_state {
+                    self.bytes.learn(method, watch, value)
+                }
+            })
+        })
+    }
+
+    #[inline(never)]
+    fn read_by_name(&mut self, method: &'static Method, subject: Subject, watch: Watch) -> Option<Value> {
         let depth = if subject == Subject::State { method.depth } else { 0 };
         let name = run(watch, Want::Hash, depth);
         self.home = name.home;

@@ -7,7 +7,7 @@ use super::reading::{Reader, Subject, Value, lose};
 use super::values::{Notes, Samples};
 use super::{Access, Method, Place, Sight, Watch};
 use crate::context::Context;
-use crate::count::Marked;
+use crate::count::{self, Marked};
 use crate::layout::{Loss, context, outcome};
 use crate::store::NameId;
 use crate::sys;
@@ -34,7 +34,7 @@ pub struct Step {
     /// The event of its stay, which outlasts the inner call that read it.
     pub last_event: Event,
     pub transitions: u32,
-    last: Option<Taken>,
+    pub last: Option<Taken>,
     rewrote: Option<Taken>,
     /// The innermost call's view of the state, if it has a borrow.
     pub watch: Option<Watch>,
@@ -64,7 +64,8 @@ pub struct Steps {
     pub(super) open: List<Step>,
     calls: List<Call>,
     pub(super) reader: Reader,
-    outcomes: Outcomes,
+    pub(super) outcomes: Outcomes,
+    pub(super) quick: super::quick::Quick,
     samples: Samples,
     /// How many visits to a state are kept apart.
     visits_kept: u32,
@@ -83,12 +84,13 @@ impl Steps {
     pub fn new() -> Self {
         let visits_kept =
             sys::variable(c"STATECOV_VISITS").and_then(|text| text.parse().ok()).unwrap_or(0_u16);
-        let (open, calls, reader, outcomes, samples, visits) = Default::default();
+        let (open, calls, reader, outcomes, quick, samples, visits) = Default::default();
         Self {
             open,
             calls,
             reader,
             outcomes,
+            quick,
             samples,
             visits_kept: visits_kept.into(),
             visits,
@@ -97,7 +99,23 @@ impl Steps {
     }
 
     pub fn is_idle(&self) -> bool {
-        self.calls.is_empty()
+        self.calls.is_empty() && !self.quick.is_open()
+    }
+
+    /// A quick step keeps no visits or journal, and splits no blocks.
+    #[inline(always)]
+    pub(super) fn allows_quick_step(&self) -> bool {
+        self.is_idle() && self.visits_kept == 0 && !self.keeps_journal && !cfg!(statecov_lines)
+    }
+
+    /// The key and address of a call that would change nothing by joining the innermost step, or 0.
+    #[inline(always)]
+    pub(super) fn inner_call(&self) -> u64 {
+        let step = self
+            .open
+            .last()
+            .filter(|step| step.running.watched && !step.running.hides && step.notes.is_empty());
+        step.map_or(0, |step| step.method.key ^ step.address as u64)
     }
 
     #[inline(always)]
@@ -318,9 +336,9 @@ impl Recorder {
     fn settle(&mut self, ending: Option<(usize, Option<Taken>)>) {
         let Steps { open, outcomes, .. } = &mut self.steps;
         match (open.len(), ending) {
-            (0, _) | (1, Some((_, None))) => self.counters.forget_marks(),
-            (1, Some((_, Some(taken)))) => self.counters.drain(|counters| outcomes.give(taken, counters)),
-            _ => self.counters.drain(|counters| {
+            (0, _) | (1, Some((_, None))) => count::forget_marks(),
+            (1, Some((_, Some(taken)))) => count::drain(|counters| outcomes.give(taken, counters)),
+            _ => count::drain(|counters| {
                 for index in 0..open.len() {
                     if open[index + 1..].iter().all(|inner| inner.method.key != open[index].method.key) {
                         open[index].hold(counters);
@@ -354,6 +372,7 @@ impl Recorder {
         );
         crate::blocks::switch(&mut self.counters, self.contexts.current, current);
         self.contexts.current = current;
+        count::make_current(current);
     }
 
     #[inline(always)]

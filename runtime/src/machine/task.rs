@@ -5,8 +5,7 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use super::steps::Suspended;
-use super::{Call, Method, Read, Watch, enter_erased};
-use crate::thread;
+use super::{Call, Method, Read, Watch, enter_erased, with_calls};
 
 /// The part of a [`Task`] that does not depend on its future's type.
 pub struct Polled {
@@ -54,7 +53,7 @@ impl Polled {
     fn resume(&mut self) -> Call {
         Call(match self.suspended.take() {
             Some(call) => {
-                thread::with(|recorder| recorder.resume(self.method, self.watch, call)).unwrap_or(Call::NONE)
+                with_calls(|recorder| recorder.resume(self.method, self.watch, call)).unwrap_or(Call::NONE)
             }
             None => enter_erased(self.method, self.watch),
         })
@@ -63,7 +62,7 @@ impl Polled {
     fn suspend(&mut self, call: Call) {
         let depth = ManuallyDrop::new(call).0;
         if depth != Call::NONE {
-            self.suspended = thread::with(|recorder| recorder.suspend(depth as usize)).flatten();
+            self.suspended = with_calls(|recorder| recorder.suspend(depth as usize)).flatten();
         }
         // A root that moved must not be read again by a fresh start.
         self.suspended.get_or_insert(Suspended::Inner(super::outcome::Event::Called(self.method)));

@@ -74,6 +74,8 @@ pub(crate) enum Want {
     Hash,
     Text,
     Listing,
+    /// Where the state is, if that can be said.
+    Place,
     /// The values of the machine's variables instead.
     Values,
 }
@@ -83,6 +85,7 @@ pub struct Name {
     pub(crate) hash: u64,
     pub(crate) text: List<u8>,
     pub(crate) readable: bool,
+    pub(crate) offset: Option<usize>,
     /// Where the last shared pointer on the way to the value leads, or 0.
     pub(crate) home: usize,
     want: Want,
@@ -99,6 +102,7 @@ impl Name {
             hash: 0,
             text: List::new(),
             readable: true,
+            offset: None,
             home: 0,
             want,
             is_event: depth == 0,
@@ -176,6 +180,12 @@ impl Name {
     #[inline(always)]
     pub fn is_listing(&self) -> bool {
         matches!(self.want, Want::Listing)
+    }
+
+    /// Whether the state's place is wanted rather than its name.
+    #[inline(always)]
+    pub fn is_locating(&self) -> bool {
+        matches!(self.want, Want::Place)
     }
 
     /// Says that the names cannot be listed.
