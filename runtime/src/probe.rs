@@ -68,6 +68,7 @@ macro_rules! tried {
     ($(<$($generic:ident),*> $type:ty => $leaves:pat,)*) => {$(
         impl<$($generic),*> Tried for $type {
             #[inline(always)]
+            #[allow(clippy::redundant_pattern_matching, reason = "a method would be a call in an unoptimised build")]
             fn leaves(&self) -> bool {
                 matches!(self, $leaves)
             }

@@ -53,7 +53,16 @@ pub(super) fn exit_code(status: std::process::ExitStatus) -> ExitCode {
 pub fn run(settings: &Settings, invocation: &Invocation) -> io::Result<ExitCode> {
     match Job::new(settings, invocation)? {
         Some(job) => job.run(),
-        None => invocation.command().status().map(exit_code),
+        None => {
+            let status = invocation.command().status()?;
+            // A compiler cache asks this before it decides, and must never skip a crate that gets probes.
+            if let (true, Some("dep-info"), Some(path)) =
+                (status.success(), invocation.value("--emit"), invocation.value("-o"))
+            {
+                dep_info::make_unique(Path::new(path))?;
+            }
+            Ok(exit_code(status))
+        }
     }
 }
 
@@ -223,9 +232,10 @@ impl<'a> Job<'a> {
             concessions.reaches_up = true;
             return Ok(Round::Again);
         }
-        if self.attribute_is_faulty(probed, &errors)? {
-            let message = format!("its `state` or `event` does not compile: {reason}");
-            return Ok(Round::Faulty(vec![Fault { machine: String::new(), message }]));
+        let message = format!("its `state` or `event` does not compile: {reason}");
+        let faulty_macro = Round::Faulty(vec![Fault { machine: String::new(), message }]);
+        if errors.iter().any(|error| error.from_our_macro) && self.macro_is_faulty(probed)? {
+            return Ok(faulty_macro);
         }
         let find = |name: &str| {
             self.source_named(Path::new(name))
@@ -234,6 +244,8 @@ impl<'a> Job<'a> {
         Ok(match concessions.make(&errors, &find, &attempts) {
             Ok(true) => Round::Again,
             Ok(false) if !std::mem::replace(&mut concessions.reaches_up, true) => Round::Again,
+            // The macro may have been called by another name.
+            Ok(false) if self.macro_is_faulty(probed)? => faulty_macro,
             Ok(false) => Round::Hopeless(reason),
             Err(fault) => Round::Faulty(vec![fault]),
         })
@@ -263,13 +275,11 @@ impl<'a> Job<'a> {
     }
 
     /// Whether the errors come from what our macros added, which cannot be given up bit by bit.
-    fn attribute_is_faulty(
-        &self,
-        probed: &Invocation,
-        errors: &[diagnostic::CompileError],
-    ) -> io::Result<bool> {
-        Ok(errors.iter().any(|error| error.from_our_macro)
-            && self.compile(&self.checking(probed), false)?.status.success())
+    fn macro_is_faulty(&self, probed: &Invocation) -> io::Result<bool> {
+        let passes =
+            |with_machines| self.compile(&self.checking(probed), with_machines).map(|it| it.status.success());
+        // Both pass if it is only linking that fails.
+        Ok(self.settings.stateful && passes(false)? && !passes(true)?)
     }
 
     fn dep_info_path(&self) -> PathBuf {

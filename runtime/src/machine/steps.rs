@@ -39,7 +39,7 @@ pub struct Step {
     /// The innermost call's view of the state, if it has a borrow.
     pub watch: Option<Watch>,
     /// The innermost call's function.
-    running: &'static Method,
+    pub(super) running: &'static Method,
     context: Context,
     /// What ran since its last transition, while other steps came and went.
     pending: List<Marked>,
@@ -49,12 +49,12 @@ pub struct Step {
 
 /// A call of one of a machine's functions.
 #[derive(Clone, Copy)]
-struct Call {
-    method: &'static Method,
+pub(super) struct Call {
+    pub method: &'static Method,
     /// Its step's position.
-    step: usize,
+    pub step: usize,
     /// What the step had before, if this call did not open it.
-    outer: Option<(&'static Method, Option<Watch>, Event)>,
+    pub outer: Option<(&'static Method, Option<Watch>, Event)>,
     /// An address in the stack, to tell when a `const fn` has been unwound.
     stack: usize,
 }
@@ -62,7 +62,7 @@ struct Call {
 /// One thread's open steps, outermost first.
 pub struct Steps {
     pub(super) open: List<Step>,
-    calls: List<Call>,
+    pub(super) calls: List<Call>,
     pub(super) reader: Reader,
     pub(super) outcomes: Outcomes,
     pub(super) quick: super::quick::Quick,
@@ -72,12 +72,6 @@ pub struct Steps {
     /// The trace's generation and the count, for each instance and state.
     visits: Map<(u32, u32)>,
     keeps_journal: bool,
-}
-
-/// A call that is not being polled.
-pub enum Suspended {
-    Step(Step),
-    Inner(Event),
 }
 
 impl Steps {
@@ -169,7 +163,7 @@ impl Step {
 }
 
 #[inline(always)]
-fn kept(method: &Method, watch: Watch) -> Option<Watch> {
+pub(super) fn kept(method: &Method, watch: Watch) -> Option<Watch> {
     method.watched.then_some(watch)
 }
 
@@ -230,7 +224,7 @@ impl Recorder {
     }
 
     #[inline(always)]
-    fn join(&mut self, index: usize, method: &'static Method, watch: Watch, stack: usize) {
+    pub(super) fn join(&mut self, index: usize, method: &'static Method, watch: Watch, stack: usize) {
         let step = &mut self.steps.open[index];
         self.steps.calls.push(Call {
             method,
@@ -242,7 +236,7 @@ impl Recorder {
     }
 
     #[inline(always)]
-    fn open(&mut self, method: &'static Method, watch: Watch, stack: usize) {
+    pub(super) fn open(&mut self, method: &'static Method, watch: Watch, stack: usize) {
         let address = address(method, watch);
         // Instances without an address are told apart only by how deep their steps are nested.
         let place = if address == 0 { self.steps.open.len() } else { address };
@@ -282,7 +276,7 @@ impl Recorder {
     }
 
     #[inline(always)]
-    fn push(&mut self, step: Step, stack: usize) -> usize {
+    pub(super) fn push(&mut self, step: Step, stack: usize) -> usize {
         self.settle(None);
         let index = self.steps.open.len();
         self.steps.calls.push(Call { method: step.method, step: index, outer: None, stack });
@@ -323,7 +317,7 @@ impl Recorder {
 
     /// Takes a state as given: set-up or another step brought the instance there.
     #[inline(always)]
-    fn follow(&mut self, index: usize, state: Value) {
+    pub(super) fn follow(&mut self, index: usize, state: Value) {
         let instance = self.steps.open[index].instance;
         let restarts = instance.continue_from(state.name);
         let visit = self.steps.visit(instance, state.name, restarts);
@@ -333,7 +327,7 @@ impl Recorder {
 
     /// Hands what has run to each machine's innermost step. One of them may pass it to a transition.
     #[inline(always)]
-    fn settle(&mut self, ending: Option<(usize, Option<Taken>)>) {
+    pub(super) fn settle(&mut self, ending: Option<(usize, Option<Taken>)>) {
         let Steps { open, outcomes, .. } = &mut self.steps;
         match (open.len(), ending) {
             (0, _) | (1, Some((_, None))) => count::forget_marks(),
@@ -355,7 +349,7 @@ impl Recorder {
 
     /// Works out the contexts of the steps from `first` on, and makes the last one current.
     #[inline(always)]
-    fn switch(&mut self, first: usize) {
+    pub(super) fn switch(&mut self, first: usize) {
         let open = &mut self.steps.open;
         let mut current = first.checked_sub(1).map_or(self.contexts.outside, |below| open[below].context);
         for step in open.iter_mut().skip(first) {
@@ -376,7 +370,7 @@ impl Recorder {
     }
 
     #[inline(always)]
-    fn sample(&mut self, index: usize, at: &'static str) {
+    pub(super) fn sample(&mut self, index: usize, at: &'static str) {
         let step = &self.steps.open[index];
         if let Some(state) =
             step.watch.and_then(|watch| self.steps.reader.read(step.method, Subject::State, watch))
@@ -532,50 +526,6 @@ impl Recorder {
             step.instance.unshare();
         }
         self.switch(index);
-    }
-
-    /// Takes the call at this depth off the thread, as its future returns from being polled.
-    pub(super) fn suspend(&mut self, depth: usize) -> Option<Suspended> {
-        self.leave(depth + 1);
-        let call = *self.steps.calls.get(depth)?;
-        self.sample(call.step, call.method.at);
-        self.steps.calls.pop();
-        if let Some(outer) = call.outer {
-            let step = &mut self.steps.open[call.step];
-            let event = step.event;
-            (step.running, step.watch, step.event) = outer;
-            return Some(Suspended::Inner(event));
-        }
-        self.settle(None);
-        let step = self.steps.open.pop()?;
-        self.switch(call.step);
-        Some(Suspended::Step(step))
-    }
-
-    /// Puts a suspended call back, on any thread, and gives its depth.
-    pub(super) fn resume(&mut self, method: &'static Method, watch: Watch, call: Suspended) -> u32 {
-        let depth = self.steps.calls.len() as u32;
-        match call {
-            Suspended::Inner(event) => match self.steps.innermost(method.key) {
-                Some(index) => {
-                    self.join(index, method, watch, 0);
-                    self.steps.open[index].event = event;
-                }
-                // Its future has left the step that first polled it.
-                None if kept(method, watch).is_some() => self.open(method, watch, 0),
-                None => return super::Call::NONE,
-            },
-            Suspended::Step(step) => {
-                let (watch, state) = (step.watch, step.state);
-                let index = self.push(step, 0);
-                let now = watch.and_then(|watch| self.steps.reader.read(method, Subject::State, watch));
-                if let Some(now) = now.filter(|&now| !now.transient && Some(now) != state) {
-                    self.follow(index, now);
-                }
-                self.switch(index);
-            }
-        }
-        depth
     }
 }
 

@@ -4,8 +4,17 @@ use std::mem::ManuallyDrop;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
-use super::steps::Suspended;
+use super::outcome::Event;
+use super::reading::Subject;
+use super::steps::{Step, kept};
 use super::{Call, Method, Read, Watch, enter_erased, with_calls};
+use crate::thread::Recorder;
+
+/// A call that is not being polled.
+enum Suspended {
+    Step(Step),
+    Inner(Event),
+}
 
 /// The part of a [`Task`] that does not depend on its future's type.
 pub struct Polled {
@@ -65,7 +74,7 @@ impl Polled {
             self.suspended = with_calls(|recorder| recorder.suspend(depth as usize)).flatten();
         }
         // A root that moved must not be read again by a fresh start.
-        self.suspended.get_or_insert(Suspended::Inner(super::outcome::Event::Called(self.method)));
+        self.suspended.get_or_insert(Suspended::Inner(Event::Called(self.method)));
     }
 }
 
@@ -94,5 +103,51 @@ impl<F> Drop for Task<F> {
         let _call = self.polled.suspended.is_some().then(|| self.polled.resume());
         // SAFETY: the body is not used again.
         unsafe { ManuallyDrop::drop(&mut self.body) }
+    }
+}
+
+impl Recorder {
+    /// Takes the call at this depth off the thread, as its future returns from being polled.
+    fn suspend(&mut self, depth: usize) -> Option<Suspended> {
+        self.leave(depth + 1);
+        let call = *self.steps.calls.get(depth)?;
+        self.sample(call.step, call.method.at);
+        self.steps.calls.pop();
+        if let Some(outer) = call.outer {
+            let step = &mut self.steps.open[call.step];
+            let event = step.event;
+            (step.running, step.watch, step.event) = outer;
+            return Some(Suspended::Inner(event));
+        }
+        self.settle(None);
+        let step = self.steps.open.pop()?;
+        self.switch(call.step);
+        Some(Suspended::Step(step))
+    }
+
+    /// Puts a suspended call back, on any thread, and gives its depth.
+    fn resume(&mut self, method: &'static Method, watch: Watch, call: Suspended) -> u32 {
+        let depth = self.steps.calls.len() as u32;
+        match call {
+            Suspended::Inner(event) => match self.steps.innermost(method.key) {
+                Some(index) => {
+                    self.join(index, method, watch, 0);
+                    self.steps.open[index].event = event;
+                }
+                // Its future has left the step that first polled it.
+                None if kept(method, watch).is_some() => self.open(method, watch, 0),
+                None => return Call::NONE,
+            },
+            Suspended::Step(step) => {
+                let (watch, state) = (step.watch, step.state);
+                let index = self.push(step, 0);
+                let now = watch.and_then(|watch| self.steps.reader.read(method, Subject::State, watch));
+                if let Some(now) = now.filter(|&now| !now.transient && Some(now) != state) {
+                    self.follow(index, now);
+                }
+                self.switch(index);
+            }
+        }
+        depth
     }
 }

@@ -15,7 +15,7 @@ macro_rules! payloads {
             const PAYLOAD: bool = true;
             const CELL: bool = $cell;
 
-            #[allow(unused_comparisons, reason = "one body serves signed and unsigned types")]
+            #[allow(unused_comparisons, clippy::absurd_extreme_comparisons, clippy::unnecessary_cast, reason = "one body serves signed and unsigned types")]
             fn name(&self, $out: &mut Name) {
                 let $value = self;
                 $name

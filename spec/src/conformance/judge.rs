@@ -86,6 +86,11 @@ impl Judge<'_, '_> {
             self.binding.is_in(&route.target, state)
                 && (*rewrote || self.binding.fit(route, event) == Fit::Named)
         });
+        // Writing the same state again covers any loop, if none is drawn for this event.
+        if routes.is_empty() && *rewrote {
+            routes.extend(sources.iter().flat_map(|at| self.binding.chart().routes(at)));
+            routes.retain(|route| self.binding.is_in(&route.target, state));
+        }
         let undrawn = routes.is_empty();
         let mut judged = allowed(best(self.binding, routes, event), tests);
         if undrawn && *rewrote && self.overlay.strict {

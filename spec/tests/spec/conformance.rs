@@ -51,6 +51,7 @@ fn a_stay_covers_a_loop_that_names_it_or_that_it_wrote() {
     let case = || Case::new("A --> A : tick\nA --> B\nB --> B : once more", "A B", "tick get set");
     case().run("t", "A get A set B get B").leaves(&["A -> A : tick", "B -> B : once more"]);
     case().run("t", "A tick A set B set =").leaves(&[]);
+    case().run("t", "A set = set B").leaves(&["B -> B : once more"]);
 }
 
 #[test]
