@@ -22,8 +22,6 @@ from pathlib import Path
 from support import build_statecov, copy_crate
 
 DRIVERS: Path = Path(__file__).resolve().parent / "drivers"
-ASSIGNMENT: str = r"\bself\.{0} = "
-LOGGED_ASSIGNMENT: str = "*crate::logged::place(&mut self.{0}) = "
 
 Transitions = Counter[tuple[str, str, str]]
 
@@ -44,11 +42,12 @@ class Crate:
 
 
 def assignments(field: str) -> tuple[str, str]:
-    return ASSIGNMENT.format(field), LOGGED_ASSIGNMENT.format(field)
+    return rf"\bself\.{field} = ", f"*crate::logged::place(&mut self.{field}) = "
 
 
 REPLACE: tuple[str, str] = (r"replace\(&mut self\.state,", "replace(&mut *crate::logged::place(&mut self.state),")
 SET: tuple[str, str] = (r"(self|\$me)\s*\.state\s*\.set\(", r"crate::logged::set(&\1.state, ")
+DEBUG: tuple[str, str] = (r"\nenum ", "\n#[derive(Debug)] enum ")
 CRATES: list[Crate] = [
     Crate("vte", "0.15.0", "Parser", patch=("src/lib.rs", [assignments("state")])),
     Crate(
@@ -69,7 +68,7 @@ CRATES: list[Crate] = [
     Crate(
         "rustls", "0.23.49", "common_state::State", 'state = "type"',
         driver=', default-features = false, features = ["ring", "std"] }',
-        # RFC 8446, appendix A, with a certificate and no client authentication.
+        # A TLS 1.3 handshake with a certificate and no client authentication.
         prescribed=(
             "ExpectServerHelloOrHelloRetryRequest ExpectEncryptedExtensions",
             "ExpectEncryptedExtensions ExpectCertificateOrCertReq",
@@ -80,7 +79,7 @@ CRATES: list[Crate] = [
         ),
     ),
     Crate("smoltcp", "0.14.0", "socket::tcp::Socket", prescribed=("Listen SynReceived", "SynReceived Established")),
-    Crate("xml-rs", "0.8.27", "reader::lexer::Lexer", patch=("src/reader/lexer.rs", [assignments("st")])),
+    Crate("xml-rs", "0.8.27", "reader::lexer::Lexer", patch=("src/reader/lexer.rs", [assignments("st"), DEBUG])),
 ]  # fmt: skip
 
 

@@ -96,12 +96,10 @@ pub(super) fn name_enums(items: &[Located], macros: &Macros, plans: &mut [Plan])
                 append(plan, Purpose::Optional, it.brace_token.span.close(), &it.attrs, &enum_impls(it))
             }
             // An exported macro is also expanded where there is no runtime, as in a doctest.
+            Item::Macro(it) if it.attrs.iter().any(|it| syntax::text(&it.meta).contains("macro_export")) => {}
             Item::Macro(it) if it.ident.is_some() => {
-                if !it.attrs.iter().any(|it| syntax::text(&it.meta).contains("macro_export")) {
-                    let rules =
-                        it.mac.tokens.clone().into_iter().filter(|it| matches!(it, TokenTree::Group(_)));
-                    name_in_rule(rules.skip(1).step_by(2).collect(), plan);
-                }
+                let rules = it.mac.tokens.clone().into_iter().filter(|it| matches!(it, TokenTree::Group(_)));
+                name_in_rule(rules.skip(1).step_by(2).collect(), plan);
             }
             Item::Macro(call) => {
                 let end = call.semi_token.map_or(call.mac.delimiter.span().close(), |semi| semi.span);

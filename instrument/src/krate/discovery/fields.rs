@@ -78,8 +78,13 @@ impl Crate<'_> {
             let writes = usage.writes + self.writes_in_macros(located, &name);
             let is_whole = it.fields.len() == 1 && is_state_name(&it.ident.to_string());
             let is_named = is_whole || is_state_name(&name) || is_state_name(&of);
-            // An optional enum is more often a note of something than the state itself.
-            let is_note = syntax::text(&field.ty).contains("Option <") && name != "state";
+            // An optional enum, or a `saved_mode` beside `mode`, is more often a note than the state itself.
+            let is_plainer = |other: &syn::Field| {
+                syntax::text(&other.ty) == syntax::text(&field.ty)
+                    && !syntax::text(&other.ident).contains('_')
+            };
+            let is_note = (syntax::text(&field.ty).contains("Option <") && name != "state")
+                || (name.contains('_') && it.fields.iter().any(is_plainer));
             let declaration = Declaration {
                 state: format!("self.{name}"),
                 event: self.event(&located.module, &methods),
