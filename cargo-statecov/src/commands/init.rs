@@ -7,11 +7,13 @@ use std::process::Command;
 
 use cargo_metadata::Package;
 use statecov_instrument::krate::discovery::{self, Candidate};
-use statecov_instrument::krate::{Input, Options, Subject};
+use statecov_instrument::krate::{Input, Options, Subject, Wanted};
+use statecov_instrument::machine::Declaration;
 use statecov_spec::show::counted;
 
 use crate::config::FILE_NAME;
 use crate::console;
+use crate::driver::{self, Draft};
 use crate::error::{Error, OnFile, Result};
 use crate::exit::Exit;
 use crate::options::Locate;
@@ -69,7 +71,11 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
     for (member, candidates) in &found {
         let path = member.folder.join(FILE_NAME);
         let shown = workspace.relative(&path);
-        let entries: String = candidates.iter().zip(&mut names).map(|(it, name)| entry(it, &name)).collect();
+        let (subjects, drivers) = drivers(&workspace, member, candidates);
+        let with_driver = |((it, driver), name): ((_, &Option<Draft>), String)| {
+            entry(it, &name) + &driver.as_ref().map(|driver| format!("\n{}", driver.toml)).unwrap_or_default()
+        };
+        let entries: String = candidates.iter().zip(&drivers).zip(&mut names).map(with_driver).collect();
         let text = format!("{HEADING}{}", if entries.is_empty() { TEMPLATE } else { &entries });
         if only_taken {
             let help = "see what would be written with `--dry-run`, or replace it with `--force`";
@@ -80,6 +86,9 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
             console::print(format_args!("# {shown}\n{text}\n"))?;
         } else {
             fs::write(&path, text).cannot("write", &path)?;
+            if let Some(subject) = subjects.iter().find(|it| it.source.is_some()) {
+                Draft::write_stubs(subject, drivers.iter().flatten())?;
+            }
             let sure = candidates.iter().filter(|it| it.doubt.is_none()).count();
             let doubted = Some(candidates.len() - sure).filter(|&count| count > 0);
             let more = doubted.map(|count| format!(", and {count} more commented out")).unwrap_or_default();
@@ -87,6 +96,28 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
         }
     }
     Ok(Exit::Success)
+}
+
+/// Each candidate's code, and a driver for those that are surely machines and have a type.
+fn drivers<'w>(
+    workspace: &Workspace,
+    member: &'w Member,
+    candidates: &[Candidate],
+) -> (Vec<driver::Subject<'w>>, Vec<Option<Draft>>) {
+    let named =
+        |(at, it): (usize, &Candidate)| Declaration { name: Some(at.to_string()), ..it.declaration.clone() };
+    let declarations: Vec<Declaration> = candidates.iter().enumerate().map(named).collect();
+    let wanted = candidates.iter().zip(&declarations).enumerate();
+    let wanted: Vec<Wanted> = wanted
+        .map(|(position, (it, declaration))| Wanted { position, subject: &it.subject, declaration })
+        .collect();
+    let subjects = driver::Subject::of_wanted(workspace, member, &wanted);
+    let draft = |(candidate, subject): (&Candidate, _)| {
+        let is_driven = candidate.doubt.is_none() && matches!(candidate.subject, Subject::Types(_));
+        is_driven.then(|| Draft::new(workspace, subject).ok()).flatten()
+    };
+    let drafts = candidates.iter().zip(&subjects).map(draft).collect();
+    (subjects, drafts)
 }
 
 /// The features that a plain build of a package has, spelled as `cfg` options.

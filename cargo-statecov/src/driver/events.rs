@@ -88,6 +88,12 @@ impl Driver<'_> {
     /// The statement that fires an event. Each argument is a name and its Rust.
     pub fn fire(&self, event: &str, arguments: &[(String, String)], placement: Placement) -> Result<String> {
         let rust = match (self.entry(event), self.call(event)) {
+            (Some(rust), _) if !arguments.is_empty() && template::slots(&rust).is_empty() => {
+                let error = Error::new(format!("the driver's entry for `{event}` leaves out its arguments"));
+                return Err(error
+                    .at(&self.written.place)
+                    .help("write `{0}` or `{name}` in it, or remove it"));
+            }
             (Some(rust), _) => rust,
             (None, Some(call)) if call.is_public || placement == Placement::Inside => call.template.clone(),
             (None, None) if is_identifier(event) => {

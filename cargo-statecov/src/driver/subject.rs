@@ -70,6 +70,21 @@ impl<'w> Subject<'w> {
         Ok(all)
     }
 
+    /// The machines of a package that are not configured yet, in the order wanted.
+    pub fn of_wanted(workspace: &Workspace, member: &'w Member, wanted: &[Wanted]) -> Vec<Self> {
+        let targets = member.package.targets.iter().filter(|it| is_product(it));
+        let found: Vec<_> = targets.map(|target| (target, parts(workspace, target, wanted))).collect();
+        let subject = |wanted: &Wanted| {
+            let source = found.iter().find_map(|(target, all)| {
+                let parts: Vec<Declared> =
+                    all.iter().filter(|it| it.configured == Some(wanted.position)).cloned().collect();
+                (!parts.is_empty()).then_some(Source { member, target, parts })
+            });
+            Self { source, ..Self::default() }
+        };
+        wanted.iter().map(subject).collect()
+    }
+
     /// The machine with a spec that is named, or else the only one.
     pub fn pick(workspace: &'w Workspace, wanted: Option<&str>) -> Result<Self> {
         let mut all = Self::all(workspace)?;
@@ -158,7 +173,11 @@ fn declared(workspace: &Workspace, member: &Member, target: &Target) -> Vec<Decl
     if wanted.is_empty() && member.package.dependencies.iter().all(|it| it.name != "statecov") {
         return Vec::new();
     }
-    let planned = with_input(workspace, target, &wanted, krate::plan);
+    parts(workspace, target, &wanted)
+}
+
+fn parts(workspace: &Workspace, target: &Target, wanted: &[Wanted]) -> Vec<Declared> {
+    let planned = with_input(workspace, target, wanted, krate::plan);
     planned.machines.into_iter().map(|(declared, _)| declared).collect()
 }
 

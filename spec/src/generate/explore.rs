@@ -132,7 +132,7 @@ impl Graph {
 struct Queue {
     novel: VecDeque<usize>,
     others: VecDeque<usize>,
-    seen: HashSet<(Option<StateId>, Option<(usize, Value)>)>,
+    seen: HashSet<(StateId, Option<(usize, Value)>)>,
 }
 
 impl Queue {
@@ -140,7 +140,7 @@ impl Queue {
         let before = self.seen.len();
         for &state in snapshot.at.active() {
             let values = snapshot.values.0.iter().cloned().enumerate().map(Some).chain([None]);
-            self.seen.extend(values.map(|value| (Some(state), value)));
+            self.seen.extend(values.map(|value| (state, value)));
         }
         if self.seen.len() > before { &mut self.novel } else { &mut self.others }.push_back(position);
     }

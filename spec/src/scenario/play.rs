@@ -231,7 +231,8 @@ impl<'a> Player<'a> {
             readings.iter().flat_map(of_reading).collect::<Vec<_>>()
         };
         let mut next = after(false);
-        if next.iter().all(|it| it.way.faults > readings[0].way.faults) {
+        // Once there is a fault, which reading has the fewest shows only later.
+        if next.iter().all(|it| it.way.faults > 0) {
             next = after(true);
         }
         next.sort_by_key(|it| it.way.faults);
@@ -248,7 +249,10 @@ impl<'a> Player<'a> {
         let ended = readings
             .iter()
             .filter_map(|it| Some(it.way.then(moment.clear(&it.way.left).first()?, |_, left| left.clone())));
-        ended.min_by_key(|way| way.faults).unwrap_or_else(|| readings[0].way.clone())
+        // A message with a wrong value says more than one that is missing.
+        let missing =
+            |way: &Way| way.marks.iter().filter(|mark| matches!(mark, Mark::Missing { .. })).count();
+        ended.min_by_key(|way| (way.faults, missing(way))).unwrap_or_else(|| readings[0].way.clone())
     }
 
     /// Judges the run afresh, now that all its states and results are known. `ending` is what cut it short.

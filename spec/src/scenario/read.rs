@@ -142,6 +142,9 @@ struct Reader<'a> {
     statements: usize,
 }
 
+/// The word that ends an operand, with the start of the next one.
+type Divider = (String, Operand);
+
 type Lines<'d> = std::slice::Iter<'d, (u32, String)>;
 
 impl Reader<'_> {
@@ -160,13 +163,13 @@ impl Reader<'_> {
         }
     }
 
-    /// Reads up to the word that ends an operand, and gives that word with the start of the next operand.
+    /// Reads up to the word that ends an operand.
     fn block(
         &mut self,
         diagram: &Diagram,
         lines: &mut Lines<'_>,
         depth: usize,
-    ) -> Result<(Vec<Element>, Option<(String, Operand)>), SpecError> {
+    ) -> Result<(Vec<Element>, Option<Divider>), SpecError> {
         let mut body = Vec::new();
         while let Some((line, text)) = lines.next() {
             let place = Place::new(diagram.place.file.clone(), *line);

@@ -3,10 +3,12 @@
 mod aspects;
 mod commands;
 mod conformance;
+mod generation;
 mod machine;
 mod model_tests;
 mod mutations;
 mod readers;
+mod scenarios;
 mod statecharts;
 mod support;
 mod values;

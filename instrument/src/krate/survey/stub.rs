@@ -57,7 +57,7 @@ impl<'a> Crate<'a> {
         let (module, imports): (String, String) =
             (names.to_lowercase() + "_stub", imports.into_iter().collect());
         let items = format!(
-            "pub use {module}::{name};\n\nmod {module} {{\n{imports}\nuse super::{{Calls, Script}};\n\n\
+            "pub use {module}::{name};\n\nmod {module} {{\n{imports}\nuse super::{{Calls, Script, std}};\n\n\
              #[derive(Clone, Debug, Default)]\npub struct {name} {{\npub calls: Calls,\n{}}}\n\n{}}}\n",
             fields.concat(),
             impls.join("\n")
@@ -238,7 +238,7 @@ impl Stub {
             }
         }
         let call = format!("\"{}({})\"", syntax::plain(name), shown.join(", "));
-        let call = if call.contains('{') { format!("format!({call})") } else { call };
+        let call = if call.contains('{') { format!("std::format!({call})") } else { call };
         let answer = match &signature.output {
             syn::ReturnType::Default => String::new(),
             syn::ReturnType::Type(_, of) => self.answer(signature, of),
