@@ -68,13 +68,17 @@ fn is_compiler(argument: &OsString) -> bool {
 pub fn environment(settings: &Settings) -> io::Result<Vec<(&'static str, OsString)>> {
     let program = std::env::current_exe()?;
     let outer = settings.blocks.any().then(|| ("RUSTC_WRAPPER", program.clone().into()));
+    // Probes make frames larger, so a test that just fits the usual 2 MiB would overflow.
+    let stack = std::env::var_os("RUST_MIN_STACK")
+        .is_none()
+        .then(|| ("RUST_MIN_STACK", (16 << 20).to_string().into()));
     let always = [
         (SETTINGS_VARIABLE, serde_json::to_string(settings)?.into()),
         (BUILD_VARIABLE, settings.digest(&program)?.into()),
         (DATA_VARIABLE, settings.data_folder.clone().into()),
         ("RUSTC_WORKSPACE_WRAPPER", program.into()),
     ];
-    Ok(always.into_iter().chain(outer).collect())
+    Ok(always.into_iter().chain(outer).chain(stack).collect())
 }
 
 /// The settings that `show-env` gave this shell, if it did.
