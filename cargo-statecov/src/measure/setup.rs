@@ -91,7 +91,7 @@ fn settings(workspace: &Workspace, store: &Store, probes: &Probes, unprobed: &[S
         include_tests: probes.include_tests,
         include_assertions: probes.include_assertions,
         inner_wrapper: workspace.cargo.build.rustc_workspace_wrapper.clone().filter(is_users),
-        outer_wrapper: workspace.cargo.build.rustc_wrapper.clone().filter(|it| blocks.any() && is_users(it)),
+        outer_wrapper: workspace.cargo.build.rustc_wrapper.clone().filter(is_users),
         blocks,
         guests: probes.guests.clone(),
     })

@@ -91,10 +91,11 @@ pub(super) fn run(
     let is_member = env::var_os("RUSTC_WORKSPACE_WRAPPER").is_some_and(|wrapper| wrapper == program)
         && !arguments.is_empty();
     let rustc = if is_member { arguments.remove(0) } else { program.clone() };
-    let call = with_probes(settings, Invocation::new(None, rustc, arguments)?)?;
+    let call = with_probes(settings, Invocation::new(Vec::new(), rustc, arguments)?)?;
     let mut words = settings
         .outer_wrapper
         .iter()
+        .filter(|_| !is_member)
         .map(|wrapper| wrapper.as_os_str())
         .chain(is_member.then_some(&*program))
         .chain([&*call.rustc]);

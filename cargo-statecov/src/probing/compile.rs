@@ -53,16 +53,7 @@ pub(super) fn exit_code(status: std::process::ExitStatus) -> ExitCode {
 pub fn run(settings: &Settings, invocation: &Invocation) -> io::Result<ExitCode> {
     match Job::new(settings, invocation)? {
         Some(job) => job.run(),
-        None => {
-            let status = invocation.command().status()?;
-            // A compiler cache asks this before it decides, and must never skip a crate that gets probes.
-            if let (true, Some("dep-info"), Some(path)) =
-                (status.success(), invocation.value("--emit"), invocation.value("-o"))
-            {
-                dep_info::make_unique(Path::new(path))?;
-            }
-            Ok(exit_code(status))
-        }
+        None => invocation.command().status().map(exit_code),
     }
 }
 

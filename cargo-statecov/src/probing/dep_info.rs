@@ -51,9 +51,3 @@ pub fn take(path: &Path, mirror: Option<&Path>, stamp: &Path) -> io::Result<DepI
     fs::write(path, format!("{for_cargo}{VARIABLE}{BUILD_VARIABLE}={build}\n"))?;
     Ok(info)
 }
-
-/// Makes a dep-info file differ from every earlier one.
-pub fn make_unique(path: &Path) -> io::Result<()> {
-    let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
-    fs::write(path, format!("{}{VARIABLE}{BUILD_VARIABLE}={now}\n", fs::read_to_string(path)?))
-}

@@ -8,13 +8,14 @@ use std::process::Command;
 /// The compiler and its arguments.
 #[derive(Clone, Debug)]
 pub struct Invocation {
-    inner_wrapper: Option<PathBuf>,
+    /// The user's own, outermost first.
+    wrappers: Vec<PathBuf>,
     pub rustc: OsString,
     pub arguments: Vec<String>,
 }
 
 impl Invocation {
-    pub fn new(inner_wrapper: Option<PathBuf>, rustc: OsString, given: Vec<OsString>) -> io::Result<Self> {
+    pub fn new(wrappers: Vec<PathBuf>, rustc: OsString, given: Vec<OsString>) -> io::Result<Self> {
         let mut arguments = Vec::new();
         for argument in given {
             let argument = argument
@@ -25,14 +26,14 @@ impl Invocation {
                 None => arguments.push(argument),
             }
         }
-        Ok(Self { inner_wrapper, rustc, arguments })
+        Ok(Self { wrappers, rustc, arguments })
     }
 
     /// The call itself.
     pub fn command(&self) -> Command {
-        let mut command =
-            Command::new(self.inner_wrapper.as_ref().map_or(&*self.rustc, |wrapper| wrapper.as_os_str()));
-        command.args(self.inner_wrapper.as_ref().map(|_| &self.rustc)).args(&self.arguments);
+        let mut words = self.wrappers.iter().map(|wrapper| wrapper.as_os_str()).chain([&*self.rustc]);
+        let mut command = Command::new(words.next().unwrap_or_default());
+        command.args(words).args(&self.arguments);
         command
     }
 

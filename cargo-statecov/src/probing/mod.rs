@@ -49,7 +49,13 @@ pub fn run_as_wrapper() -> Option<ExitCode> {
         if blocks::is_outer_wrapper(&settings) {
             return blocks::run(&settings, rustc, arguments.collect());
         }
-        compile::run(&settings, &Invocation::new(settings.inner_wrapper.clone(), rustc, arguments.collect())?)
+        // The user's wrappers run inside ours. A compiler cache outside it would skip the probes.
+        let is_doubled = Path::new(&rustc) == std::env::current_exe()?;
+        let rustc = if is_doubled { arguments.next().unwrap_or_default() } else { rustc };
+        let is_member = is_doubled || settings.outer_wrapper.is_none() || settings.blocks.any();
+        let wrappers =
+            settings.outer_wrapper.iter().chain(settings.inner_wrapper.iter().filter(|_| is_member));
+        compile::run(&settings, &Invocation::new(wrappers.cloned().collect(), rustc, arguments.collect())?)
     };
     Some(wrap().unwrap_or_else(|error| {
         diagnostic::print_error(&format!("statecov could not build this crate with probes: {error}"));
@@ -67,7 +73,8 @@ fn is_compiler(argument: &OsString) -> bool {
 /// The variables under which cargo builds with probes.
 pub fn environment(settings: &Settings) -> io::Result<Vec<(&'static str, OsString)>> {
     let program = std::env::current_exe()?;
-    let outer = settings.blocks.any().then(|| ("RUSTC_WRAPPER", program.clone().into()));
+    let outer = (settings.blocks.any() || settings.outer_wrapper.is_some())
+        .then(|| ("RUSTC_WRAPPER", program.clone().into()));
     // Probes make frames larger, so a test that just fits the usual 2 MiB would overflow.
     let stack = std::env::var_os("RUST_MIN_STACK")
         .is_none()

@@ -32,7 +32,7 @@ pub struct Settings {
     pub include_assertions: bool,
     /// The user's own `RUSTC_WORKSPACE_WRAPPER`, which still runs.
     pub inner_wrapper: Option<PathBuf>,
-    /// The user's own `RUSTC_WRAPPER`, which still runs when block probes take its place.
+    /// The user's own `RUSTC_WRAPPER`, which ours replaces and then runs.
     pub outer_wrapper: Option<PathBuf>,
     /// What block probes are for, if there are any.
     pub blocks: super::Blocks,
