@@ -5,9 +5,9 @@ Needs cargo-llvm-cov on PATH, with its LLVM tools, and an idle machine.
 """
 
 import argparse
-import hashlib
 import json
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -92,9 +92,10 @@ def smoltcp(work: Path, rounds: int) -> None:
     print(f"| smoltcp, the command's peak memory | {own_peak(ours('test', '--lib'), crate):.0f} MB | | | | 300 MB |")
 
 
-def own_peak(command: list[str], folder: Path) -> float:
+def own_peak(command: list[str], folder: Path, **variables: str) -> float:
     """The most megabytes that a process held, apart from its children."""
-    child, peak = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL), 0
+    quiet = subprocess.DEVNULL
+    child, peak = subprocess.Popen(command, cwd=folder, stdout=quiet, stderr=quiet, env=os.environ | variables), 0
     while child.poll() is None:
         lines = Path(f"/proc/{child.pid}/status").read_text().splitlines()
         peak = max([peak, *(int(line.split()[1]) for line in lines if line.startswith("VmHWM"))])
@@ -142,7 +143,7 @@ def steps(work: Path, _: int) -> None:
     (program,) = test_programs(ours, crate)
     for lines in (50_000, 500_000):
         with tempfile.TemporaryDirectory() as data:
-            megabytes = cost([program, "by_byte"], crate, STATECOV_DATA=data, LINES=str(lines)).megabytes
+            megabytes = own_peak([program, "by_byte"], crate, STATECOV_DATA=data, LINES=str(lines))
             size = sum(file.stat().st_size for file in Path(data).iterdir())
         print(f"{36 * lines:,} steps: {megabytes:.1f} MB of memory, {size:,} bytes of data")
 
@@ -167,13 +168,14 @@ def machine_code(work: Path, _: int) -> None:
     """The attribute's line is blank in the other build, so that panics name the same lines."""
     source = (ROOT / "benchmark/lexer/src/lib.rs").read_text()
     crate = write_package(work / "plain", {}, f"statecov.path = {json.dumps(str(ROOT / 'macros'))}")
-    digests = set()
+    listings = set()
     for attribute in ("", "#[statecov::machine(state = self.mode)]"):
         (crate / "src").mkdir(exist_ok=True)
         (crate / "src/lib.rs").write_text(source.replace("impl Lexer {", f"{attribute}\nimpl Lexer {{"))
         cargo(crate, "rustc", "--quiet", "--release", "--", "--emit=asm=plain.s")
-        digests.add(hashlib.sha256((crate / "plain.s").read_bytes()).hexdigest())
-    print("A plain build's assembly with and without the attribute:", "the same" if len(digests) == 1 else "DIFFERENT")
+        # An expanded impl gets another number among its module's, and so its symbols get other hashes.
+        listings.add(re.sub(r"17h[0-9a-f]{16}E", "E", (crate / "plain.s").read_text()))
+    print("A plain build's assembly with and without the attribute:", "the same" if len(listings) == 1 else "DIFFERENT")
 
 
 PARTS: dict[str, Callable[[Path, int], None]] = {
