@@ -36,6 +36,12 @@ pub fn with_variable(template: &str, variable: &str) -> String {
         .into()
 }
 
+/// Whether a name stands in the Rust as a word, outside its strings.
+pub fn uses(rust: &str, name: &str) -> bool {
+    let is_gap = |letter: char| !letter.is_alphanumeric() && letter != '_';
+    SELF.replace_all(rust, " ").split(is_gap).any(|word| word == name)
+}
+
 /// A name in snake case, as far as it has letters and digits.
 pub fn snake_case(name: &str) -> String {
     let mut words = String::new();
@@ -90,6 +96,12 @@ mod tests {
     fn only_the_word_self_outside_literals_is_the_machine() {
         let rust = r#"self.send("self \" self", '"', self::LIMIT, myself, &mut self)"#;
         assert_eq!(with_variable(rust, "m"), r#"m.send("self \" self", '"', self::LIMIT, myself, &mut m)"#);
+    }
+
+    #[test]
+    fn a_name_is_used_only_as_a_whole_word_outside_literals() {
+        let texts = ["&ann", "ann.clone()", "anna", "to_ann", r#""ann""#];
+        assert_eq!(texts.map(|rust| uses(rust, "ann")), [true, true, false, false, false]);
     }
 
     #[test]

@@ -45,9 +45,14 @@ impl<'a> Stage<'a> {
             ))
         };
         let mut harness = Harness::default();
-        let is_driven = |&lifeline: &usize| cast.sends().any(|it| scenario.messages[it].to == lifeline);
-        for (driver, variable) in (0..scenario.lifelines.len()).filter(is_driven).filter_map(part) {
-            harness.make(driver, &variable);
+        for lifeline in 0..scenario.lifelines.len() {
+            let Some((driver, variable)) = part(lifeline) else { continue };
+            let is_needed = cast.sends().map(|it| &scenario.messages[it]).any(|sent| {
+                sent.to == lifeline || sent.arguments.iter().flatten().any(|it| template::uses(it, &variable))
+            });
+            if is_needed {
+                harness.make(driver, &variable);
+            }
         }
         let mut numbers = BTreeMap::new();
         for position in cast.sends() {
