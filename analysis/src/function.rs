@@ -1,9 +1,9 @@
 //! A function with a body, wherever it stands.
 
-use syn::{FnArg, ImplItem, Item, PatType, ReturnType, Type};
+use syn::{FnArg, ImplItem, Item, PatType, ReceiverKind, ReturnType, Type};
 
 use crate::syntax;
-use crate::types::{referent, type_arguments, type_name};
+use crate::types::{pointed_to, referent, type_arguments, type_name};
 
 /// A free function or a method.
 #[derive(Clone, Copy)]
@@ -106,6 +106,34 @@ pub fn functions(item: &Item) -> Vec<Function<'_>> {
             }
         }
         _ => {}
+    }
+    found
+}
+
+/// What a function borrows from its caller, if it can be a machine's own code for that: each parameter's position and
+/// name, with the type behind its references and pointers. That of `self` is None.
+pub fn borrowed_parameters(signature: &syn::Signature) -> Vec<(usize, String, Option<&Type>)> {
+    // A `const fn` can have no guard, and showing a value is no part of what a state does.
+    if signature.constness.is_some() || signature.ident == "fmt" {
+        return Vec::new();
+    }
+    let mut found = Vec::new();
+    for (at, input) in signature.inputs.iter().enumerate() {
+        match input {
+            FnArg::Receiver(it) => {
+                let is_borrowed = match &it.kind {
+                    ReceiverKind::Reference(..) => true,
+                    ReceiverKind::Typed(_, of) => pointed_to(of).is_some(),
+                    _ => false,
+                };
+                found.extend(is_borrowed.then(|| (at, "self".to_owned(), None)));
+            }
+            FnArg::Typed(it) => {
+                if let (syn::Pat::Ident(name), Some(of)) = (&*it.pat, pointed_to(&it.ty)) {
+                    found.push((at, name.ident.to_string(), Some(of)));
+                }
+            }
+        }
     }
     found
 }

@@ -44,6 +44,15 @@ pub fn pointee(of: &Type) -> Option<(String, &Type)> {
     Some((name, type_arguments(of).first()?))
 }
 
+/// What a reference or a smart pointer leads to in the end. None if the type is neither.
+pub fn pointed_to(of: &Type) -> Option<&Type> {
+    let inner = match of {
+        Type::Reference(it) => &*it.elem,
+        _ => pointee(of)?.1,
+    };
+    pointed_to(inner).or(Some(inner))
+}
+
 /// A type without the references to it.
 pub fn referent(of: &Type) -> &Type {
     if let Type::Reference(it) = of {

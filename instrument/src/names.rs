@@ -28,6 +28,9 @@ pub const NUMBER_PREFIX: &str = "0x0_0_";
 /// The runtime's probes of a machine's own functions.
 pub(crate) const STEP: &str = "::__statecov::machine::step";
 
+/// The runtime's probes of functions that are handed an instance.
+pub(crate) const GUEST: &str = "::__statecov::machine::guest";
+
 /// The runtime's probes of writes.
 pub(crate) const WRITE: &str = "::__statecov::machine::write";
 

@@ -70,6 +70,7 @@ pub const SOURCES: &[(&str, &str)] = sources![
     "lib.rs",
     "machine/change.rs",
     "machine/description.rs",
+    "machine/guest.rs",
     "machine/instance.rs",
     "machine/inner.rs",
     "machine/journal.rs",

@@ -396,14 +396,17 @@ impl<'a> Walk<'_, 'a> {
         let mut has_state = self.route.holders.is_empty() || !is_step;
         self.live = states;
         let mut arguments = Vec::new();
-        let visited = self.machine.visitors.get(&id).map(|it| it.0);
+        let guest = self.machine.guests.get(&id);
         for (at, passing) in Passing::all(function).into_iter().enumerate() {
             let types = &signature.parameters[at];
-            let own = match visited {
-                Some(instance) => (at == instance).then_some("self"),
-                None => names[at].as_deref().filter(|_| is_step),
+            let term = match (guest, &names[at]) {
+                (Some(guest), _) if guest.parameter == at => {
+                    let spot = self.route.spot(guest.path.clone());
+                    spot.map(|it| self.held(it, guest.types.clone(), Access::Place))
+                }
+                (_, Some(name)) if is_step => self.variable(name, types.clone()),
+                _ => None,
             };
-            let term = own.and_then(|name| self.variable(name, types.clone()));
             has_state |= term.is_some();
             arguments.push(Value::Always(match (term, passing) {
                 // The step's own copy is the state, so it shows the writes of the methods that it is moved to.

@@ -3,14 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::rc::Rc;
 
-use itertools::Itertools;
-
 use super::edge::Edge;
 use super::live::Live;
-use super::outline::{Kind, Owner};
+use super::outline::{Exposure, Kind, Owner};
 use super::shape::{ShapeId, Shapes, States};
 use super::value::Spot;
-use super::workspace::{Id, TypeName, Types, Workspace};
+use super::workspace::{Id, Types, Workspace};
 use crate::function::{self, Function};
 use crate::place::{Place, Role, Way};
 use crate::position::Position;
@@ -70,6 +68,8 @@ pub struct Step {
 pub(super) struct Route {
     /// The variable and fields of the state, or of each of its parts. A call stands as `name()`.
     pub holders: Vec<(Vec<String>, ShapeId)>,
+    /// The structs on the way, each with the variable and fields that lead to it.
+    pub inner: Vec<(Vec<String>, Id)>,
     pub is_typestate: bool,
     /// Whether a getter works the state out, so that any field may be part of it.
     pub is_computed: bool,
@@ -88,14 +88,24 @@ impl Route {
     }
 }
 
+/// A function that is no step, and is handed an instance or a struct on the way to its state.
+pub(super) struct Guest {
+    /// The position of the parameter.
+    pub parameter: usize,
+    pub types: Types,
+    /// The variable and fields that it stands for.
+    pub path: Vec<String>,
+    pub route: Rc<Route>,
+    /// Who can call it on an instance.
+    pub exposure: Exposure,
+}
+
 pub(super) struct Machine<'a> {
     pub workspace: &'a Workspace<'a>,
     pub domain: Domain,
     pub shapes: Shapes,
     pub steps: BTreeMap<Id, Rc<Route>>,
-    /// Other functions that borrow an instance and write its state, each with that parameter's position.
-    /// A run counts their lines as it does a step's.
-    pub visitors: BTreeMap<Id, (usize, Rc<Route>)>,
+    pub guests: BTreeMap<Id, Guest>,
     /// The machine's types, and those on the way to its state.
     pub outer_types: BTreeSet<Id>,
     /// The types of the state and of its payloads.
@@ -113,7 +123,7 @@ impl<'a> Machine<'a> {
             shapes: Shapes::new(&domain.values),
             domain,
             steps: BTreeMap::new(),
-            visitors: BTreeMap::new(),
+            guests: BTreeMap::new(),
             outer_types: BTreeSet::new(),
             state_types: BTreeSet::new(),
             enums: HashMap::new(),
@@ -130,7 +140,6 @@ impl<'a> Machine<'a> {
             machine.steps.insert(id, route.clone());
         }
         machine.find_state_types();
-        machine.find_visitors();
         let types = machine.state_types.iter().chain(&machine.outer_types);
         let names: BTreeSet<&str> = types.map(|&id| workspace.get(id).name.as_str()).collect();
         let is_relevant = |text: &str| names.iter().any(|name| text.contains(name));
@@ -168,8 +177,8 @@ impl<'a> Machine<'a> {
         };
         for (part, shape) in parts.iter().zip(shapes) {
             let methods = |name: &str| self.method(&owner, name);
-            let Some((path, types)) =
-                Place::with_getters(part, &methods).and_then(|it| self.follow(step, it))
+            let Some((path, types)) = Place::with_getters(part, &methods)
+                .and_then(|it| self.follow(step, it, &mut route))
             else {
                 continue;
             };
@@ -189,7 +198,12 @@ impl<'a> Machine<'a> {
     }
 
     /// Opens the getters along a place. Gives the path that is left, and the type at its end.
-    fn follow(&mut self, step: Id, place: Place) -> Option<(Vec<String>, Types)> {
+    fn follow(
+        &mut self,
+        step: Id,
+        place: Place,
+        route: &mut Route,
+    ) -> Option<(Vec<String>, Types)> {
         let workspace = self.workspace;
         let plain = |name: &str| name.trim_start_matches("r#").to_owned();
         let mut path = vec![plain(&place.root)];
@@ -204,6 +218,8 @@ impl<'a> Machine<'a> {
             let (role, call) = match way {
                 Way::Field(name) => {
                     self.outer_types.extend(types.own().take(1));
+                    let inner = types.own().next().filter(|_| path.len() > 1);
+                    route.inner.extend(inner.map(|it| (path.clone(), it)));
                     path.push(plain(&name));
                     types = workspace.field(&types, None, &plain(&name));
                     continue;
@@ -254,42 +270,6 @@ impl<'a> Machine<'a> {
                 if let Some(inner) = self.shapes[shape].inner(&variant.name) {
                     self.add_state(inner, &payload);
                 }
-            }
-        }
-    }
-
-    fn find_visitors(&mut self) {
-        let workspace = self.workspace;
-        let mut routes = HashMap::new();
-        for (&step, route) in &self.steps {
-            if !route.is_typestate && route.spot(vec!["self".to_owned()]).is_some() {
-                routes.extend(
-                    workspace
-                        .owner(step)
-                        .own()
-                        .next()
-                        .map(|owner| (owner, route)),
-                );
-            }
-        }
-        for file in self.domain.write_lines.iter().map(|it| it.0).dedup() {
-            for id in workspace.definitions([file].into_iter()) {
-                let Some(function) = workspace.function(id) else {
-                    continue;
-                };
-                if self.steps.contains_key(&id)
-                    || workspace.get(id).is_test_code
-                    || !self.has_write(id, function)
-                {
-                    continue;
-                }
-                let signature = workspace.signature(id, function);
-                let mut parameters = signature.parameters.iter().enumerate();
-                let visited = parameters.find_map(|(at, types)| match types.0.first()? {
-                    TypeName::Own(of) => Some((at, Rc::clone(routes.get(of)?))),
-                    TypeName::Foreign(_) => None,
-                });
-                self.visitors.extend(visited.map(|it| (id, it)));
             }
         }
     }

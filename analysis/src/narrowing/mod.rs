@@ -10,6 +10,7 @@ mod drops;
 mod edge;
 mod expression;
 mod flow;
+mod guests;
 mod live;
 mod machine;
 mod macro_call;

@@ -9,9 +9,10 @@ use syn::{ReceiverKind, ReturnType};
 
 use super::calls::entry_of;
 use super::edge::{Edge, Stops, Survey};
+use super::guests;
 use super::live::{History, Live};
 use super::machine::{Domain, Machine, Route};
-use super::outline::Kind;
+use super::outline::{Definition, Exposure, Kind};
 use super::shape::ShapeId;
 use super::walk::{Cache, Frame, Walk};
 use super::workspace::{Id, Workspace};
@@ -48,15 +49,17 @@ pub struct Narrower<'a> {
 
 impl<'a> Narrower<'a> {
     pub fn new(workspace: &'a Workspace<'a>, domain: Domain) -> Self {
+        let mut machine = Machine::new(workspace, domain);
+        machine.guests = guests::find(&machine);
         let mut narrower = Self {
-            machine: Machine::new(workspace, domain),
+            machine,
             starts: BTreeMap::new(),
             learned: HashMap::new(),
             tested: BTreeSet::new(),
             cache: RefCell::default(),
         };
         narrower.open_steps();
-        narrower.open_visitors();
+        narrower.open_guests();
         narrower
     }
 
@@ -96,7 +99,7 @@ impl<'a> Narrower<'a> {
             .map(|(step, function)| (&workspace.get(*step).scope, function.name()));
         for (scope, names) in scopes.into_group_map() {
             for id in workspace.within(scope, &names) {
-                for name in mentions(&workspace.get(id).kind) {
+                for name in mentions(&workspace.get(id).kind, false) {
                     callers.entry(name).or_default().push(id);
                 }
             }
@@ -140,17 +143,50 @@ impl<'a> Narrower<'a> {
         }
     }
 
-    /// A private one that the machine's own code calls is taken to have no other caller.
-    fn open_visitors(&mut self) {
-        if self.machine.visitors.is_empty() {
+    /// Opens each guest that is public, or that code outside the machine may call.
+    fn open_guests(&mut self) {
+        let Machine {
+            workspace,
+            guests,
+            domain,
+            ..
+        } = &self.machine;
+        let any_state = Live::of(domain.at_rest.ones());
+        let (public, hidden): (Vec<Id>, Vec<Id>) = guests
+            .keys()
+            .partition(|id| guests[id].exposure == Exposure::Public);
+        self.starts
+            .extend(public.into_iter().map(|id| (id, any_state.clone())));
+        // Only an instance's own module can get at an inner struct that nothing lends.
+        let can_be_called =
+            |id: &Id| guests[id].path.len() == 1 || guests[id].exposure != Exposure::Private;
+        let hidden: Vec<Id> = hidden.into_iter().filter(can_be_called).collect();
+        if hidden.is_empty() {
             return;
         }
         let walked = self.survey(&Stops::new()).functions;
-        for &id in self.machine.visitors.keys() {
-            let function = self.machine.workspace.function(id);
-            if function.is_some_and(|it| !it.is_private || !walked.contains(&entry_of(id, it))) {
-                self.starts
-                    .insert(id, Live::of(self.machine.domain.at_rest.ones()));
+        let is_inside = |id: Id| {
+            let is_own =
+                |it| walked.contains(&entry_of(id, it)) || self.machine.is_constructor(id, it);
+            guests.contains_key(&id) || workspace.function(id).is_some_and(is_own)
+        };
+        let mut names: HashMap<Id, HashSet<String>> = HashMap::new();
+        for guest in hidden {
+            let Definition { name, scope, .. } = workspace.get(guest);
+            let mut callers = match workspace.get(guest).exposure {
+                Exposure::Private => workspace.within(scope, std::slice::from_ref(name)),
+                _ => workspace.near_text(name),
+            };
+            callers.retain(|&id| {
+                let of_caller = || mentions(&workspace.get(id).kind, true);
+                id != guest && names.entry(id).or_insert_with(of_caller).contains(name)
+            });
+            // A test may call a helper directly in the states that it is meant for, which a run then shows.
+            let is_helper = callers.iter().any(|&id| is_inside(id));
+            let is_outside =
+                |&id: &Id| !is_inside(id) && (!is_helper || !workspace.get(id).is_test_code);
+            if callers.iter().any(is_outside) {
+                self.starts.insert(guest, any_state.clone());
             }
         }
     }
@@ -187,11 +223,11 @@ impl<'a> Narrower<'a> {
             let Some(function) = machine.workspace.function(id) else {
                 continue;
             };
-            let visited = machine.visitors.get(&id).map(|it| &it.1);
+            let guest = machine.guests.get(&id).map(|it| &it.route);
             let route = machine
                 .steps
                 .get(&id)
-                .or(visited)
+                .or(guest)
                 .map_or(&no_route, |route| route);
             let mut walk = Walk {
                 machine,
@@ -302,6 +338,7 @@ impl<'a> Narrower<'a> {
         let is_method = function.signature.receiver().is_some() && function.name() != "fmt";
         (is_known
             || machine.steps.contains_key(&id)
+            || machine.guests.contains_key(&id)
             || (is_method && owner.is_some_and(is_own_type)))
         .then_some(id)
     }
@@ -322,9 +359,12 @@ fn is_query(function: Function<'_>) -> bool {
     (is_shared && (only_answers || is_of_std)) || Place::of_getter(function, &|_| None).is_some()
 }
 
-/// The names of the methods that a definition may call.
-fn mentions(definition: &Kind) -> HashSet<String> {
-    let mut found = Mentions::default();
+/// The names of the methods that a definition may call, and if asked those of free functions too.
+fn mentions(definition: &Kind, with_free: bool) -> HashSet<String> {
+    let mut found = Mentions {
+        names: HashSet::new(),
+        with_free,
+    };
     match definition {
         Kind::Function(function) => found.visit_block(function.body),
         Kind::Constant(value) => found.visit_expr(value),
@@ -333,9 +373,9 @@ fn mentions(definition: &Kind) -> HashSet<String> {
     found.names
 }
 
-#[derive(Default)]
 struct Mentions {
     names: HashSet<String>,
+    with_free: bool,
 }
 
 impl Visit<'_> for Mentions {
@@ -346,7 +386,7 @@ impl Visit<'_> for Mentions {
 
     fn visit_expr_path(&mut self, path: &syn::ExprPath) {
         // A method is never named by one word alone.
-        if path.path.segments.len() > 1 || path.qself.is_some() {
+        if self.with_free || path.path.segments.len() > 1 || path.qself.is_some() {
             self.names.insert(syntax::last_name(&path.path));
         }
     }

@@ -28,6 +28,28 @@ pub(super) struct Definition<'a> {
     pub kind: Kind<'a>,
     pub owner: Owner<'a>,
     pub is_test_code: bool,
+    /// For a function, who may call it.
+    pub exposure: Exposure,
+}
+
+/// Who may name something.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Exposure {
+    /// Its own module.
+    Private,
+    /// Some or all of its crate.
+    Crate,
+    Public,
+}
+
+impl Exposure {
+    fn of(visibility: &syn::Visibility) -> Self {
+        match visibility {
+            syn::Visibility::Public(_) => Self::Public,
+            syn::Visibility::Restricted(_) => Self::Crate,
+            syn::Visibility::Inherited => Self::Private,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -55,6 +77,8 @@ pub(super) struct Variant {
     pub name: String,
     /// By name or number.
     pub fields: Vec<(String, Type)>,
+    /// That of each field.
+    pub exposures: Vec<Exposure>,
     pub discriminant: Option<Box<Expr>>,
     /// Whether a derived `Default` gives it.
     pub is_default: bool,
@@ -66,6 +90,7 @@ impl Variant {
         Self {
             name: syntax::plain(name),
             fields: members.zip(fields.iter().map(|it| it.ty.clone())).collect(),
+            exposures: fields.iter().map(|it| Exposure::of(&it.vis)).collect(),
             discriminant: None,
             is_default: false,
         }
@@ -115,7 +140,14 @@ impl<'a> Outline<'a> {
             kind,
             owner,
             is_test_code: is_test,
+            exposure: Exposure::Public,
         });
+    }
+
+    fn add_function(&mut self, function: Function<'a>, owner: Owner<'a>, exposure: Exposure) {
+        let at = self.definitions.len();
+        self.add(function.name(), Kind::Function(function.into()), owner);
+        self.definitions[at].exposure = exposure;
     }
 
     fn add_free(&mut self, name: &Ident, kind: Kind<'a>) {
@@ -147,8 +179,11 @@ impl<'a> Outline<'a> {
         for item in &it.items {
             match item {
                 ImplItem::Fn(method) => {
-                    let function = Function::method(it, method);
-                    self.add(function.name(), Kind::Function(function.into()), owner);
+                    let exposure = match it.trait_ {
+                        Some(_) => Exposure::Public,
+                        None => Exposure::of(&method.vis),
+                    };
+                    self.add_function(Function::method(it, method), owner, exposure);
                 }
                 ImplItem::Const(it) => {
                     self.add(syntax::plain(&it.ident), Kind::Constant(&it.expr), owner);
@@ -172,7 +207,7 @@ impl<'a> Outline<'a> {
                     owner: None,
                     is_private: false,
                 };
-                self.add(function.name(), Kind::Function(function.into()), owner);
+                self.add_function(function, owner, Exposure::of(&it.vis));
             }
         }
     }
@@ -204,7 +239,9 @@ impl<'a> Visit<'a> for Outline<'a> {
         let outer = (self.scope.clone(), self.in_test_code);
         self.in_test_code |= is_test_code(syntax::item_attributes(item));
         match item {
-            Item::Fn(it) => self.add_free(&it.sig.ident, Kind::Function(Function::free(it).into())),
+            Item::Fn(it) => {
+                self.add_function(Function::free(it), Owner::None, Exposure::of(&it.vis))
+            }
             Item::Const(it) => self.add_free(&it.ident, Kind::Constant(&it.expr)),
             Item::Type(it) => self.add_free(&it.ident, Kind::Alias(&it.ty)),
             Item::Impl(it) => self.add_impl(it),

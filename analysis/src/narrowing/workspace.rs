@@ -11,7 +11,7 @@ use syn::Type;
 use syn::visit::{self, Visit};
 
 use super::edge::Edge;
-use super::outline::{Definition, Kind, Outline, Owner, Scope, Variant, scope_of};
+use super::outline::{Definition, Exposure, Kind, Outline, Owner, Scope, Variant, scope_of};
 use crate::function::{Function, parameters};
 use crate::parse::{self, ANY_EDITION, Parsed};
 use crate::position::Position;
@@ -212,6 +212,14 @@ impl<'a> Workspace<'a> {
         self.definitions(self.texts().positions(|source| source.contains(text)))
     }
 
+    /// The files that may name a type: those that have its name, and no other definition of that name.
+    pub(super) fn users(&'a self, of: Id) -> impl Iterator<Item = usize> {
+        let name = self.get(of).name.as_str();
+        let definers = self.index().get(name).map_or(&[][..], Vec::as_slice);
+        let files = self.texts().positions(move |text| text.contains(name));
+        files.filter(move |file| *file == of.file || !definers.contains(file))
+    }
+
     /// The definitions that can see what is private to a scope, in the files that have one of these words.
     pub(super) fn within(&'a self, scope: &Scope, words: &[String]) -> Vec<Id> {
         let files = self.files.iter().positions(|file| {
@@ -368,6 +376,18 @@ impl<'a> Workspace<'a> {
             }
         }
         Types::default()
+    }
+
+    /// Who may name a field of the first struct among some types.
+    pub(super) fn field_exposure(&'a self, types: &Types, member: &str) -> Exposure {
+        let found = types.own().find_map(|id| match &self.get(id).kind {
+            Kind::Struct(it) => {
+                let at = it.fields.iter().position(|(name, _)| name == member)?;
+                Some(it.exposures[at])
+            }
+            _ => None,
+        });
+        found.unwrap_or(Exposure::Private)
     }
 
     /// The functions and constants of this name that belong to the first of some types to have any.

@@ -56,6 +56,10 @@ impl<'a> Finder<'a> {
             self.leads
                 .fields
                 .extend(route.hops.iter().map(|it| it.name.clone()));
+            let inner = route.hops.iter().skip(1);
+            self.leads
+                .types
+                .extend(inner.filter_map(|it| it.home?.0.name()));
             if route.place.root != "self" {
                 self.leads.variables.insert(route.place.root.clone());
             }

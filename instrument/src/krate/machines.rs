@@ -17,6 +17,7 @@ use statecov_analysis::types::{held, referent, type_name};
 use statecov_analysis::{syntax, variants};
 use syn::Item;
 
+use super::hosts::Hosts;
 use super::leads::{Finder, Root};
 use super::naming;
 use super::planned::{Fault, Planned, Request};
@@ -36,6 +37,7 @@ struct Planner<'a> {
     objects: Objects<'a>,
     finder: Finder<'a>,
     steps: Steps<'a>,
+    hosts: Hosts<'a>,
 }
 
 /// What planning one machine has found so far.
@@ -92,6 +94,7 @@ pub(super) fn plan<'a>(
             added: BTreeSet::new(),
         },
         steps: Steps::new(),
+        hosts: Hosts::default(),
     };
     for (name, parts) in machines {
         if let Err(message) = planner.plan_machine(&parts) {
@@ -114,10 +117,12 @@ pub(super) fn plan<'a>(
     let Planner {
         finder: Finder { mut leads, .. },
         steps,
+        hosts,
         plans,
         planned,
         ..
     } = planner;
+    hosts.plan(krate.items, &mut leads, plans);
     planned.leads.clone_from(&leads);
     if leads.all.is_empty() {
         // A crate that depends on this one may lend it any state.
@@ -183,6 +188,8 @@ impl<'a> Planner<'a> {
                 definitions: Some(&InModule(self.krate, &part.owner.module)),
             };
             self.plan_part(&machine, part, &around, &mut progress);
+            self.hosts
+                .add(&machine, part.owner, &root, reader.as_deref());
             self.list_generated_methods(part);
             last = Some((machine, &part.declaration));
         }

@@ -1,6 +1,7 @@
 //! Plans the probes of a whole crate.
 
 mod harmless;
+mod hosts;
 mod journal;
 mod leads;
 mod machines;

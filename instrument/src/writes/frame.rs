@@ -14,7 +14,7 @@ use crate::spot::Spot;
 
 impl Walker<'_> {
     pub(super) fn note_visit(&mut self, reach: &Reach) {
-        self.visits.writes = true;
+        self.visits.needs_frame = true;
         let is_at_head = self
             .scope
             .position(place::start(reach.subject()))
@@ -32,7 +32,7 @@ impl Walker<'_> {
     /// Notes a write through what one of a machine's methods has lent.
     pub(super) fn note_write(&mut self, place: &Expr) {
         if let Expr::MethodCall(call) = place::start(place) {
-            self.visits.writes |= self.leads.lenders.contains(&syntax::plain(&call.method));
+            self.visits.needs_frame |= self.leads.lenders.contains(&syntax::plain(&call.method));
         }
     }
 
@@ -53,11 +53,15 @@ impl Walker<'_> {
             },
         );
         walk(self);
-        let Visits { writes, claims, .. } = std::mem::replace(&mut self.visits, outer);
+        let Visits {
+            needs_frame,
+            claims,
+            ..
+        } = std::mem::replace(&mut self.visits, outer);
         // A variable of a macro's rule may stand for code that waits.
         let may_wait_unseen = waits.is_some() && self.context.template.is_some();
         let Some(head) = head.filter(|_| {
-            writes && !self.context.is_test && !self.context.may_be_quoted && !may_wait_unseen
+            needs_frame && !self.context.is_test && !self.context.may_be_quoted && !may_wait_unseen
         }) else {
             return;
         };

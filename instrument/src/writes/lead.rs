@@ -80,6 +80,10 @@ pub struct Leads {
     /// The methods that may return a reference to a state.
     pub(crate) lenders: BTreeSet<String>,
     pub(crate) holders: Holders,
+    /// The names of the machines' types, and of the structs on the way to their states.
+    pub(crate) types: BTreeSet<String>,
+    /// The names of the traits whose provided methods ask whether `self` is an instance.
+    pub(crate) traits: BTreeSet<String>,
 }
 
 impl Leads {
@@ -94,6 +98,8 @@ impl Leads {
         self.fields.extend(other.fields);
         self.variables.extend(other.variables);
         self.lenders.extend(other.lenders);
+        self.types.extend(other.types);
+        self.traits.extend(other.traits);
         self.holders.add(other.holders);
     }
 

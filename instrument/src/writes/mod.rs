@@ -12,12 +12,14 @@ mod call;
 mod claim;
 mod exchange;
 mod frame;
+mod guest;
 mod lead;
 mod macros;
 mod pattern;
 mod visit;
 mod walker;
 
+pub(crate) use guest::asks_for_instance;
 pub use lead::{Announced, Body, FieldUse, Judged, Leads, UseShape};
 pub(crate) use lead::{Lead, Subject};
 pub(crate) use visit::plan;

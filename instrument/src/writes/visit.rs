@@ -163,7 +163,8 @@ impl<'a> Walker<'a> {
                 }
                 let waits = signature.asyncness.map(|_| body);
                 let wants_frame = steps.is_empty() && signature.constness.is_none();
-                walker.in_frame(wants_frame.then_some(head), waits, |walker| {
+                walker.in_frame(wants_frame.then(|| head.clone()), waits, |walker| {
+                    walker.receive_guest(signature, head);
                     walker.visit_block(body)
                 });
             },
@@ -243,7 +244,8 @@ impl Visit<'_> for Walker<'_> {
         let (depth, own) = (self.scope.module.len(), self.scope.own.take());
         let is_test = is_test_code(syntax::item_attributes(item));
         let enter = |it: &mut Context| {
-            (it.is_in_test_item, it.runs) = (it.is_in_test_item || is_test, false)
+            (it.is_in_test_item, it.runs) = (it.is_in_test_item || is_test, false);
+            it.asking_trait = None;
         };
         self.within(enter, |walker| match item {
             Item::Fn(it) => walker.function(&it.attrs, &it.sig, &it.block),
@@ -257,7 +259,12 @@ impl Visit<'_> for Walker<'_> {
                     type_name(referent(&it.self_ty)).is_some_and(|name| parameter.ident == name)
                 });
                 walker.scope.own = walker.scope.of_type(&it.self_ty).filter(|_| !is_blanket);
+                walker.answer_in_impl(it);
                 visit::visit_item_impl(walker, it);
+            }
+            Item::Trait(it) => {
+                walker.ask_in_trait(it);
+                visit::visit_item_trait(walker, it);
             }
             _ => visit::visit_item(walker, item),
         });

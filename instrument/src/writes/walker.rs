@@ -60,6 +60,8 @@ pub(super) struct Context<'a> {
     pub template: Option<Rc<Template>>,
     /// Whether it is in a macro that other crates can expand.
     pub is_exported: bool,
+    /// The trait that it is a provided method of, if that asks whether `self` is an instance.
+    pub asking_trait: Option<String>,
 }
 
 /// What the body at hand has been found to do with states.
@@ -67,8 +69,8 @@ pub(super) struct Context<'a> {
 pub(super) struct Visits {
     /// How many variables are in scope at its head.
     pub variables: usize,
-    /// Whether it may write one.
-    pub writes: bool,
+    /// Whether it may write one, or waits while it has one's lines.
+    pub needs_frame: bool,
     /// The claims that can be made at its head, by the instance.
     pub claims: Vec<(String, String)>,
     /// Its variables that may refer to a state.

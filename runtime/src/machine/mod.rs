@@ -7,6 +7,7 @@
 
 mod change;
 mod description;
+pub mod guest;
 pub(crate) mod inner;
 pub(crate) mod instance;
 pub mod journal;

@@ -125,7 +125,7 @@ fn every_event_in_every_state_covers_each_state_of_each_shape() {
         .never_says("bug in statecov")
         .says("cut to fit a screen");
     let report = project.report();
-    assert_eq!(list(&report.0, "machines").len(), 16);
+    assert_eq!(list(&report.0, "machines").len(), 17);
     assert_saturated(&report);
     // Counted in the source.
     for (machine, state, lines) in [
@@ -135,6 +135,9 @@ fn every_event_in_every_state_covers_each_state_of_each_shape() {
         ("Post", "Draft", 11),
         ("Door", "Shut", 6),
         ("Door", "Open", 4),
+        // Two lines each of `core`, `report`, `get`, `put` and `finish`, four of `abort`, whose last
+        // follows its write, and three each of `advance`, `cost` and `describe`.
+        ("Press", "Idle", 23),
     ] {
         assert_eq!(
             total(report.machine(machine).state(state), "lines").1,
@@ -156,6 +159,25 @@ fn every_event_in_every_state_covers_each_state_of_each_shape() {
         total(idle.machine("Worker").state("Working"), "lines"),
         (0, 11)
     );
+}
+
+#[test]
+fn code_that_makes_no_step_is_a_gap_until_it_is_called() {
+    const FILE: &str = "src/guests.rs";
+    let project = Project::copy_of("tests/fixtures/saturated");
+    let names = ["advance", "abort", "cost", "describe"];
+    let source = project.read(FILE);
+    let is_call = |line: &&str| names.iter().any(|it| line.ends_with(&format!("// {it}")));
+    let kept: Vec<&str> = source.lines().filter(|it| !is_call(it)).collect();
+    project.write(FILE, kept.join("\n"));
+    project.statecov(&["test", "--lib", "guests"]).exits(0);
+    let report = project.report();
+    let gaps = list(report.machine("Press").0, "gaps");
+    for name in names {
+        let line = project.line(FILE, &format!("fn {name}"));
+        let gap = gaps.iter().find(|it| it["line"] == line);
+        assert_eq!(gap.map(|it| list(it, "states").len()), Some(2), "{name}");
+    }
 }
 
 #[test]
