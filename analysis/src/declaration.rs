@@ -53,6 +53,9 @@ pub struct Declared {
     pub states: Vec<String>,
     /// The variants of `event`, on the same terms.
     pub events: Vec<String>,
+    /// Where `event` is a number: the name of each constant that the code matches it against, by its value.
+    #[cfg_attr(feature = "whole-crate", serde(default))]
+    pub event_names: BTreeMap<String, String>,
 }
 
 /// A function whose calls are steps. It is in [`Declared::path`].

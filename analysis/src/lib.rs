@@ -19,6 +19,8 @@ pub mod write;
 #[cfg(feature = "whole-crate")]
 pub mod cfg;
 #[cfg(feature = "whole-crate")]
+mod constants;
+#[cfg(feature = "whole-crate")]
 pub mod deed;
 #[cfg(feature = "whole-crate")]
 pub mod discovery;

@@ -50,7 +50,7 @@ pub fn of_run(workspace: &Workspace, run: &Run) -> Result<BTreeMap<String, Spec>
             .filter(|_| in_code || workspace.entries(name).next().is_none());
         match load(workspace, name, declared) {
             Ok(Some(spec)) => {
-                errors.extend(validate(&spec, &machine.code()).err());
+                errors.extend(validate(&spec, &machine.code_for(Some(&spec))).err());
                 specs.insert(name.clone(), spec);
             }
             Ok(None) => {

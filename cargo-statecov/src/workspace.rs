@@ -9,7 +9,7 @@ use statecov_coverage::Run;
 use crate::config::{Config, FILE_NAME, MachineEntry};
 use crate::console;
 use crate::error::{Error, OnFile, Result};
-use crate::options::Locate;
+use crate::options::{Flags, Locate, Reporting, Selection};
 
 /// A cargo workspace. All paths are absolute.
 pub struct Workspace {
@@ -21,6 +21,8 @@ pub struct Workspace {
     pub members: Vec<Member>,
     /// The statecov.toml files of its root and its packages.
     pub configs: Vec<Config>,
+    /// The flags that `[report]` gives.
+    report_keys: Flags,
     /// Cargo's own configuration.
     pub cargo: cargo_config2::Config,
 }
@@ -44,6 +46,16 @@ impl Workspace {
         for folder in folders {
             let path = workspace.relative(&folder.join(FILE_NAME));
             workspace.configs.extend(Config::load(folder, &path)?);
+        }
+        for Config {
+            folder, file, keys, ..
+        } in &workspace.configs
+        {
+            let is_root = *folder == workspace.root;
+            let flags = keys.report.flags(file, folder, is_root)?;
+            if is_root {
+                workspace.report_keys = flags;
+            }
         }
         Ok(workspace)
     }
@@ -74,8 +86,21 @@ impl Workspace {
             folder: target.join("statecov"),
             members: members.collect(),
             configs: Vec::new(),
+            report_keys: Flags::default(),
             cargo,
         })
+    }
+
+    /// The flags of a report: those that are given, and the rest from `[report]`.
+    pub fn reporting(&self, given: &Flags) -> Result<Reporting> {
+        Reporting::new(&self.report_keys, given)
+    }
+
+    /// What `[report]` selects, for a command that is about all states.
+    pub fn selection(&self) -> Result<Selection> {
+        let mut selection = self.reporting(&Flags::default())?.selection;
+        selection.state = None;
+        Ok(selection)
     }
 
     /// Every `[[machine]]`.

@@ -5,7 +5,6 @@
 
 #![forbid(unsafe_code)]
 
-pub mod accept;
 pub mod aspect;
 pub mod binding;
 pub mod brackets;
@@ -13,6 +12,7 @@ pub mod chart;
 pub mod conformance;
 pub mod data;
 pub mod decision;
+pub mod draft;
 pub mod error;
 pub mod expr;
 pub mod journal;

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
-use crate::binding::named_by;
+use crate::binding::{is_written_as, named_by};
 use crate::{ArrowId, Binding, Chart, Code, Kind, Model, Origin, Overlay, Place, StateId, name};
 
 const FIRST_WINS: &str = "SCXML takes the first transition that matches, so give that one a `cond`";
@@ -27,6 +27,8 @@ pub enum Flaw {
     NearMiss,
     /// The diagram does not say where the machine starts.
     NoStart,
+    /// An entry of the overlay changes nothing.
+    NoEffect,
 }
 
 impl Flaw {
@@ -70,6 +72,7 @@ pub fn lint(model: &Model, overlay: &Overlay, code: &Code) -> Vec<Finding> {
         linter.ambiguous(id);
     }
     linter.near_misses(code);
+    linter.idle_triggers(overlay);
     linter.findings
 }
 
@@ -106,6 +109,10 @@ impl Linter<'_> {
         };
         let is_excused = |id: StateId| {
             passed.contains(&id)
+                || overlay
+                    .unimplemented
+                    .iter()
+                    .any(|it| it.excuses(binding, id))
                 || (!chart.incoming(id).is_empty()
                     && chart.incoming(id).iter().all(is_unimplemented))
         };
@@ -122,10 +129,9 @@ impl Linter<'_> {
             .map(|id| &model[id])
             .collect_vec();
         let is_allowed = |state: &str| {
-            overlay
-                .allow
-                .iter()
-                .any(|allow| name::is_among(state, allow.to.iter()))
+            let allowed = overlay.allow.iter().flat_map(|it| it.to.iter());
+            let mut excused = overlay.unimplemented.iter().flat_map(|it| it.state.iter());
+            name::is_among(state, allowed) || excused.any(|it| name::fits(it, state))
         };
         // Most combinations of a tuple's values are no state, and are not meant to be.
         let mut undrawn = code.states.clone();
@@ -138,7 +144,7 @@ impl Linter<'_> {
         for state in &undrawn {
             let help = match name::nearest(state, lacking.iter().map(|state| &state.name)) {
                 Some(near) => format!("did you mean `{near}`? Then {}", rename(near, state)),
-                None => "draw it, or list it in `transient` if it is only a placeholder".to_owned(),
+                None => "draw it, or list it in `unimplemented`, or in `transient` if it is only a placeholder".to_owned(),
             };
             self.report(
                 Flaw::NotInDiagram,
@@ -150,8 +156,10 @@ impl Linter<'_> {
         for state in lacking {
             let help = match name::nearest(&state.name, &undrawn) {
                 Some(near) => format!("did you mean `{near}`? Then {}", rename(&state.name, near)),
-                None => "map it in `aliases`, pass over it with `via`, or list its arrows in `unimplemented`"
-                    .to_owned(),
+                None => {
+                    "map it in `aliases`, pass over it with `via`, or list it in `unimplemented`"
+                        .to_owned()
+                }
             };
             self.report(
                 Flaw::NotInCode,
@@ -278,7 +286,7 @@ impl Linter<'_> {
         }
         for &id in self.chart.outgoing(source) {
             let (arrow, events) = (&model[id], self.binding.events(id));
-            if events.named.is_empty() && !events.open && !events.preempted.is_empty() {
+            if events.is_never_taken() {
                 let message = format!("`{}` is never taken", model.describe(id));
                 self.report(Flaw::Ambiguous, &arrow.place, message, FIRST_WINS);
             }
@@ -319,6 +327,29 @@ impl Linter<'_> {
                     } else {
                         "tell them apart with guards; as drawn, either target passes"
                     },
+                );
+            }
+        }
+    }
+
+    /// Only an arrow that leaves a state has an event, and an entry for its whole label hides those for its triggers.
+    fn idle_triggers(&mut self, overlay: &Overlay) {
+        let (model, binding) = (self.model, self.binding);
+        for (written, events) in &overlay.triggers {
+            let is_bound = |(id, arrow): (ArrowId, &crate::Arrow)| {
+                let own = binding.events(id);
+                let mut known = own.named.iter().chain(&own.preempted);
+                is_written_as(&arrow.label, written)
+                    && (events.is_empty()
+                        || known
+                            .any(|it| events.iter().any(|event| binding.names_event(event, it))))
+            };
+            if !model.arrows().any(is_bound) {
+                self.report(
+                    Flaw::NoEffect,
+                    &events.place,
+                    format!("the entry for `{written}` in `triggers` binds no arrow"),
+                    "an initial arrow has no event, and an entry for a whole label comes first",
                 );
             }
         }

@@ -1,5 +1,7 @@
 //! How names in a diagram are compared with names in code.
 
+use wildmatch::WildMatch;
+
 /// The form in which names are compared: lower case, without spaces, hyphens and underscores.
 pub fn key(name: &str) -> String {
     let name = name.strip_prefix("r#").unwrap_or(name);
@@ -15,6 +17,11 @@ pub fn key(name: &str) -> String {
 /// Whether two names match: `FIN_WAIT_1` is `FinWait1`.
 pub fn same(a: &str, b: &str) -> bool {
     key(a) == key(b)
+}
+
+/// Whether a name fits a pattern in which `*` stands for any text.
+pub fn fits(pattern: &str, text: &str) -> bool {
+    same(pattern, text) || WildMatch::new(&key(pattern)).matches(&key(text))
 }
 
 /// Whether the text is one word of letters, digits and underscores.

@@ -17,6 +17,21 @@ pub struct Code {
     pub state_expression: String,
     /// The value behind a name that a constant or `names` gives, which entry actions may assign.
     pub values: BTreeMap<String, String>,
+    /// The name of each event that is a number and has a constant, by that number.
+    pub event_names: BTreeMap<String, String>,
+}
+
+impl Code {
+    /// What the code calls an event that is written as a number, such as `3` or `0x03`. None for any other text.
+    pub fn numbered_event(&self, written: &str) -> Option<String> {
+        let written = written.trim().to_lowercase();
+        let number = match written.strip_prefix("0x") {
+            Some(digits) => i128::from_str_radix(digits, 16),
+            None => written.parse(),
+        };
+        let number = number.ok()?.to_string();
+        Some(self.event_names.get(&number).cloned().unwrap_or(number))
+    }
 }
 
 /// What one machine did in a run.

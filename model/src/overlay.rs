@@ -18,7 +18,7 @@ pub struct Overlay {
     pub triggers: NameMap,
     /// Transitions that are allowed though no arrow shows them.
     pub allow: Vec<Placed<Allow>>,
-    /// Arrows that the code does not implement.
+    /// Arrows and states that the code does not implement.
     pub unimplemented: Vec<Placed<Unimplemented>>,
 }
 
@@ -46,13 +46,18 @@ pub struct Allow {
     pub reason: String,
 }
 
-/// Arrows that the code does not implement, which are left out of the totals.
+/// Arrows or states that the code does not implement, which are left out of the totals.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Unimplemented {
+    /// States, with all their arrows, in place of `from` and `to`. `*` stands for any text.
+    #[serde(default)]
+    pub state: Names,
     /// The arrow's source. `*` stands for any text.
+    #[serde(default)]
     pub from: Names,
     /// The arrow's target.
+    #[serde(default)]
     pub to: Names,
     /// A trigger or the whole label, to pick among arrows with the same ends.
     pub label: Option<String>,

@@ -4,13 +4,14 @@ use std::borrow::Cow;
 
 use syn::Item;
 
-use super::finding::Finding;
+use super::finding::{Finding, StateField};
 use super::values;
 use crate::declaration::Declaration;
 use crate::function::{Function, functions};
 use crate::items::{self, Located};
 use crate::krate::Crate;
 use crate::parts::Named;
+use crate::resolver::Definition;
 use crate::syntax;
 
 /// Something that looks like a machine.
@@ -26,13 +27,34 @@ pub struct Candidate {
     pub evidence: String,
     /// Why it should be left out until the user has looked at it, as a clause.
     pub doubt: Option<&'static str>,
+    /// The names of its states, as far as the source shows them.
+    pub states: Vec<String>,
+    path: Definition,
+    field: Option<StateField>,
 }
 
 impl<'a> Crate<'a> {
     /// The likely machines outside test code that no attribute declares, in the order of the source.
     pub fn candidates(&self) -> Vec<Candidate> {
         let product = self.items.iter().filter(|it| !it.is_test);
-        product.flat_map(|it| self.candidates_in(it)).collect()
+        let mut found: Vec<Candidate> = product.flat_map(|it| self.candidates_in(it)).collect();
+        // Each state is declared once. An entry that is in doubt displaces only another such.
+        let all = found.clone();
+        found.retain(|own| {
+            let rivals = all
+                .iter()
+                .filter(|it| it.doubt.is_none() || own.doubt.is_some());
+            let mut pairs = rivals.filter_map(|it| it.field.as_ref().zip(own.field.as_ref()));
+            !pairs.any(|(rival, own)| rival.is_better_than(own))
+        });
+        let sure = found.iter().filter(|it| it.doubt.is_none());
+        let held = Vec::from_iter(sure.filter_map(|it| it.field.as_ref()?.of.clone()));
+        for candidate in &mut found {
+            if candidate.declaration.state == "self" && held.contains(&candidate.path) {
+                candidate.doubt = Some("another entry has a field of this type as its state");
+            }
+        }
+        found
     }
 
     fn candidates_in(&self, located: &'a Located<'a>) -> Vec<Candidate> {
@@ -70,7 +92,7 @@ impl<'a> Crate<'a> {
             .collect();
         let mut findings = match &*located.item {
             Item::Struct(it) => self
-                .in_fields(located, it, &functions)
+                .in_fields(located, &functions)
                 .into_iter()
                 .chain(values::typestate(it, &functions))
                 .collect(),
@@ -95,12 +117,14 @@ impl<'a> Crate<'a> {
         path: &[String],
         findings: impl IntoIterator<Item = Finding>,
     ) -> Vec<Candidate> {
-        let path = path.join("::");
+        let (definition, path) = (path, path.join("::"));
         let candidate = |Finding {
                              declaration,
                              evidence,
                              is_likely,
                              method,
+                             states,
+                             field,
                          }| Candidate {
             named: match (method, &*located.item) {
                 (_, Item::Fn(_)) => Named::Function(path.clone()),
@@ -108,6 +132,9 @@ impl<'a> Crate<'a> {
                 (None, _) => Named::Types(vec![path.clone()]),
             },
             declaration,
+            states,
+            path: definition.to_vec(),
+            field,
             place: format!("{}:{}", self.source(located).path, name.span().start().line),
             evidence,
             doubt: match self.is_built(located) {

@@ -2,13 +2,13 @@
 
 use syn::{Expr, Item, Pat, Stmt, Type};
 
-use super::finding::{Finding, is_state_name, places};
+use super::finding::{Finding, StateField, is_state_name, places, variant_names};
+use super::holders::{Holder, methods};
 use super::usage::Usage;
 use crate::declaration::Declaration;
 use crate::function::{Function, parameters};
 use crate::items::Located;
 use crate::krate::Crate;
-use crate::place::Place;
 use crate::syntax::{self, segments};
 use crate::types::{held, type_arguments, type_name};
 use crate::write;
@@ -16,7 +16,7 @@ use crate::write;
 /// So many writes make a machine of a place that is tested, whatever its name.
 const MANY_WRITES: usize = 5;
 
-impl Crate<'_> {
+impl<'a> Crate<'a> {
     /// The name of a type that could hold states, and what it is.
     fn states_of(&self, module: &[String], of: &Type) -> Option<(String, String)> {
         match (held(of), type_arguments(held(of)).as_slice()) {
@@ -82,70 +82,98 @@ impl Crate<'_> {
 
     pub(super) fn in_fields(
         &self,
-        located: &Located,
-        it: &syn::ItemStruct,
+        located: &'a Located<'a>,
         functions: &[Function],
     ) -> Vec<Finding> {
-        let methods: Vec<Function> = functions
-            .iter()
-            .copied()
-            .filter(|it| it.signature.receiver().is_some())
-            .collect();
-        let finding = |module: &[String], (member, field): (syn::Member, &syn::Field)| {
-            let (name, (of, states)) = (syntax::text(&member), self.states_of(module, &field.ty)?);
-            let usage = Usage::of(&["self", &name], &methods);
-            let writes = usage.writes + self.writes_in_macros(located, &name);
-            let is_whole = it.fields.len() == 1 && is_state_name(&it.ident.to_string());
-            let is_named = is_whole || is_state_name(&name) || is_state_name(&of);
-            // An optional enum, or a `saved_mode` beside `mode`, is more often a note than the state itself.
-            let is_plainer = |other: &syn::Field| {
-                syntax::text(&other.ty) == syntax::text(&field.ty)
-                    && !syntax::text(&other.ident).contains('_')
-            };
-            let is_note = (syntax::has_word(&field.ty, &["Option"]) && name != "state")
-                || (name.contains('_') && it.fields.iter().any(is_plainer));
-            let declaration = Declaration {
-                state: format!("self.{name}"),
-                event: self.event(&located.module, &methods),
-                transient: usage.placeholders.into_iter().collect(),
-                ..Declaration::default()
-            };
-            let is_there = syntax::conditions(&field.attrs).is_empty() && !methods.is_empty();
-            (is_there && writes > 0 && (is_named || usage.is_tested)).then(|| Finding {
-                declaration,
-                evidence: format!(
-                    "`{}.{name}` holds {states}, and is written in {}",
-                    it.ident,
-                    places(writes)
-                ),
-                is_likely: !is_note && (is_named || writes >= MANY_WRITES),
-                method: None,
-            })
-        };
+        let methods = methods(functions);
         let mut found = Vec::new();
-        for (module, of) in [(&*located.module, it)]
-            .into_iter()
-            .chain(self.behind_deref(located, &methods))
-        {
-            let fields = of.fields.members().zip(&of.fields);
-            found.extend(fields.filter_map(|field| finding(module, field)));
+        for holder in self.holders(located, &methods) {
+            let Item::Struct(it) = &*holder.located().item else {
+                continue;
+            };
+            for (member, field) in it.fields.members().zip(&it.fields) {
+                found.extend(self.in_field(&holder, it, (syntax::text(&member), field), &methods));
+            }
         }
         found
     }
 
-    /// The struct whose fields a type's `deref` lends it, with its module.
-    fn behind_deref<'s>(
-        &'s self,
-        located: &'s Located,
+    /// `methods` are those of the outermost struct on the holder's way.
+    fn in_field(
+        &self,
+        holder: &Holder<'a>,
+        of_holder: &syn::ItemStruct,
+        (name, field): (String, &syn::Field),
         methods: &[Function],
-    ) -> Option<(&'s [String], &'s syn::ItemStruct)> {
-        let deref = methods.iter().find(|it| it.name() == "deref")?;
-        let mut target = None;
-        for name in Place::of_getter(*deref, &|_| None)?.fields() {
-            target = Some(self.resolver.field(target.unwrap_or(located), name)?.1?);
+    ) -> Option<Finding> {
+        let (outer, inner) = (holder.way[0], holder.located());
+        let (of, what) = self.states_of(&inner.module, &field.ty)?;
+        let setters = match holder.way.len() {
+            1 => Vec::new(),
+            _ if holder.is_deref => Vec::new(),
+            _ => self.setters(inner, &name)?,
+        };
+        let names = [&holder.names[..], std::slice::from_ref(&name)].concat();
+        let usage = Usage::of_inner(names, holder.is_locked, setters, methods);
+        let mut writes = usage.writes;
+        if holder.names.len() == 1 {
+            writes += self.writes_in_macros(outer, &name);
         }
-        match &*target?.item {
-            Item::Struct(it) => Some((&target?.module, it)),
+        let is_whole = of_holder.fields.len() == 1 && is_state_name(&of_holder.ident.to_string());
+        let is_named = is_whole || is_state_name(&name) || is_state_name(&of);
+        // An optional enum, or a `saved_mode` beside `mode`, is more often a note than the state itself.
+        let is_plainer = |other: &syn::Field| {
+            syntax::text(&other.ty) == syntax::text(&field.ty)
+                && !syntax::text(&other.ident).contains('_')
+        };
+        let has_state = syntax::field(&of_holder.fields, "state")
+            .is_some_and(|it| self.states_of(&inner.module, &it.ty).is_some());
+        let is_note = name != "state"
+            && (syntax::has_word(&field.ty, &["Option"])
+                || (name.contains('_') && of_holder.fields.iter().any(is_plainer))
+                || (has_state && !(is_named && usage.is_tested)));
+        let declaration = Declaration {
+            state: format!("{}.{name}", holder.expression),
+            event: self.event(&outer.module, methods),
+            transient: usage.placeholders.into_iter().collect(),
+            ..Declaration::default()
+        };
+        let held = self.held_enum(&inner.module, &field.ty);
+        let is_there = syntax::conditions(&field.attrs).is_empty() && !methods.is_empty();
+        (is_there && writes > 0 && (is_named || usage.is_tested)).then(|| Finding {
+            declaration,
+            evidence: format!(
+                "`{}.{name}` holds {what}, and is written in {}",
+                of_holder.ident,
+                places(writes)
+            ),
+            is_likely: !is_note && (is_named || writes >= MANY_WRITES),
+            method: None,
+            states: held.map(|it| variant_names(it.1)).unwrap_or_default(),
+            field: Some(StateField {
+                way: holder.way.iter().filter_map(|it| it.path()).collect(),
+                name,
+                of: held.and_then(|it| it.0.path()),
+                writes,
+            }),
+        })
+    }
+
+    fn held_enum(
+        &self,
+        module: &[String],
+        of: &Type,
+    ) -> Option<(&'a Located<'a>, &'a syn::ItemEnum)> {
+        let inner = match (
+            type_name(held(of)).as_deref(),
+            &type_arguments(held(of))[..],
+        ) {
+            (Some("Option"), [inner]) => held(inner),
+            _ => held(of),
+        };
+        let located = self.resolver.item_of(module, inner)?;
+        match &*located.item {
+            Item::Enum(it) => Some((located, it)),
             _ => None,
         }
     }
@@ -187,6 +215,8 @@ impl Crate<'_> {
                     ..Declaration::default()
                 },
                 method: Some(syntax::plain(&function.signature.ident)),
+                states: variant_names(of),
+                field: None,
             })
         })
     }

@@ -3,6 +3,7 @@
 mod candidates;
 mod fields;
 mod finding;
+mod holders;
 mod usage;
 mod values;
 

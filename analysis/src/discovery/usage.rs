@@ -28,6 +28,10 @@ const PLACEHOLDERS: [&str; 9] = [
 pub(super) struct Usage {
     /// The variable and its fields.
     names: Vec<String>,
+    /// Whether a variable may hold a guard of a lock on the way, so that only the last names tell.
+    is_behind_guard: bool,
+    /// The methods of the struct that has the field, which write it for their caller.
+    setters: Vec<String>,
     pub writes: usize,
     /// Whether a `match`, an `if let` or a comparison looks at it.
     pub is_tested: bool,
@@ -37,8 +41,21 @@ pub(super) struct Usage {
 
 impl Usage {
     pub fn of(names: &[&str], functions: &[Function]) -> Self {
+        let names = names.iter().map(|&name| name.to_owned()).collect();
+        Self::of_inner(names, false, Vec::new(), functions)
+    }
+
+    /// The same for a field of an inner struct.
+    pub fn of_inner(
+        names: Vec<String>,
+        is_behind_guard: bool,
+        setters: Vec<String>,
+        functions: &[Function],
+    ) -> Self {
         let mut usage = Self {
-            names: names.iter().map(|&name| name.to_owned()).collect(),
+            names,
+            is_behind_guard,
+            setters,
             ..Self::default()
         };
         functions
@@ -47,8 +64,20 @@ impl Usage {
         usage
     }
 
+    /// Whether an expression is the place, or what lies so many fields before it.
+    fn leads_to_place(&self, expr: &Expr, fields: usize) -> bool {
+        let (before, _) = self.names.split_at(self.names.len() - fields);
+        Place::of(expr).is_some_and(|place| {
+            let own = place.names();
+            let is_through_guard = self.is_behind_guard && own[0] != "self";
+            place.is_lent()
+                && (own == before
+                    || (is_through_guard && before.ends_with(&own[1..]) && own.len() + fields > 1))
+        })
+    }
+
     fn is_place(&self, expr: &Expr) -> bool {
-        Place::of(expr).is_some_and(|place| place.is_lent() && place.names() == self.names)
+        self.leads_to_place(expr, 0)
     }
 
     fn test(&mut self, value: &Expr) {
@@ -84,6 +113,9 @@ impl Visit<'_> for Usage {
             self.write(&write);
         }
         match expr {
+            Expr::MethodCall(it) if self.setters.contains(&syntax::plain(&it.method)) => {
+                self.writes += usize::from(self.leads_to_place(&it.receiver, 1));
+            }
             Expr::Match(it) => self.test(&it.expr),
             Expr::Let(it) => self.test(&it.expr),
             Expr::Binary(it) if matches!(it.op, syn::BinOp::Eq(_) | syn::BinOp::Ne(_)) => {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use syn::ReceiverKind;
 
-use super::finding::{Finding, is_state_name, places};
+use super::finding::{Finding, is_state_name, places, variant_names};
 use super::usage::Usage;
 use crate::declaration::Declaration;
 use crate::function::Function;
@@ -35,7 +35,7 @@ fn finding(state: &str, evidence: String) -> Finding {
         declaration,
         evidence,
         is_likely: true,
-        method: None,
+        ..Finding::default()
     }
 }
 
@@ -67,6 +67,7 @@ impl Crate<'_> {
             transient: usage.placeholders.into_iter().collect(),
             ..found.declaration
         };
+        found.states = variant_names(it);
         is_machine.then_some(found)
     }
 }
@@ -88,11 +89,11 @@ pub(super) fn typestate(it: &syn::ItemStruct, functions: &[Function]) -> Option<
         .filter_map(state)
         .collect::<BTreeSet<_>>()
         .len();
-    (count > 1).then(|| {
-        finding(
-            "type",
-            format!("{count} impls of `{name}` turn it into another `{name}`"),
-        )
+    let states = BTreeSet::from_iter(functions.iter().filter_map(|it| it.typestate()));
+    let evidence = format!("{count} impls of `{name}` turn it into another `{name}`");
+    (count > 1).then(|| Finding {
+        states: Vec::from_iter(states),
+        ..finding("type", evidence)
     })
 }
 

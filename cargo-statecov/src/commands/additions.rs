@@ -12,10 +12,20 @@ use crate::console;
 use crate::error::{OnFile, Result};
 use crate::workspace::Workspace;
 
-/// New entries of one list of `[[machine]]`.
+/// What a key of `[[machine]]` holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Shape {
+    /// Each entry is a table of its own.
+    List,
+    /// The keys of all entries go into one table.
+    Table,
+}
+
+/// New entries under one key of `[[machine]]`.
 pub(super) struct Additions<'a> {
     workspace: &'a Workspace,
     key: &'static str,
+    shape: Shape,
     /// By the file and the machine.
     entries: BTreeMap<PathBuf, BTreeMap<&'a str, Vec<Table>>>,
 }
@@ -34,10 +44,11 @@ pub(super) fn one_or_list(names: &[String]) -> Item {
 }
 
 impl<'a> Additions<'a> {
-    pub fn new(workspace: &'a Workspace, key: &'static str) -> Self {
+    pub fn new(workspace: &'a Workspace, key: &'static str, shape: Shape) -> Self {
         Self {
             workspace,
             key,
+            shape,
             entries: BTreeMap::new(),
         }
     }
@@ -68,7 +79,12 @@ impl<'a> Additions<'a> {
 
     /// Prints the entries and, unless it is a dry run, writes them. `noun` is what one is called.
     pub fn write(&self, is_dry_run: bool, noun: &str, advice: &str) -> Result<()> {
-        let Self { workspace, key, .. } = self;
+        let &Self {
+            workspace,
+            key,
+            shape,
+            ..
+        } = self;
         for (path, machines) in &self.entries {
             let shown = workspace.relative(path);
             let old = workspace
@@ -80,11 +96,16 @@ impl<'a> Additions<'a> {
                 let position = old.and_then(|config| {
                     config.machines.iter().position(|entry| entry.name == *name)
                 });
-                text = with_entries(&text, position, name, key, entries).cannot("edit", path)?;
-                console::print(format_args!("# {name}, in {shown}\n"))?;
-                for entry in entries {
-                    console::print(format_args!("[[machine.{key}]]\n{entry}\n"))?;
-                }
+                text = with_entries(&text, position, name, (key, shape), entries)
+                    .cannot("edit", path)?;
+                let entries = entries.iter().map(Table::to_string);
+                let listed: String = match shape {
+                    Shape::List => entries
+                        .map(|it| format!("[[machine.{key}]]\n{it}\n"))
+                        .collect(),
+                    Shape::Table => format!("[machine.{key}]\n{}\n", String::from_iter(entries)),
+                };
+                console::print(format_args!("# {name}, in {shown}\n{listed}"))?;
             }
             if !is_dry_run {
                 console::deliver(text, Some(path))?;
@@ -101,7 +122,7 @@ fn with_entries(
     text: &str,
     position: Option<usize>,
     name: &str,
-    key: &str,
+    (key, shape): (&str, Shape),
     entries: &[Table],
 ) -> Result<String, Box<dyn std::error::Error>> {
     let mut document: DocumentMut = text.parse()?;
@@ -117,6 +138,27 @@ fn with_entries(
     let machine = machines
         .get_mut(position.unwrap_or(machines.len() - 1))
         .ok_or("it has changed")?;
+    match shape {
+        Shape::List => extend_list(machine, key, entries)?,
+        Shape::Table => {
+            let table = machine.entry(key).or_insert(Item::Table(Table::new()));
+            let table = table
+                .as_table_like_mut()
+                .ok_or(format!("`{key}` is not a table"))?;
+            for (name, item) in entries.iter().flatten() {
+                table.insert(name, item.clone());
+            }
+        }
+    }
+    let edited = document.to_string();
+    Ok(if text.contains("\r\n") {
+        edited.replace("\r\n", "\n").replace('\n', "\r\n")
+    } else {
+        edited
+    })
+}
+
+fn extend_list(machine: &mut Table, key: &str, entries: &[Table]) -> Result<(), String> {
     match machine
         .entry(key)
         .or_insert(Item::ArrayOfTables(ArrayOfTables::new()))
@@ -137,12 +179,7 @@ fn with_entries(
             }
         }
     }
-    let edited = document.to_string();
-    Ok(if text.contains("\r\n") {
-        edited.replace("\r\n", "\n").replace('\n', "\r\n")
-    } else {
-        edited
-    })
+    Ok(())
 }
 
 #[cfg(test)]
@@ -158,7 +195,7 @@ mod tests {
         entry["event"] = one_or_list(&["go".into()]);
         entry["to"] = value("C");
         entry["reason"] = value("why");
-        with_entries(text, position, "m", "allow", &[entry]).unwrap()
+        with_entries(text, position, "m", ("allow", Shape::List), &[entry]).unwrap()
     }
 
     #[test]

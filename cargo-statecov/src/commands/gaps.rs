@@ -6,10 +6,10 @@ use statecov_coverage::{Coverage, Deed, Location, Never, RankedGap};
 use statecov_model::show::counted;
 use toml_edit::{Table, value};
 
-use super::additions::{Additions, not_blank, one_or_list};
+use super::additions::{Additions, Shape, not_blank, one_or_list};
 use crate::error::{Error, Exit, Result};
 use crate::measure::{self, FailureMode};
-use crate::options::{Locate, Selection};
+use crate::options::Locate;
 use crate::store::Store;
 use crate::workspace::Workspace;
 use crate::{console, publish, specs};
@@ -48,7 +48,7 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
     let workspace = Workspace::load(&arguments.locate)?;
     let run = measure::last_run(&workspace, &Store::open(&workspace)?, FailureMode::Any)?;
     publish::warn_if_changed(&workspace, &run);
-    let mut selection = Selection::default();
+    let mut selection = workspace.selection()?;
     selection.state.clone_from(&arguments.state);
     let coverage = publish::judge(&workspace, run, &selection)?;
     let mut machines = Vec::from_iter(&coverage.machines);
@@ -142,7 +142,7 @@ fn rule_out(
     coverage: &Coverage,
     gaps: &[RankedGap<'_>],
 ) -> Result<()> {
-    let mut additions = Additions::new(workspace, "never");
+    let mut additions = Additions::new(workspace, "never", Shape::List);
     let mut done = Vec::new();
     for written in &arguments.rule_out {
         let it = find(gaps, written)?;

@@ -7,8 +7,8 @@ use statecov_coverage::Run;
 use crate::console;
 use crate::error::{Exit, Result};
 use crate::measure::{self, FailureMode};
-use crate::options::{BuildFlags, Locate};
-use crate::publish::{self, Reporting};
+use crate::options::{BuildFlags, Given, Locate, Reporting};
+use crate::publish;
 use crate::store::Store;
 use crate::workspace::Workspace;
 
@@ -34,7 +34,7 @@ pub struct Arguments {
     #[arg(long = "doctests", hide = true)]
     _doctests: bool,
     #[command(flatten)]
-    reporting: Reporting,
+    reporting: Given<Reporting>,
     #[command(flatten)]
     locate: Locate,
     #[command(flatten)]
@@ -48,15 +48,16 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
         exclude,
         failure_mode,
         include_build_script,
-        mut reporting,
+        reporting,
         locate,
         build,
         ..
     } = arguments;
+    let workspace = Workspace::load(&locate)?;
+    let mut reporting = workspace.reporting(&reporting.0)?;
     reporting.is_verbose = build.verbose > 0;
     reporting.selection.packages = package;
     reporting.selection.exclude_from_report.extend(exclude);
-    let workspace = Workspace::load(&locate)?;
     let store = Store::open(&workspace)?;
     let baselines = reporting.baselines()?;
     let run = if merge.is_empty() {

@@ -9,7 +9,7 @@ use statecov_coverage::review::{ChangedFile, Review};
 
 use crate::error::{Error, Exit, OnFile, Result};
 use crate::measure::{self, FailureMode};
-use crate::options::{Locate, Selection};
+use crate::options::{Given, Locate, Selection};
 use crate::store::Store;
 use crate::workspace::Workspace;
 use crate::{console, publish};
@@ -29,7 +29,7 @@ pub struct Arguments {
     #[arg(long)]
     github_annotations: bool,
     #[command(flatten)]
-    selection: Selection,
+    selection: Given<Selection>,
     #[command(flatten)]
     locate: Locate,
 }
@@ -47,7 +47,8 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
         return Err(Error::new(format!("{path} has changed since the last run"))
             .help("run `cargo statecov test` again"));
     }
-    let coverage = publish::judge(&workspace, run, &arguments.selection)?;
+    let selection = workspace.reporting(&arguments.selection.0)?.selection;
+    let coverage = publish::judge(&workspace, run, &selection)?;
     let changed = changed_files(&workspace, &fork, &coverage)?;
     let review = Review::new(&coverage, &changed, baseline.as_ref());
     if arguments.github_annotations {

@@ -2,8 +2,7 @@
 
 use crate::error::{Error, Exit, Result};
 use crate::measure::{FailureMode, Job, Tool};
-use crate::options::{CargoWords, Probes};
-use crate::publish::Reporting;
+use crate::options::{CargoWords, Given, Probes, Reporting};
 use crate::store::Store;
 use crate::workspace::Workspace;
 
@@ -30,24 +29,25 @@ pub struct Arguments {
     #[command(flatten)]
     probes: Probes,
     #[command(flatten)]
-    reporting: Reporting,
+    reporting: Given<Reporting>,
     #[command(flatten)]
     cargo: CargoWords,
 }
 
 pub fn run(tool: Tool, arguments: &Arguments) -> Result<Exit> {
-    let reporting = &Reporting {
-        is_verbose: arguments.cargo.has(&["-v", "-vv", "--verbose"]),
-        ..arguments.reporting.clone()
-    };
-    if arguments.no_report && !reporting.gates.thresholds.0.is_empty() {
+    if arguments.no_report && arguments.reporting.0.has_threshold() {
         return Err(Error::new("`--no-report` checks no gate")
             .help("pass the gate to `cargo statecov report`"));
     }
     let workspace = Workspace::load(&arguments.cargo.locate())?;
+    let mut reporting = workspace.reporting(&arguments.reporting.0)?;
+    reporting.is_verbose = arguments.cargo.has(&["-v", "-vv", "--verbose"]);
+    if arguments.no_report {
+        reporting.gates.baseline.clear();
+    }
     let store = Store::open(&workspace)?;
     let baselines = reporting.baselines()?;
-    let (run, ended) = job(tool, arguments).measure(&workspace, &store)?;
+    let (run, ended) = job(tool, arguments, &reporting).measure(&workspace, &store)?;
     let ended = if ended == Exit::Failure && arguments.ignore_run_fail {
         Exit::Success
     } else {
@@ -66,11 +66,11 @@ pub fn run(tool: Tool, arguments: &Arguments) -> Result<Exit> {
         .map_err(|error| error.at_least(ended))
 }
 
-fn job(tool: Tool, arguments: &Arguments) -> Job {
+fn job(tool: Tool, arguments: &Arguments, reporting: &Reporting) -> Job {
     let mut words = arguments.cargo.clone();
     let unprobed = [
         words.values(&["--exclude"]),
-        arguments.reporting.selection.exclude_from_report.clone(),
+        reporting.selection.exclude_from_report.clone(),
     ]
     .concat();
     if tool == Tool::Nextest {
@@ -81,17 +81,14 @@ fn job(tool: Tool, arguments: &Arguments) -> Job {
         tool == Tool::Run || words.has(&["--no-fail-fast", "--fail-fast", "--max-fail"]);
     words.add_if(arguments.ignore_run_fail && !is_decided, "--no-fail-fast");
     let mut probes = arguments.probes.clone();
-    probes.include_generated |= arguments
-        .reporting
-        .selection
-        .no_default_ignore_filename_regex;
+    probes.include_generated |= reporting.selection.no_default_ignore_filename_regex;
     Job {
         tool,
         adds_up: arguments.no_report || arguments.no_clean || words.has(&["--no-run"]),
         words,
         probes,
         unprobed,
-        spares_stdout: arguments.reporting.output.takes_stdout(),
+        spares_stdout: reporting.output.takes_stdout(),
         failure_mode: arguments.failure_mode,
     }
 }

@@ -14,6 +14,7 @@ use statecov_model::overlay::{Allow, Names, Unimplemented};
 use statecov_model::settings::{Entries, Spanned, Text, TextOr, Texts};
 
 use super::minimums::{Minimums, Percentage};
+use super::report::ReportKeys;
 
 /// The configuration of `cargo statecov` for a package or a workspace.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -24,6 +25,8 @@ pub struct FileKeys {
     pub machine: Vec<Spanned<MachineKeys>>,
     /// Gates on the totals of this package, or at the root on those of the workspace.
     pub fail_under: Option<Spanned<Minimums>>,
+    /// Flags of `cargo statecov report`, for every command that reports. Only at the workspace's root.
+    pub report: ReportKeys,
     /// The file of requirements.
     pub requirements: Option<RequirementFiles>,
 }
@@ -59,7 +62,7 @@ pub struct MachineKeys {
     pub triggers: BTreeMap<String, Spanned<Names>>,
     /// Transitions that are allowed though no arrow shows them.
     pub allow: Vec<Spanned<Allow>>,
-    /// Arrows that the code does not implement.
+    /// Arrows and states that the code does not implement.
     pub unimplemented: Vec<Spanned<Unimplemented>>,
 
     /// The events that count in the total, where the default is wrong.

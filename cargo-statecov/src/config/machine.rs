@@ -7,7 +7,8 @@ use statecov_analysis::declaration::Declaration;
 use statecov_coverage::gate::{Gate, Target};
 use statecov_coverage::{Metric, OwnKeys};
 use statecov_model::data::Declarations;
-use statecov_model::settings::{Spanned, Text, TomlFile};
+use statecov_model::overlay::Names;
+use statecov_model::settings::{Placed, Spanned, Text, TomlFile};
 use statecov_model::{Overlay, Place};
 
 use super::keys::MachineKeys;
@@ -112,11 +113,18 @@ impl MachineEntry {
     pub fn add_to(&self, overlay: &mut Overlay) {
         let Self { file, keys, .. } = self;
         overlay.strict |= keys.strict;
-        for (state, in_code) in &keys.aliases {
-            overlay.aliases.insert(state.clone(), file.placed(in_code));
-        }
-        for (label, events) in &keys.triggers {
-            overlay.triggers.insert(label.clone(), file.placed(events));
+        for (own, all) in [
+            (&keys.aliases, &mut overlay.aliases),
+            (&keys.triggers, &mut overlay.triggers),
+        ] {
+            // Another entry of the machine may have the same key.
+            for (drawn, in_code) in own {
+                let add =
+                    |known: &mut Placed<Names>| known.value.0.extend(in_code.get_ref().0.clone());
+                all.entry(drawn.clone())
+                    .and_modify(add)
+                    .or_insert_with(|| file.placed(in_code));
+            }
         }
         overlay
             .allow

@@ -4,6 +4,7 @@ mod file;
 mod keys;
 mod machine;
 mod minimums;
+mod report;
 mod schema;
 
 pub use file::{Config, FILE_NAME};

@@ -6,6 +6,7 @@ mod collect;
 mod declared;
 mod dependencies;
 mod doctest;
+mod entries;
 mod harness;
 mod job;
 mod lost;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use statecov_coverage::Run;
 
 use super::uncompiled::Uncompiled;
-use super::{Job, Setup, build, child, collect, declared, dependencies, setup};
+use super::{Job, Setup, build, child, collect, declared, dependencies, entries, setup};
 use crate::error::{Exit, OnFile, Result};
 use crate::store::Store;
 use crate::workspace::Workspace;
@@ -39,7 +39,9 @@ impl Job {
         dependencies::check(&setup.settings)?;
         let run = collect::of_units(compiled.units, &setup.settings)?;
         declared::check_attached_early(workspace, &run)?;
-        specs::check_links(workspace, &run, specs::of_run(workspace, &run)?)?;
+        let specs = specs::of_run(workspace, &run)?;
+        entries::check(workspace, &run, &specs)?;
+        specs::check_links(workspace, &run, specs)?;
         Ok(Built {
             run,
             setup,

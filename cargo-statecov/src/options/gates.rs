@@ -17,15 +17,10 @@ pub struct Gates {
     #[arg(long, value_name = "FILE")]
     pub baseline: Vec<PathBuf>,
     /// Compare only these metrics with the baseline
-    #[arg(long, value_name = "METRIC", value_delimiter = ',', requires = "baseline", value_parser = compared_metric)]
+    #[arg(long, value_name = "METRIC", value_delimiter = ',', value_parser = compared_metric)]
     pub baseline_metrics: Vec<Metric>,
     /// Allow so many losses against the baseline, or such a share of its covered goals
-    #[arg(
-        long,
-        visible_alias = "tolerance",
-        value_name = "N|N%",
-        requires = "baseline"
-    )]
+    #[arg(long, visible_alias = "tolerance", value_name = "N|N%")]
     pub baseline_tolerance: Option<Tolerance>,
     /// Ignore the gates in statecov.toml, as a run of some of the tests must
     #[arg(long)]

@@ -5,9 +5,11 @@ mod driving;
 mod gates;
 mod output;
 mod probes;
+mod reporting;
 
 pub use cargo::{BuildFlags, CargoWords, FOR_CARGO, Locate, takes_value};
 pub use driving::{Driving, Features};
 pub use gates::{Gates, Tolerance};
 pub use output::{Format, Output, Selection};
 pub use probes::Probes;
+pub use reporting::{Flags, Given, Reporting};

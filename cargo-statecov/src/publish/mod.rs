@@ -18,24 +18,10 @@ use statecov_report::github::{self, Annotation, Severity};
 
 use crate::error::{Error, Exit, Result};
 use crate::measure::{self, FailureMode};
-use crate::options::{Gates, Output, Selection};
+use crate::options::{Output, Reporting, Selection};
 use crate::store::{Store, saved};
 use crate::workspace::Workspace;
 use crate::{console, specs};
-
-/// The flags of every subcommand that writes the reports.
-#[derive(clap::Args, Clone, Debug, Default)]
-pub struct Reporting {
-    #[command(flatten)]
-    pub output: Output,
-    #[command(flatten)]
-    pub selection: Selection,
-    #[command(flatten)]
-    pub gates: Gates,
-    /// Whether the summary may take more than a screen. The flag is also cargo's.
-    #[arg(skip)]
-    pub is_verbose: bool,
-}
 
 impl Reporting {
     /// Reads the baselines. This comes first, since one may be the very file that a run replaces.
@@ -130,7 +116,7 @@ impl Reporting {
 
 /// Writes a run's reports, with no summary and no gates.
 pub fn write_reports(workspace: &Workspace, run: Run, output: &Output) -> Result<Coverage> {
-    let coverage = judge(workspace, run, &Selection::default())?;
+    let coverage = judge(workspace, run, &workspace.selection()?)?;
     files::write(workspace, &coverage, &Document::new(&coverage), output).map(|()| coverage)
 }
 
@@ -224,7 +210,7 @@ pub fn annotations(
 /// The last run, judged against today's specs.
 pub fn last_coverage(workspace: &Workspace) -> Result<Coverage> {
     let run = measure::last_run(workspace, &Store::open(workspace)?, FailureMode::Any)?;
-    judge(workspace, run, &Selection::default())
+    judge(workspace, run, &workspace.selection()?)
 }
 
 /// Warns if a run is of other source than the workspace has now.

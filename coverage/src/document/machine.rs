@@ -7,7 +7,10 @@ use statecov_model::conformance::Allowance;
 
 use super::gap::{GapEntry, RuledOutEntry};
 use super::{DataEntries, Drawn};
-use crate::{Coverage, Frame, Location, RunScope, StepValues, TestId, Totals, ViolationKind};
+use crate::source::view::WayAt;
+use crate::{
+    Coverage, FileId, Frame, Location, RunScope, StepValues, TestId, Totals, ViolationKind,
+};
 
 /// The lines that ran, by path.
 pub type Lines = BTreeMap<String, Vec<u32>>;
@@ -40,6 +43,9 @@ pub struct State {
     pub name: String,
     pub reached: bool,
     pub lines: Lines,
+    /// The ways of own code that were taken, by path.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub ways: BTreeMap<String, Vec<WayAt>>,
     pub totals: Totals,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub visits: Vec<Visit>,
@@ -211,6 +217,10 @@ impl State {
             name: it.name.clone(),
             reached: it.reached,
             lines: lines(coverage, RunScope::State { machine, state }),
+            ways: by_path(
+                coverage,
+                coverage.ways_taken(RunScope::State { machine, state }),
+            ),
             totals: it.totals,
             visits: it.visits.iter().map(visit).collect(),
         }
@@ -262,8 +272,10 @@ impl Violation {
 }
 
 fn lines(coverage: &Coverage, scope: RunScope) -> Lines {
-    let files = coverage.lines_run(scope).into_iter();
-    files
-        .map(|(file, lines)| (coverage.files[file.index()].path.clone(), lines))
-        .collect()
+    by_path(coverage, coverage.lines_run(scope))
+}
+
+fn by_path<T>(coverage: &Coverage, files: Vec<(FileId, T)>) -> BTreeMap<String, T> {
+    let named = |(file, it): (FileId, T)| (coverage.files[file.index()].path.clone(), it);
+    files.into_iter().map(named).collect()
 }

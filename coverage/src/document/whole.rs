@@ -70,6 +70,7 @@ impl Document {
         for machine in &mut summary.machines {
             for state in &mut machine.states {
                 state.lines.clear();
+                state.ways.clear();
             }
             for transition in &mut machine.transitions {
                 transition.lines.clear();

@@ -124,8 +124,8 @@ impl Baseline {
                 unplaced.push((metric, format!("{what} of machine `{}`", machine.name)));
             }
             if now.state.is_none() {
-                for (place, what) in self.lost_in_states(coverage, position, old, &moved) {
-                    lost.entry(place).or_default().push((Metric::Lines, what));
+                for (place, goal) in self.lost_in_states(coverage, position, old, &moved, metrics) {
+                    lost.entry(place).or_default().push(goal);
                 }
             }
         }
@@ -179,7 +179,15 @@ impl Baseline {
         let in_machine = |machine: &MachineEntry| {
             let states = machine.states.iter().filter(|state| state.reached);
             let in_states: usize = states
-                .map(|state| 1 + state.lines.values().map(Vec::len).sum::<usize>())
+                .map(|state| {
+                    let ways = state.ways.values().map(Vec::len);
+                    1 + state
+                        .lines
+                        .values()
+                        .map(Vec::len)
+                        .chain(ways)
+                        .sum::<usize>()
+                })
                 .sum();
             in_states
                 + machine
@@ -224,47 +232,51 @@ impl Baseline {
         lost
     }
 
-    /// The lines that ran in a state, could still run there, and did not.
+    /// The lines and the ways of branches that ran in a state, could still run there, and did not.
     fn lost_in_states(
         &self,
         coverage: &Coverage,
         machine: usize,
         old: &MachineEntry,
         moved: &HashMap<FileLine, FileLine>,
-    ) -> Vec<(FileLine, String)> {
-        let old_files: HashMap<&str, usize> = self
-            .0
-            .files
-            .iter()
-            .map(|file| &*file.path)
-            .zip(0..)
-            .collect();
-        let old_states: HashMap<&str, _> = old
-            .states
-            .iter()
-            .map(|state| (&*state.name, &state.lines))
-            .collect();
+        metrics: &[Metric],
+    ) -> Vec<(FileLine, Described)> {
+        let paths = self.0.files.iter().map(|file| &*file.path);
+        let old_files: HashMap<&str, usize> = paths.zip(0..).collect();
+        let today = |path: &str, line: u32| moved.get(&(*old_files.get(path)?, line)).copied();
+        let old_states: HashMap<&str, _> = old.states.iter().map(|it| (&*it.name, it)).collect();
         let mut lost = Vec::new();
         for (state, now) in coverage.machines[machine].states.iter().enumerate() {
-            let Some(old_lines) = old_states.get(&*now.name) else {
+            let Some(before) = old_states.get(&*now.name) else {
                 continue;
             };
-            // Where the lines that ran in this state are now.
-            let mut ran: BTreeSet<FileLine> = BTreeSet::new();
-            for (path, lines) in *old_lines {
-                if let Some(&file) = old_files.get(&**path) {
-                    ran.extend(lines.iter().filter_map(|&line| moved.get(&(file, line))));
-                }
+            let (mut ran, mut taken) = (BTreeSet::new(), BTreeSet::new());
+            for (path, lines) in &before.lines {
+                ran.extend(lines.iter().filter_map(|&line| today(path, line)));
             }
+            for (path, ways) in &before.ways {
+                taken.extend(
+                    ways.iter()
+                        .filter_map(|&(line, nth)| Some((today(path, line)?, nth))),
+                );
+            }
+            let within = format!("in state `{}` of machine `{}`", now.name, old.name);
             let scope = RunScope::State { machine, state };
             for file in coverage.files_in(scope) {
+                let mut lost_lines = BTreeSet::new();
                 for line in coverage.lines(file, scope) {
                     let place = (file.index(), line.number);
                     if line.count == 0 && !line.dwarf && ran.contains(&place) {
-                        lost.push((
-                            place,
-                            format!("the line in state `{}` of machine `{}`", now.name, old.name),
-                        ));
+                        lost_lines.insert(line.number);
+                        lost.push((place, (Metric::Lines, format!("the line {within}"))));
+                    }
+                }
+                for ((line, nth), is_taken) in coverage.ways(file, scope) {
+                    let place = (file.index(), line);
+                    let is_said = metrics.contains(&Metric::Lines) && lost_lines.contains(&line);
+                    if !is_taken && !is_said && taken.contains(&(place, nth)) {
+                        let what = format!("way {} of the line's branches {within}", nth + 1);
+                        lost.push((place, (Metric::Branches, what)));
                     }
                 }
             }

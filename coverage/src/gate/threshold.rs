@@ -190,7 +190,7 @@ impl Gate {
                     .filter_map(|state| machine.find_state(state))
                     .collect();
                 Ok((0..machine.states.len())
-                    .filter(|state| !named.contains(state))
+                    .filter(|&state| !named.contains(&state) && !machine.is_excused(state))
                     .map(state_gated)
                     .collect())
             }

@@ -21,6 +21,8 @@ use crate::{
     RunScope, Spec, Totals, Unmeasured, Warning,
 };
 use statecov_analysis::lex::last_name;
+use statecov_model::lint::{Finding, Flaw, lint};
+use statecov_model::show::counted;
 
 impl Coverage {
     /// Judges a run. `specs` is keyed by the machine's name.
@@ -188,6 +190,7 @@ impl Coverage {
                 ..warning.clone().into()
             });
         }
+        self.warnings.extend(flaws(&machine));
         let stackless = machine
             .violations
             .iter()
@@ -197,6 +200,12 @@ impl Coverage {
                 location: None,
                 message: format!("{}: a violation has no call stack: {reason}", machine.name),
             }));
+        // No step starts in a state that is excused, so it has no goals and no gaps.
+        for (value, state) in named.domain.counted_as.iter().enumerate() {
+            if state.is_some_and(|it| machine.is_excused(it)) {
+                named.domain.at_rest.remove(value);
+            }
+        }
         self.machines.push(machine);
         Values {
             domain: named.domain,
@@ -235,6 +244,31 @@ impl Coverage {
             }
         }
     }
+}
+
+/// What `spec check` would fail on, and the entries that it finds to have no effect.
+fn flaws(machine: &MachineCoverage) -> Vec<Warning> {
+    let Some(spec) = &machine.spec else {
+        return Vec::new();
+    };
+    let findings = lint(&spec.model, &spec.overlay, &machine.observed.code);
+    let (errors, others): (Vec<_>, Vec<_>) = findings.iter().partition(|it| it.flaw.is_error());
+    let warning = |finding: &Finding, more: String| Warning {
+        location: Some((&finding.place).into()),
+        message: format!("{}: {}{more}", machine.name, finding.message),
+    };
+    let first = errors.first().map(|first| {
+        let count = counted(errors.len(), "error");
+        warning(
+            first,
+            format!("; `cargo statecov spec check` finds {count}"),
+        )
+    });
+    let idle = others.into_iter().filter(|it| it.flaw == Flaw::NoEffect);
+    first
+        .into_iter()
+        .chain(idle.map(|it| warning(it, String::new())))
+        .collect()
 }
 
 /// A file's own markers, and those on the modules that hold it, each with the file that it stands in.

@@ -7,7 +7,7 @@ use crate::run::{Hits, StateRecord};
 use crate::source::counts::Counts;
 use crate::source::plan::{ItemKind, Plan};
 use crate::source::reach::{Reach, Within};
-use crate::source::view::FileView;
+use crate::source::view::{FileView, WayAt};
 use crate::{
     Exclusion, File, FileCoverage, FileId, Line, MachineCoverage, McdcForm, OwnKeys, TestId,
     Totals, Unmeasured, Warning,
@@ -171,6 +171,18 @@ impl Coverage {
         let files = self.resolve(scope).0.into_iter().flat_map(Hits::files);
         let lines = files.map(|(file, _)| (file, self.view(file, scope).lines_run()));
         lines.filter(|(_, lines)| !lines.is_empty()).collect()
+    }
+
+    /// The ways of a file's branches that ran or could run in a scope, each with whether it did.
+    pub(crate) fn ways(&self, file: FileId, scope: RunScope) -> Vec<(WayAt, bool)> {
+        self.view(file, scope).ways()
+    }
+
+    /// The ways that were taken in a scope. Takes time in proportion to what ran.
+    pub(crate) fn ways_taken(&self, scope: RunScope) -> Vec<(FileId, Vec<WayAt>)> {
+        let files = self.resolve(scope).0.into_iter().flat_map(Hits::files);
+        let ways = files.map(|(file, _)| (file, self.view(file, scope).ways_taken()));
+        ways.filter(|(_, ways)| !ways.is_empty()).collect()
     }
 
     /// For each line of a file that ran, the tests that ran it.

@@ -129,7 +129,14 @@ impl Coverage {
         for ((code, claims), values) in machines.iter().zip(claims).zip(&inputs.values) {
             let machine = code.record.machine;
             let keys = inputs.keys.iter().filter(|it| it.machine == machine.name);
-            let mut events: BTreeSet<String> = keys.flat_map(|it| it.event_list.clone()).collect();
+            let named = |it: &String| {
+                machine
+                    .observed
+                    .code
+                    .numbered_event(it)
+                    .unwrap_or(it.clone())
+            };
+            let mut events = BTreeSet::from_iter(keys.flat_map(|it| &it.event_list).map(named));
             if events.is_empty() {
                 events = machine.events_by_default(&values.events, &code.no_events);
             }

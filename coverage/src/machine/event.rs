@@ -36,6 +36,7 @@ impl MachineCoverage {
         let mut events: BTreeSet<String> = declared()
             .flat_map(|it| &it.events)
             .chain(variants)
+            .chain(self.observed.code.event_names.values())
             .cloned()
             .collect();
         if let Some(spec) = &self.spec {

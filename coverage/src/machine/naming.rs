@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
 use statecov_analysis::narrowing::{Domain, tuple_parts};
-use statecov_model::{Binding, Code, conformance};
+use statecov_model::{Binding, Code};
 
 use crate::Spec;
 use crate::run::{RunMachine, StepKey, StepRecord, extend_distinct};
@@ -20,7 +20,7 @@ pub struct Named {
 }
 
 impl RunMachine {
-    /// What the code declares, as far as it is known yet, to `validate` a spec against.
+    /// What the code declares, as far as it is known yet, with each event as the program records it.
     pub fn code(&self) -> Code {
         let names = self.names();
         let transient = self.transient();
@@ -64,6 +64,59 @@ impl RunMachine {
             .map(|it| it.declaration.state.clone())
             .unwrap_or_default();
         code
+    }
+
+    /// The same, with the names of their constants for the events that are numbers.
+    pub fn code_for(&self, spec: Option<&Spec>) -> Code {
+        let mut code = self.code();
+        let declared = self.parts.iter().map(|part| &part.declared);
+        code.event_names = declared
+            .clone()
+            .flat_map(|it| it.event_names.clone())
+            .collect();
+        // An event whose parameters or contracts are declared under its number keeps that.
+        for event in spec.iter().flat_map(|it| &it.data.events) {
+            code.event_names.remove(&event.name);
+        }
+        if !code.event_names.is_empty() {
+            let methods = declared.flat_map(|it| &it.methods).map(|it| &it.name);
+            let all = code.event_names.values().chain(methods).chain(&code.events);
+            let named = |event: &String| code.event_names.get(event).unwrap_or(event).clone();
+            code.events = all.map(named).unique().collect();
+        }
+        code
+    }
+
+    fn name_events(&mut self, names: &BTreeMap<String, String>) {
+        let rename = |event: &mut String| {
+            if let Some(name) = names.get(event) {
+                event.clone_from(name);
+            }
+        };
+        for steps in [&mut self.transitions, &mut self.stays] {
+            for (mut key, record) in std::mem::take(steps) {
+                rename(&mut key.event);
+                steps.entry(key).or_default().add(record);
+            }
+        }
+        self.samples.rename_events(rename);
+    }
+
+    /// The entries of `transient` that name none of the state's values, if those are known.
+    pub fn unknown_transients(&self) -> Vec<String> {
+        let names = self.names();
+        let values = self.listed_values();
+        let values = Vec::from_iter(values.iter().map(|raw| apply_names(&names, raw)));
+        let is_unknown = |name: &String| {
+            let own = std::slice::from_ref(name);
+            // The source does not list the `None` of an `Option` around the enum.
+            name != "None" && !values.is_empty() && !values.iter().any(|it| is_transient(own, it))
+        };
+        self.transient()
+            .into_iter()
+            .filter(is_unknown)
+            .unique()
+            .collect()
     }
 
     fn has_run(&self) -> bool {
@@ -173,7 +226,9 @@ fn see_through_wrappers(machine: &mut RunMachine, spec: Option<&Spec>, code: &Co
             .into_iter()
             .find(|it| named.contains(it));
         let is_known = named.contains(&key.event)
-            || allowed.iter().any(|it| conformance::fits(it, &key.event));
+            || allowed
+                .iter()
+                .any(|it| statecov_model::name::fits(it, &key.event));
         if let Some(inner) = inner.filter(|_| !is_known) {
             key.event = inner;
         }
@@ -183,7 +238,8 @@ fn see_through_wrappers(machine: &mut RunMachine, spec: Option<&Spec>, code: &Co
 
 /// Applies the table of names, cuts payloads off, and lists the states.
 pub fn name(mut machine: RunMachine, spec: Option<&Spec>) -> Named {
-    let mut code = machine.code();
+    let mut code = machine.code_for(spec);
+    machine.name_events(&code.event_names);
     see_through_wrappers(&mut machine, spec, &code);
     let mut values = machine.listed_values();
     let transient = machine.transient();

@@ -88,6 +88,11 @@ impl MachineCoverage {
         self.states.iter().any(|state| state.reached)
     }
 
+    /// Whether the overlay takes the state at this position out of the totals.
+    pub fn is_excused(&self, state: usize) -> bool {
+        self.conformance.excused.contains(&self.states[state].name)
+    }
+
     /// How many distinct transitions were only ever found by sampling.
     pub fn sampled(&self) -> usize {
         self.transitions

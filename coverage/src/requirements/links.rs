@@ -166,10 +166,9 @@ fn arrows(machine: &MachineCoverage, written: &str) -> Found {
 fn event(machine: &MachineCoverage, written: &str) -> Found {
     let events = &machine.observed.code.events;
     let trigger = statecov_model::Trigger::new(written);
-    match events
-        .iter()
-        .find(|event| name::same(event, trigger.name()))
-    {
+    let numbered = machine.observed.code.numbered_event(written);
+    let wanted = numbered.as_deref().unwrap_or(trigger.name());
+    match events.iter().find(|event| name::same(event, wanted)) {
         Some(event) => Ok(vec![(
             event.clone(),
             machine.tests_firing(event).into_iter().collect(),

@@ -89,6 +89,7 @@ impl RunMachine {
                 let new = new.declared;
                 extend_distinct(&mut old.states, new.states);
                 extend_distinct(&mut old.events, new.events);
+                old.event_names.extend(new.event_names);
                 old.methods.extend(new.methods);
                 old.methods
                     .sort_by(|a, b| (a.line, &a.name).cmp(&(b.line, &b.name)));

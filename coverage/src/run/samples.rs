@@ -42,6 +42,21 @@ impl Samples {
         self.steps.values_mut().map(|(_, first)| first)
     }
 
+    pub fn rename_events(&mut self, rename: impl Fn(&mut String)) {
+        let Self { steps, dropped } = std::mem::take(self);
+        for (mut sample, (count, first)) in steps {
+            rename(&mut sample.event);
+            for step in &mut sample.earlier {
+                rename(&mut step.event);
+            }
+            self.add_step(Sample { count, ..sample }, first);
+        }
+        for (mut key, count) in dropped {
+            rename(&mut key.0.event);
+            self.add_dropped(key, count);
+        }
+    }
+
     /// The same under other names for the states.
     pub fn renamed(self, rename: impl Fn(&str) -> String) -> Self {
         let mut renamed = Self::default();

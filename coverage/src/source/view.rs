@@ -8,13 +8,16 @@ use statecov_model::decision::Evaluation;
 use super::counts::Counts;
 use super::decision::Open;
 use super::goals;
-use super::plan::{ItemKind, Plan};
+use super::plan::{Item, ItemKind, Plan};
 use super::reach::Limit;
 use crate::run::Hit;
 use crate::{
     Boundary, Branch, Comparison, Condition, Decision, FileCoverage, Function, Line, McdcForm,
     Metric, Row, Statement, Totals, Way,
 };
+
+/// A way's line, and how many ways of that line come before it.
+pub type WayAt = (u32, usize);
 
 /// One file in one scope.
 #[derive(Clone, Copy)]
@@ -285,6 +288,32 @@ impl<'c> FileView<'c> {
         lines.sort_by_key(|line| line.number);
         lines.dedup_by_key(|line| line.number);
         lines
+    }
+
+    /// The ways of own code that ran or could run, each with whether it did.
+    pub fn ways(self) -> Vec<(WayAt, bool)> {
+        self.ways_among(self.candidates()).collect()
+    }
+
+    /// Those that ran, in time proportional to what did.
+    pub fn ways_taken(self) -> Vec<WayAt> {
+        let ways = self.ways_among(self.plan.touched(self.counts));
+        ways.filter(|it| it.1).map(|it| it.0).collect()
+    }
+
+    fn ways_among(self, positions: Vec<usize>) -> impl Iterator<Item = (WayAt, bool)> {
+        let items = &self.plan.items;
+        let is_way = |item: &Item| matches!(item.kind, ItemKind::Way { .. });
+        let positions = positions.into_iter().filter(move |&at| is_way(&items[at]));
+        positions.filter_map(move |at| {
+            let Judged::Count(_, count) = self.judge(at)? else {
+                return None;
+            };
+            let line = items[at].position.line;
+            let before = items[..at].iter().rev();
+            let before = before.take_while(|it| it.position.line == line);
+            Some(((line, before.filter(|it| is_way(it)).count()), count > 0))
+        })
     }
 
     /// The lines that ran, in time proportional to them.

@@ -286,6 +286,10 @@ impl<'a> Planner<'a> {
                 self.objects.find(function.body.to_token_stream());
             }
         }
+        if let Some(event) = machine.event_place().filter(|_| declared.events.is_empty()) {
+            let krate = self.krate;
+            declared.event_names = krate.matched_constants(&owner.module, around.methods, event);
+        }
         self.planned.machines.push((declared, regions));
     }
 

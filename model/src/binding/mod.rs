@@ -13,7 +13,7 @@ use itertools::Itertools;
 
 use crate::chart::{Chart, Configuration, Route};
 use crate::model::{ArrowId, Kind, Model, StateId};
-use crate::{Code, Overlay};
+use crate::{Code, Overlay, name};
 pub(crate) use encoding::parts;
 use states::StateNames;
 pub(crate) use states::named_by;
@@ -33,6 +33,7 @@ pub struct Binding<'m> {
     /// Nodes inside a state that the code does not divide, so that it never says which is active.
     hidden: Vec<bool>,
     events: Vec<Events>,
+    code: Code,
 }
 
 impl<'m> Binding<'m> {
@@ -57,6 +58,7 @@ impl<'m> Binding<'m> {
             hidden: vec![false; model.states().len()],
             events: triggers::bind(&chart, overlay, code),
             chart,
+            code: code.clone(),
         };
         for state in code.states.iter().map(String::as_str).chain(seen) {
             binding.add_code_state(state);
@@ -240,6 +242,26 @@ impl<'m> Binding<'m> {
     /// The events that an arrow's triggers bind to.
     pub fn events(&self, arrow: ArrowId) -> &Events {
         &self.events[arrow.index()]
+    }
+
+    /// Whether a pattern means an event, by its name or its number.
+    pub fn names_event(&self, pattern: &str, event: &str) -> bool {
+        name::fits(pattern, event)
+            || self
+                .code
+                .numbered_event(pattern)
+                .is_some_and(|it| it == event)
+    }
+
+    /// Whether two nodes draw one state of the code under different names, so that a run cannot tell them apart.
+    pub fn are_twins(&self, a: StateId, b: StateId) -> bool {
+        let model = self.model();
+        let means_both = |state: &str| {
+            [a, b]
+                .iter()
+                .all(|&id| self.meanings[state].contains(&vec![id]))
+        };
+        !name::same(&model[a].name, &model[b].name) && self.code_states(a).any(means_both)
     }
 
     /// How an event fits a route.

@@ -53,10 +53,33 @@ impl<'m> StateNames<'m> {
         for (written, in_code) in &overlay.aliases {
             for id in named_by(model, written) {
                 for alias in in_code.iter() {
-                    add(&mut aliases, alias, id);
+                    let fitting = code.states.iter().map(String::as_str);
+                    let fitting = fitting.filter(|it| alias.contains('*') && name::fits(alias, it));
+                    fitting
+                        .chain([alias])
+                        .for_each(|it| add(&mut aliases, it, id));
                     alias_patterns.push((id, encoding::pattern(alias)));
                 }
             }
+        }
+        // A state may be drawn twice: under its own name, and under an alias or a caption.
+        let aliased: HashSet<StateId> = aliases.values().flatten().copied().collect();
+        let in_code: HashSet<String> = code.states.iter().map(|it| name::key(it)).collect();
+        for (key, nodes) in names.iter_mut().filter(|it| in_code.contains(it.0)) {
+            let has_no_other_meaning = |id: &&StateId| {
+                !in_code.contains(&name::key(&model[**id].name)) && !aliased.contains(id)
+            };
+            nodes.extend(
+                captions
+                    .get(key)
+                    .into_iter()
+                    .flatten()
+                    .filter(has_no_other_meaning),
+            );
+        }
+        for (key, nodes) in &mut aliases {
+            let namesakes = names.get(key).into_iter().flatten();
+            nodes.extend(namesakes.filter(|&&id| model.is_leaf(id) && !aliased.contains(&id)));
         }
         let places = parts(&code.state_expression)
             .into_iter()
@@ -114,7 +137,7 @@ impl<'m> StateNames<'m> {
         // Code may have both `Up` and `UP`.
         let is_exact = |id: &StateId| self.model[*id].names().any(|name| name == text);
         if nodes.iter().any(is_exact) {
-            nodes.retain(is_exact);
+            nodes.retain(|id| is_exact(id) || !name::same(&self.model[*id].name, text));
         }
         nodes
     }

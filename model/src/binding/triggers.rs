@@ -34,6 +34,11 @@ pub struct Events {
 }
 
 impl Events {
+    /// Whether earlier arrows take all of its events.
+    pub fn is_never_taken(&self) -> bool {
+        self.named.is_empty() && !self.open && !self.preempted.is_empty()
+    }
+
     /// How an event fits.
     pub fn fit(&self, event: &str) -> Fit {
         if name::is_among(event, &self.preempted) {
@@ -76,19 +81,19 @@ pub(super) fn bind(chart: &Chart<'_>, overlay: &Overlay, code: &Code) -> Vec<Eve
         .cloned()
         .into_group_map_by(|event| event_key(event));
     let spelled = |event: &str| {
-        declared
-            .get(&event_key(event))
-            .cloned()
-            .unwrap_or_else(|| vec![event.to_owned()])
+        let event = code.numbered_event(event).unwrap_or(event.to_owned());
+        if event.contains('*') {
+            let fitting = code.events.iter().filter(|it| name::fits(&event, it));
+            return fitting.cloned().collect();
+        }
+        let known = declared.get(&event_key(&event));
+        known.cloned().unwrap_or_else(|| vec![event])
     };
-    let mapped: HashMap<String, Vec<String>> = (overlay.triggers.iter())
-        .map(|(written, events)| {
-            (
-                name::key(written),
-                events.iter().flat_map(spelled).collect(),
-            )
-        })
-        .collect();
+    let mut mapped: HashMap<String, Vec<String>> = HashMap::new();
+    for (written, events) in &overlay.triggers {
+        let known = mapped.entry(name::key(written)).or_default();
+        known.extend(events.iter().flat_map(spelled));
+    }
     let descriptors = Descriptors::new(chart.model(), overlay, &code.events);
     let lookup = |trigger: &Trigger| {
         let by_overlay = [&*trigger.text, trigger.name()]
@@ -96,6 +101,12 @@ pub(super) fn bind(chart: &Chart<'_>, overlay: &Overlay, code: &Code) -> Vec<Eve
             .find_map(|text| mapped.get(&name::key(text)));
         if by_overlay.is_some() {
             return by_overlay.cloned();
+        }
+        // A number that no test has sent is an event all the same.
+        if let Some(event) = code.numbered_event(&trigger.text)
+            && !code.event_names.is_empty()
+        {
+            return Some(vec![event]);
         }
         let exact = declared.get(&event_key(trigger.name()));
         let mut found = exact.cloned().unwrap_or_default();

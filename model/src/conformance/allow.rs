@@ -4,13 +4,9 @@ use itertools::{Itertools, chain};
 use wildmatch::WildMatch;
 
 use crate::binding::{is_written_as, named_by};
+use crate::name::fits;
 use crate::overlay::{Allow, Names, Unimplemented};
-use crate::{ArrowId, Binding, Configuration, Model, StateId, name};
-
-/// Whether a name fits a pattern in which `*` stands for any text.
-pub fn fits(pattern: &str, text: &str) -> bool {
-    name::same(pattern, text) || WildMatch::new(&name::key(pattern)).matches(&name::key(text))
-}
+use crate::{ArrowId, Binding, Configuration, Model, StateId};
 
 /// Whether a pattern names this very node.
 pub(crate) fn names_node(model: &Model, pattern: &str, id: StateId) -> bool {
@@ -38,7 +34,7 @@ impl Allow {
 
     /// Whether it allows some transition from a state on an event.
     pub fn starts(&self, binding: &Binding<'_>, from: &str, event: &str) -> bool {
-        (self.event.is_empty() || self.event.iter().any(|pattern| fits(pattern, event)))
+        (self.event.is_empty() || self.event.iter().any(|it| binding.names_event(it, event)))
             && names_state(binding, &self.from, from)
     }
 
@@ -101,17 +97,20 @@ impl Allow {
 }
 
 impl Unimplemented {
+    /// Whether this entry's `state` means a node, or one around it.
+    pub fn excuses(&self, binding: &Binding<'_>, id: StateId) -> bool {
+        let mut lineage = binding.model().lineage(id);
+        lineage.any(|outer| names_exactly(binding, &self.state, outer))
+    }
+
     /// Whether this entry means an arrow.
     pub fn covers(&self, binding: &Binding<'_>, id: ArrowId) -> bool {
-        let (model, arrow) = (binding.model(), &binding.model()[id]);
-        let names_end = |patterns: &Names, end: StateId| {
-            let is_end = |pattern: &str| {
-                names_node(model, pattern, end) || binding.meanings(pattern) == [[end]]
-            };
-            patterns.iter().any(is_end)
-        };
-        names_end(&self.from, arrow.from)
-            && names_end(&self.to, arrow.to)
+        let arrow = &binding.model()[id];
+        if !self.state.is_empty() {
+            return self.excuses(binding, arrow.from) || self.excuses(binding, arrow.to);
+        }
+        names_exactly(binding, &self.from, arrow.from)
+            && names_exactly(binding, &self.to, arrow.to)
             && self
                 .label
                 .as_ref()
@@ -120,6 +119,9 @@ impl Unimplemented {
 
     /// The entry as reports show it: `LISTEN -> SYN_SENT is not implemented`.
     pub fn describe(&self) -> String {
+        if !self.state.is_empty() {
+            return format!("{} is not implemented", either(&self.state));
+        }
         let label = self
             .label
             .as_ref()
@@ -131,6 +133,12 @@ impl Unimplemented {
             either(&self.to)
         )
     }
+}
+
+/// Whether a pattern names this very node, by the diagram's name or the code's.
+fn names_exactly(binding: &Binding<'_>, patterns: &Names, id: StateId) -> bool {
+    let is_it = |it: &str| names_node(binding.model(), it, id) || binding.meanings(it) == [[id]];
+    patterns.iter().any(is_it)
 }
 
 fn either(names: &Names) -> String {

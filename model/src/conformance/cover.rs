@@ -1,9 +1,10 @@
 //! Turns verdicts into the coverage of arrows and states.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use itertools::Itertools;
 
+use super::allow::names_state;
 use super::judge::Judged;
 use super::{Allowance, ArrowCoverage, Conformance, Observation, StateCoverage, Total};
 use crate::observed::Occurrence;
@@ -16,7 +17,7 @@ pub(super) fn tally(
     observed: &Observed,
     judged: Vec<Judged>,
 ) -> Conformance {
-    let (mut arrows, doubts) = cover_arrows(binding, overlay, observed, &judged);
+    let mut arrows = cover_arrows(binding, overlay, observed, &judged);
     let mut allowances: Vec<Allowance> = (overlay.allow.iter())
         .map(|allow| Allowance {
             description: allow.describe(),
@@ -29,6 +30,8 @@ pub(super) fn tally(
             allowances[position].uses += uses;
         }
     }
+    let mut states = cover_states(binding, observed, &arrows);
+    let mut excused = BTreeSet::new();
     for entry in &overlay.unimplemented {
         let mut uses = 0;
         for id in binding.model().arrow_ids() {
@@ -38,18 +41,31 @@ pub(super) fn tally(
                 uses += 1;
             }
         }
+        for (id, state) in binding.model().state_ids().zip(&mut states) {
+            if state.counted && !state.reached && entry.excuses(binding, id) {
+                state.counted = false;
+                uses += 1;
+            }
+        }
+        for state in &observed.code.states {
+            if !observed.reached.contains(state) && names_state(binding, &entry.state, state) {
+                excused.insert(state.clone());
+                uses = uses.max(1);
+            }
+        }
         allowances.push(Allowance {
             description: entry.describe(),
             reason: entry.reason.clone(),
             uses,
         });
     }
-    let mut states = cover_states(binding, observed, &arrows);
     if !overlay.unimplemented.is_empty() {
         for id in cut_off(binding, &arrows) {
             let state = &mut states[id.index()];
             if !state.reached {
                 state.counted = false;
+                let unreached = |it: &&String| !observed.reached.contains(it);
+                excused.extend(state.code_states.iter().filter(unreached).cloned());
                 for arrow in binding.chart().outgoing(id) {
                     let arrow = &mut arrows[arrow.index()];
                     if arrow.is_missed() {
@@ -90,7 +106,7 @@ pub(super) fn tally(
         }
     }
     warnings.extend(undivided_states(binding));
-    warnings.extend(indistinct_arrows(binding, doubts, &arrows));
+    warnings.extend(indistinct_arrows(binding, &arrows));
     let mut transitions: Vec<_> = judged.into_iter().map(|judged| judged.verdict).collect();
     Conformance {
         stays: transitions.split_off(observed.transitions.len()),
@@ -109,6 +125,7 @@ pub(super) fn tally(
         ),
         arrows,
         states,
+        excused,
         allowances,
         warnings,
     }
@@ -121,16 +138,13 @@ fn total(covered: impl Iterator<Item = bool> + Clone) -> Total {
     }
 }
 
-/// For each arrow that a step may have taken, though it may as well have taken another: the events of those steps.
-type Doubts<'o> = BTreeMap<ArrowId, BTreeSet<&'o str>>;
-
 /// An observation earns only the arrows that are on all of the routes that it could have taken.
-fn cover_arrows<'o>(
+fn cover_arrows(
     binding: &Binding<'_>,
     overlay: &Overlay,
-    observed: &'o Observed,
+    observed: &Observed,
     judged: &[Judged],
-) -> (Vec<ArrowCoverage>, Doubts<'o>) {
+) -> Vec<ArrowCoverage> {
     let model = binding.model();
     let at_start = only_at_start(binding);
     let mut arrows: Vec<ArrowCoverage> = (model.arrows())
@@ -147,11 +161,11 @@ fn cover_arrows<'o>(
     };
     // A diagram may draw one arrow twice.
     let is_same = |a: ArrowId, b: ArrowId| {
-        let drawn = |id: ArrowId| (model[id].from, model[id].to, &model[id].label.text);
-        drawn(a) == drawn(b)
+        let is_one = |a: StateId, b: StateId| a == b || binding.are_twins(a, b);
+        let (a, b) = (&model[a], &model[b]);
+        is_one(a.from, b.from) && is_one(a.to, b.to) && a.label.text == b.label.text
     };
     let mut named = vec![false; arrows.len()];
-    let mut doubts = Doubts::new();
     for (occurrence, judged) in observed.occurrences().zip(judged) {
         let Occurrence {
             observation, event, ..
@@ -181,7 +195,7 @@ fn cover_arrows<'o>(
                 .unique();
             let (certain, doubtful): (Vec<_>, Vec<_>) = all.partition(is_certain);
             for id in doubtful {
-                doubts.entry(id).or_default().insert(event);
+                arrows[id.index()].perhaps_on.insert(event.to_owned());
             }
             taken.push((certain, judged.count));
         }
@@ -201,7 +215,7 @@ fn cover_arrows<'o>(
         arrow.by_ends_only =
             arrow.count > 0 && !named[id.index()] && !binding.events(id).prose.is_empty();
     }
-    (arrows, doubts)
+    arrows
 }
 
 /// The routes that an observation could have earned: those of the innermost source that is known. A stay
@@ -229,7 +243,11 @@ fn rivals<'j>(
     }
     sources
         .into_iter()
-        .map(|id| routes.iter().filter(|route| source(route) == id).collect())
+        .map(|id| {
+            let starts_there =
+                |route: &&Vec<_>| source(route) == id || binding.are_twins(source(route), id);
+            routes.iter().filter(starts_there).collect()
+        })
         .collect()
 }
 
@@ -288,10 +306,10 @@ fn cover_states(
         };
         // Where names repeat, a state of the code does not say which of them was reached.
         let is_sure = |state: &str| {
-            binding
-                .meanings(state)
-                .iter()
-                .all(|set| set.iter().any(|&inner| model.contains(id, inner)))
+            binding.meanings(state).iter().all(|set| {
+                set.iter()
+                    .any(|&it| model.contains(id, it) || binding.are_twins(id, it))
+            })
         };
         let mut seen = binding
             .code_states(id)
@@ -327,19 +345,15 @@ fn undivided_states<'b>(binding: &'b Binding<'_>) -> impl Iterator<Item = Warnin
 }
 
 /// Arrows that stay uncovered because a run cannot show which of several was taken.
-fn indistinct_arrows(
-    binding: &Binding<'_>,
-    doubts: Doubts<'_>,
-    arrows: &[ArrowCoverage],
-) -> Vec<Warning> {
+fn indistinct_arrows(binding: &Binding<'_>, arrows: &[ArrowCoverage]) -> Vec<Warning> {
     let model = binding.model();
-    let warn = |(id, events): (ArrowId, BTreeSet<&str>)| {
+    let warn = |id: ArrowId| {
         let why = if model[id].label.guard.is_some() && binding.events(id).prose.is_empty() {
             "only its guard tells it from another way between the same states".to_owned()
         } else {
-            let events = events.iter().join("`, `");
+            let events = arrows[id.index()].perhaps_on.iter().join("`, `");
             format!(
-                "`{events}` took it or another way between the same states; give its events in `triggers`"
+                "`{events}` took it or another way between the same states; give its events in `triggers`, which `cargo statecov spec bind` drafts"
             )
         };
         Warning::at(
@@ -347,10 +361,11 @@ fn indistinct_arrows(
             format!("`{}` counts as uncovered: {why}", model.describe(id)),
         )
     };
-    let missed = doubts
-        .into_iter()
-        .filter(|(id, _)| arrows[id.index()].is_missed());
-    missed.map(warn).collect()
+    let is_doubted = |id: &ArrowId| {
+        let arrow = &arrows[id.index()];
+        arrow.is_missed() && !arrow.perhaps_on.is_empty()
+    };
+    model.arrow_ids().filter(is_doubted).map(warn).collect()
 }
 
 /// The states that the diagram reaches only by way of arrows which are not implemented.

@@ -302,7 +302,13 @@ impl Judge<'_, '_> {
         let sources = self.binding.configurations(state);
         let nodes = sources.iter().flat_map(Configuration::active);
         let arrows = nodes.flat_map(|&id| self.binding.chart().outgoing(id));
-        arrows.copied().sorted().dedup().collect()
+        let can_be_taken = |&id: &ArrowId| !self.binding.events(id).is_never_taken();
+        arrows
+            .copied()
+            .filter(can_be_taken)
+            .sorted()
+            .dedup()
+            .collect()
     }
 
     /// Why a transition is a violation, where the list of allowed arrows does not show it.

@@ -10,7 +10,7 @@ mod validate;
 
 pub use crate::observed::Observation;
 pub(crate) use allow::names_node;
-pub use allow::{fits, names_state};
+pub use allow::names_state;
 pub(crate) use check::{Evidence, check_with_evidence};
 pub use check::{bind, check};
 pub use result::{Allowance, ArrowCoverage, Conformance, StateCoverage, Total, Verdict, Violation};

@@ -1,5 +1,7 @@
 //! What the conformance check finds.
 
+use std::collections::BTreeSet;
+
 use crate::error::Warning;
 use crate::model::ArrowId;
 use crate::observed::{Observation, Trace};
@@ -15,6 +17,8 @@ pub struct Conformance {
     pub arrows: Vec<ArrowCoverage>,
     /// One entry for each node of the model, at [`StateId::index`](crate::StateId::index).
     pub states: Vec<StateCoverage>,
+    /// The code's states that the overlay takes out of the totals, and that no test reached.
+    pub excused: BTreeSet<String>,
     /// Reached leaf states.
     pub state_total: Total,
     /// Covered arrows.
@@ -77,6 +81,8 @@ pub struct ArrowCoverage {
     pub count: u64,
     /// What covered it.
     pub covered_by: Vec<Observation>,
+    /// The events of the steps that may have taken it, though they may as well have taken another.
+    pub perhaps_on: BTreeSet<String>,
     /// Whether it was matched only by its ends, because its label is prose.
     pub by_ends_only: bool,
     /// Whether the overlay says that it is not implemented, and no test took it.

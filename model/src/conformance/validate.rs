@@ -1,9 +1,9 @@
 //! The errors in a spec and its overlay that need no run.
 
-use super::allow::{fits, names_node};
+use super::allow::names_node;
 use crate::binding::{is_written_as, named_by, parts};
-use crate::name::suggest;
-use crate::overlay::{Allow, Names};
+use crate::name::{fits, suggest};
+use crate::overlay::{Allow, Names, Unimplemented};
 use crate::{Binding, Code, Configuration, Model, Origin, Overlay, Place, Problem, SpecError};
 
 /// Finds the errors in a spec and its overlay that need no run.
@@ -25,20 +25,7 @@ pub fn validate(model: &Model, overlay: &Overlay, code: &Code) -> Vec<SpecError>
     }
     for entry in &overlay.unimplemented {
         validator.place = entry.place.clone();
-        validator.reason(&entry.reason, &entry.describe());
-        if !model
-            .arrow_ids()
-            .any(|id| entry.covers(&validator.binding, id))
-        {
-            let message = format!(
-                "the diagram has no arrow for the entry `{}`",
-                entry.describe()
-            );
-            validator.refuse(
-                message,
-                "name the arrow's own ends, or remove the entry from `unimplemented`",
-            );
-        }
+        validator.unimplemented(entry);
     }
     if overlay.strict && !code.events.is_empty() {
         validator.prose();
@@ -145,7 +132,10 @@ impl Validator<'_> {
     fn events(&mut self, events: &Names, key: &str) {
         let declared = &self.code.events;
         // Of the events that are numbers, only those that a test sent are known.
-        for event in events.iter().filter(|event| event.parse::<i128>().is_err()) {
+        for event in events
+            .iter()
+            .filter(|it| self.code.numbered_event(it).is_none())
+        {
             if !declared.is_empty() && !declared.iter().any(|known| fits(event, known)) {
                 let cure = suggest(
                     event,
@@ -169,16 +159,9 @@ impl Validator<'_> {
         }
     }
 
-    fn allow(&mut self, allow: &Allow) {
-        let (model, before) = (self.model, self.errors.len());
-        self.reason(&allow.reason, &allow.describe());
-        self.events(&allow.event, "allow");
-        for state in allow
-            .from
-            .iter()
-            .chain(allow.via.iter())
-            .chain(allow.to.iter())
-        {
+    fn states(&mut self, states: &Names, key: &str) {
+        let model = self.model;
+        for state in states.iter() {
             if !self.may_be_in_code(state)
                 && !model.state_ids().any(|id| names_node(model, state, id))
             {
@@ -189,11 +172,48 @@ impl Validator<'_> {
                 );
                 self.refuse(
                     format!(
-                        "`allow` names `{state}`, which is no state of the code or the diagram"
+                        "`{key}` names `{state}`, which is no state of the code or the diagram"
                     ),
                     cure,
                 );
             }
+        }
+    }
+
+    fn unimplemented(&mut self, entry: &Unimplemented) {
+        let has_ends = [&entry.from, &entry.to].map(|it| !it.is_empty());
+        let is_state = !entry.state.is_empty();
+        if has_ends != [!is_state; 2] || (is_state && entry.label.is_some()) {
+            let message = "this entry of `unimplemented` names neither a state alone nor an arrow";
+            return self.refuse(
+                message.to_owned(),
+                "give either `state`, or `from` and `to`",
+            );
+        }
+        self.reason(&entry.reason, &entry.describe());
+        self.states(&entry.state, "unimplemented");
+        if !is_state
+            && !self
+                .model
+                .arrow_ids()
+                .any(|id| entry.covers(&self.binding, id))
+        {
+            self.refuse(
+                format!(
+                    "the diagram has no arrow for the entry `{}`",
+                    entry.describe()
+                ),
+                "name the arrow's own ends, or remove the entry from `unimplemented`",
+            );
+        }
+    }
+
+    fn allow(&mut self, allow: &Allow) {
+        let before = self.errors.len();
+        self.reason(&allow.reason, &allow.describe());
+        self.events(&allow.event, "allow");
+        for states in [&allow.from, &allow.via, &allow.to] {
+            self.states(states, "allow");
         }
         if !allow.via.is_empty() && self.errors.len() == before && !self.has_path(allow) {
             let message = format!("the diagram has no path `{}`", allow.describe());

@@ -3,7 +3,7 @@
 use statecov_diagrams::infer;
 use statecov_model::lint::{Flaw, lint};
 use statecov_model::settings::Placed;
-use statecov_model::{Overlay, accept};
+use statecov_model::{Overlay, draft};
 
 use crate::support::Case;
 use crate::texts::read_files;
@@ -66,7 +66,7 @@ fn accepting_allows_todays_violations_and_no_others() {
     let case = Case::new("A --> B : go", "A B C", "go stop")
         .overlay("strict = true")
         .run("t", "A go B stop C stop = stop A stop C");
-    let allow = accept::draft(&case.observed, &case.check(), "known");
+    let allow = draft::allowances(&case.observed, &case.check(), "known");
     assert_eq!(
         allow
             .iter()

@@ -92,3 +92,36 @@ fn only_a_goal_that_was_covered_and_still_exists_is_lost() {
         .exits(2)
         .says("--summary-only");
 }
+
+#[test]
+fn a_way_that_is_lost_in_one_state_is_a_loss() {
+    const SOURCE: &str = "
+pub enum Phase { Cold, Warm }
+pub struct Oven { pub phase: Phase }
+impl Oven {
+    pub fn limit(&mut self, degrees: u8) -> u8 { if degrees > 200 { 200 } else { degrees } }
+}
+#[test] fn cold() { for it in [1, 255] { Oven { phase: Phase::Cold }.limit(it); } }
+#[test] fn warm_low() { Oven { phase: Phase::Warm }.limit(1); }
+#[test] fn warm_high() { Oven { phase: Phase::Warm }.limit(255); }
+";
+    let project = statecov_tests::Project::library(SOURCE).file(
+        "statecov.toml",
+        "[[machine]]\ntype = 'Oven'\nstate = 'self.phase'\n",
+    );
+    project
+        .statecov(&["test", "--lib", "--json", "--output-path=base.json"])
+        .exits(0);
+    project.write("src/lib.rs", format!("\n\n{SOURCE}"));
+    project
+        .statecov(&[
+            "test",
+            "--lib",
+            "--baseline=base.json",
+            "--",
+            "--skip=warm_high",
+        ])
+        .exits(1)
+        .says("baseline: 1,")
+        .says("src/lib.rs:7: way 1 of the line's branches in state `Warm`");
+}

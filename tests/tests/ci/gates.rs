@@ -90,3 +90,46 @@ fn gates_say_by_how_much_they_are_missed_and_what_to_cover() {
         ])
         .exits(0);
 }
+
+#[test]
+fn a_flag_of_a_report_can_be_a_key() {
+    let project = door();
+    let declared = project.read("statecov.toml");
+    let with = |keys: &str| project.write("statecov.toml", format!("{declared}[report]\n{keys}\n"));
+    with(
+        "cobertura = true\noutput-path = 'out/c.xml'\nfail-under-lines = 80.1\nbaseline-tolerance = '1%'",
+    );
+    let from_below = project
+        .statecov_command(&["test", "--lib"])
+        .current_dir(project.path("src"))
+        .output();
+    statecov_tests::Outcome::from(from_below.unwrap())
+        .exits(1)
+        .says("gate of 80.1%");
+    assert!(project.read("out/c.xml").contains("<coverage"));
+    // A flag takes the place of its key.
+    project
+        .statecov(&["report", "--fail-under-lines=80", "--lcov"])
+        .exits(0)
+        .says("end_of_record");
+    project.statecov(&["report", "--no-config-gates"]).exits(0);
+
+    with("ignore-filename-regex = ['door']");
+    project.statecov(&["report"]).exits(0);
+    assert_eq!(project.report().total("lines"), (0, 0));
+
+    let line = declared.lines().count() + 2;
+    for (keys, text) in [
+        ("lcow = true", "did you mean `lcov`?"),
+        ("fail-under-lines = 101", "a percentage from 0 to 100"),
+        ("open = 'yes'", "write `true` or `false`"),
+        ("output-path = 'x'", "--lcov"),
+    ] {
+        with(keys);
+        project
+            .statecov(&["report"])
+            .exits(2)
+            .says(text)
+            .says(&format!("statecov.toml:{line}"));
+    }
+}

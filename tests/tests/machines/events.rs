@@ -127,3 +127,151 @@ fn trips() { for result in [0, 0, 1, 2] { Fuse { phase: Phase::Closed }.guard(re
         ["Closed -guard-> Open x4"]
     );
 }
+
+const REQUESTS: &str = r#"
+pub mod codes {
+    pub const START: u8 = 0x01;
+    pub const STOP: u8 = START + 2;
+    pub const RESET: u8 = 1 << 2;
+}
+pub struct Request { pub code: u8 }
+#[derive(Clone, Copy, PartialEq)]
+pub enum Phase { Idle, Busy, Fault, Detached }
+pub struct Port { phase: Phase }
+impl Port {
+    pub fn request(&mut self, request: Request) {
+        match request.code {
+            codes::START => self.phase = Phase::Busy,
+            _ => self.other(request.code),
+        }
+    }
+    fn other(&mut self, number: u8) {
+        use codes::*;
+        self.phase = if matches!(number, STOP) || number == RESET { Phase::Idle } else { Phase::Fault };
+    }
+}
+#[test]
+fn sends() {
+    for (phase, code) in [(Phase::Idle, 1), (Phase::Busy, 3), (Phase::Busy, 9), (Phase::Fault, 3)] {
+        Port { phase }.request(Request { code });
+    }
+}
+"#;
+
+fn port(diagram: &str, keys: &str) -> Project {
+    let config = "[[machine]]\ntype = 'Port'\nstate = 'self.phase'\nevent = 'request.code'\nspec = 'port.mmd'\n";
+    Project::library(REQUESTS)
+        .file(
+            "port.mmd",
+            format!("stateDiagram-v2\n[*] --> Idle\n{diagram}"),
+        )
+        .file("statecov.toml", format!("{config}{keys}\n"))
+}
+
+#[test]
+fn a_number_has_the_name_of_its_constant() {
+    let diagram =
+        "Idle --> Busy : START\nBusy --> Idle : 0x03\nBusy --> Fault : 9\nFault --> Idle : RESET\n";
+    let project = port(diagram, "strict = true");
+    project
+        .statecov(&["test", "--lib"])
+        .exits(3)
+        .says("no arrow allows `Fault -> Idle` on `STOP`")
+        .says("the diagram lacks the code's state `Detached`");
+    // No test sends RESET. The events are the three constants, and the number that the diagram has.
+    assert_eq!(project.report().machine("Port").total("events"), (3, 4));
+    assert_eq!(
+        project.report().machine("Port").total("transitions"),
+        (3, 4)
+    );
+    project
+        .statecov(&["spec", "infer"])
+        .exits(0)
+        .says("Idle --> Busy : START")
+        .says("Busy --> Fault : 9");
+
+    let allowance =
+        "allow = [{ from = 'Fault', event = 3, to = 'Idle', reason = 'Either will do.' }]";
+    project.edit("statecov.toml", "strict = true", allowance);
+    project.statecov(&["report"]).exits(0);
+}
+
+#[test]
+fn bind_drafts_only_what_a_run_shows() {
+    let diagram = "Idle --> Busy : host starts\nBusy --> Idle : host stops\nFault --> Idle : host stops\n\
+        Busy --> Fault : bad request\nBusy --> Fault : overrun\nIdle --> Detached : cable pulled\n";
+    let project = port(diagram, "# Mine.");
+    project.statecov(&["test", "--lib"]).exits(0);
+    project
+        .statecov(&["spec", "bind"])
+        .exits(0)
+        .says("bind `overrun` by hand, since `9` took it or another")
+        .says("bind `cable pulled` by hand, since no test took it");
+    let written = project.read("statecov.toml");
+    let table = "[machine.triggers]\n\"host starts\" = \"START\"\n\"host stops\" = \"STOP\"\n";
+    assert!(
+        written.contains(table) && written.contains("# Mine."),
+        "{written}"
+    );
+    project
+        .statecov(&["report", "-v"])
+        .exits(0)
+        .never_says("taken on");
+}
+
+#[test]
+fn a_state_can_be_excused_or_drawn_twice() {
+    let diagram = "Idle --> Busy : START\nBusy --> Done : STOP\nBusy --> Fault\nFault --> Done : STOP\n\
+        Done --> Busy : START\nstate \"Fault\" as again\nBusy --> again\nDetached --> Idle\nIdle --> Detached : RESET\n";
+    let keys = "aliases = { Done = 'Idle' }\nfail-under = { states = 100, transitions = 100, events = 66 }\n\
+        unimplemented = [{ state = 'Detached', reason = 'A bootloader never is.' }]";
+    let project = port(diagram, keys);
+    project
+        .statecov(&["test", "--lib"])
+        .exits(0)
+        .never_says("warning");
+    let report = project.report();
+    assert_eq!(report.machine("Port").total("states"), (5, 5));
+    assert_eq!(report.machine("Port").total("transitions"), (6, 6));
+    assert_eq!(
+        report.machine("Port").state("Detached")["totals"]["lines"]["total"],
+        0
+    );
+    project.statecov(&["spec", "check", "--lib"]).exits(0);
+
+    project.edit("statecov.toml", "'Detached'", "'Detatched'");
+    project
+        .statecov(&["report"])
+        .exits(2)
+        .says("did you mean `Detached`?");
+}
+
+#[test]
+fn spec_check_and_test_say_the_same_of_each_entry() {
+    let diagram =
+        "Idle --> Busy : START\nBusy --> Idle\nBusy --> Fault\nFault --> Idle\nIdle --> Detached\n";
+    let project = port(diagram, "");
+    let declared = project.read("statecov.toml");
+    for (keys, code, text) in [
+        ("event-list = ['STRAT']", 2, "did you mean `START`?"),
+        (
+            "also-count = 'src/none.rs'",
+            2,
+            "there is no file src/none.rs",
+        ),
+        ("transient = 'Poisoned'", 0, "`transient` names `Poisoned`"),
+        ("triggers = { START = 'no_such_*' }", 2, "which is no event"),
+        (
+            "unimplemented = [{ from = 'Idle', reason = 'No.' }]",
+            2,
+            "either `state`, or `from` and `to`",
+        ),
+    ] {
+        project.write("statecov.toml", format!("{declared}{keys}\n"));
+        project.statecov(&["test", "--lib"]).exits(code).says(text);
+        project
+            .statecov(&["spec", "check", "--lib"])
+            .exits(code)
+            .says(text);
+    }
+}

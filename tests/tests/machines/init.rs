@@ -72,6 +72,60 @@ fn what_init_writes_runs_as_it_is() {
     }
 }
 
+const BREAKER: &str = r#"
+use std::sync::{Arc, Mutex};
+#[derive(Clone, Copy, PartialEq)]
+enum State { Closed, Open }
+struct Shared { state: State }
+impl Shared {
+    fn set(&mut self, state: State) { self.state = state; }
+    fn trip(&mut self) { self.set(State::Open); }
+}
+struct Inner { shared: Mutex<Shared> }
+pub struct Breaker { inner: Arc<Inner> }
+impl Breaker {
+    pub fn on_error(&self) { let mut shared = self.inner.shared.lock().unwrap(); if shared.state == State::Closed { shared.trip(); } }
+}
+
+pub enum Event { Press }
+#[derive(Clone, Copy)]
+pub enum Light { Off, On }
+impl Light { fn next(self, event: Event) -> Self { let Event::Press = event; Light::On } }
+pub trait Bulb { fn glow(&mut self); }
+pub struct Lamp<B> { state: Light, bulb: B }
+impl<B: Bulb> Lamp<B> {
+    pub fn new(bulb: B) -> Self { Self { state: Light::Off, bulb } }
+    pub fn handle(&mut self, event: Event) { self.state = self.state.next(event); self.bulb.glow(); }
+}
+
+#[test]
+fn trips() { Breaker { inner: Arc::new(Inner { shared: Mutex::new(Shared { state: State::Closed }) }) }.on_error(); }
+"#;
+
+#[test]
+fn init_declares_the_outer_type_once_with_its_diagram() {
+    let design = "# Design\n\n```mermaid\nstateDiagram-v2\nOpen --> Merged\nDraft --> Open\nOpen --> Closed\nClosed --> Locked\n```\n\n\
+        ```mermaid\nstateDiagram-v2\n[*] --> CLOSED\nCLOSED --> OPEN : on_error\n```\n";
+    let project = Project::library(BREAKER).file("docs/design.md", design);
+    project
+        .statecov(&["init"])
+        .exits(0)
+        .says("2 machines, and 1 more commented out")
+        .says("docs/design.md#2, which draws the states of `Breaker`");
+    assert!(!project.path("tests").exists());
+    project.statecov(&["test", "--lib"]).exits(0);
+    let report = project.report();
+    assert_eq!(
+        report.machine("Breaker").transitions(),
+        ["Closed -on_error-> Open x1"]
+    );
+    assert_eq!(report.machine("Breaker").total("transitions"), (1, 1));
+    assert_eq!(report.machine("Lamp").total("states"), (0, 2));
+
+    project.statecov(&["init", "--force", "--driver"]).exits(0);
+    assert!(project.read("tests/stubs/mod.rs").contains("BulbStub"));
+}
+
 #[test]
 fn init_replaces_a_file_only_when_told_to() {
     let project = Project::library("pub fn one() {}").file("statecov.toml", "# mine");

@@ -1,15 +1,15 @@
 //! `cargo statecov spec accept`.
 
 use statecov_coverage::ViolationKind;
-use statecov_model::accept;
+use statecov_model::draft;
 use statecov_model::overlay::Allow;
 use toml_edit::{Table, value};
 
 use super::choice::MachineChoice;
-use crate::commands::additions::{Additions, not_blank, one_or_list};
+use crate::commands::additions::{Additions, Shape, not_blank, one_or_list};
+use crate::console;
 use crate::error::{Error, Exit, Result};
 use crate::workspace::Workspace;
-use crate::{console, publish, specs};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -25,19 +25,10 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Exit> {
     let workspace = Workspace::load(&arguments.choice.locate)?;
-    let mut machines = publish::last_coverage(&workspace)?.machines;
-    machines.retain(|machine| machine.spec.is_some());
-    let cure = "give a machine a `spec`; `cargo statecov spec infer` draws a first one";
-    specs::narrow(
-        arguments.choice.machine.as_deref(),
-        &mut machines,
-        |machine| &machine.name,
-        "with a spec in the last run",
-        cure,
-    )?;
-    let mut drafts = Additions::new(&workspace, "allow");
+    let machines = arguments.choice.judged(&workspace)?;
+    let mut drafts = Additions::new(&workspace, "allow", Shape::List);
     for machine in &machines {
-        for entry in accept::draft(&machine.observed, &machine.conformance, &arguments.reason) {
+        for entry in draft::allowances(&machine.observed, &machine.conformance, &arguments.reason) {
             drafts.add(machine, table(&entry));
         }
     }

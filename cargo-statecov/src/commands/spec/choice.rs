@@ -1,14 +1,14 @@
 //! Which machines a `spec` subcommand is about.
 
-use statecov_coverage::Spec;
+use statecov_coverage::{MachineCoverage, Spec};
 use statecov_model::Code;
 
 use crate::error::Result;
 use crate::measure::Job;
 use crate::options::{Features, Locate};
-use crate::specs;
 use crate::store::Store;
 use crate::workspace::Workspace;
+use crate::{publish, specs};
 
 /// Which of a workspace's machines are meant.
 #[derive(clap::Args)]
@@ -18,6 +18,22 @@ pub struct MachineChoice {
     pub machine: Option<String>,
     #[command(flatten)]
     pub locate: Locate,
+}
+
+impl MachineChoice {
+    /// Those of the last run that have a spec, as it judges them today.
+    pub fn judged(&self, workspace: &Workspace) -> Result<Vec<MachineCoverage>> {
+        let mut machines = publish::last_coverage(workspace)?.machines;
+        machines.retain(|machine| machine.spec.is_some());
+        specs::narrow(
+            self.machine.as_deref(),
+            &mut machines,
+            |machine| &machine.name,
+            "with a spec in the last run",
+            "give a machine a `spec`; `cargo statecov spec infer` draws a first one",
+        )?;
+        Ok(machines)
+    }
 }
 
 /// The build that shows which machines the code declares.
@@ -58,7 +74,7 @@ impl Build {
         let last = store.last_run().ok().flatten().unwrap_or_default();
         let mut machines = Vec::new();
         for (name, spec) in specs::of_run(&workspace, &run)? {
-            let mut code = run.machines()[&name].code();
+            let mut code = run.machines()[&name].code_for(Some(&spec));
             // Only the running program can list the states of nested enums and tuples.
             if code.states.is_empty()
                 && let Some(known) = last.machines().get(&name)

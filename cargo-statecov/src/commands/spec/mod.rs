@@ -1,6 +1,7 @@
 //! `cargo statecov spec`: the subcommands that work on diagrams.
 
 mod accept;
+mod bind;
 mod check;
 mod choice;
 mod infer;
@@ -25,6 +26,8 @@ enum Command {
     Test(test::Arguments),
     /// Draw what the last run did as a Mermaid diagram
     Infer(infer::Arguments),
+    /// Draft the `triggers` of statecov.toml from the events that took each arrow in the last run
+    Bind(bind::Arguments),
     /// Allow the last run's violations in statecov.toml, so that only new ones fail
     Accept(accept::Arguments),
 }
@@ -35,6 +38,7 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
         Command::Check(arguments) => check::run(&arguments),
         Command::Test(arguments) => test::run(&arguments),
         Command::Infer(arguments) => infer::run(&arguments),
+        Command::Bind(arguments) => bind::run(&arguments),
         Command::Accept(arguments) => accept::run(&arguments),
     }
 }

@@ -1,5 +1,7 @@
 //! `cargo statecov init`.
 
+mod diagrams;
+
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
@@ -13,6 +15,7 @@ use statecov_analysis::load::Build;
 use statecov_analysis::parts::{Named, Wanted};
 use statecov_model::show::counted;
 
+use self::diagrams::Library;
 use crate::config::FILE_NAME;
 use crate::console;
 use crate::driver::{self, Draft, toml_line};
@@ -44,6 +47,9 @@ pub struct Arguments {
     /// Replace a statecov.toml that exists
     #[arg(long)]
     force: bool,
+    /// Also draft a driver for each machine, for generated tests, and write the stubs that it needs
+    #[arg(long, visible_alias = "stubs")]
+    driver: bool,
     #[command(flatten)]
     locate: Locate,
 }
@@ -80,15 +86,25 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
         !arguments.force && !arguments.dry_run && member.folder.join(FILE_NAME).exists()
     };
     let only_taken = found.iter().all(|(member, _)| is_taken(member));
+    let library = Library::of(&workspace.root);
     for (member, candidates) in &found {
         let path = member.folder.join(FILE_NAME);
         let shown = workspace.relative(&path);
-        let (subjects, drivers) = drivers(&workspace, member, candidates);
-        let mut text = HEADING.to_owned();
-        for ((candidate, driver), name) in candidates.iter().zip(&drivers).zip(&mut names) {
-            text += &entry(candidate, &name);
-            if let Some(driver) = driver {
+        let driven = if arguments.driver {
+            &candidates[..]
+        } else {
+            &[]
+        };
+        let (subjects, drivers) = drivers(&workspace, member, driven);
+        let (mut text, mut drawn) = (HEADING.to_owned(), Vec::new());
+        for (at, (candidate, name)) in candidates.iter().zip(&mut names).enumerate() {
+            let diagram = library.find(&candidate.states, &member.folder);
+            text += &entry(candidate, &name, diagram.as_deref());
+            if let Some(Some(driver)) = drivers.get(at) {
                 text += &format!("\n{}", driver.toml);
+            }
+            if let Some(diagram) = diagram.filter(|_| candidate.doubt.is_none()) {
+                drawn.push(format!("{diagram}, which draws the states of `{name}`"));
             }
         }
         if candidates.is_empty() {
@@ -115,6 +131,7 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
                 "Wrote",
                 format_args!("{shown} with {}{more}", counted(sure, "machine")),
             );
+            drawn.iter().for_each(|it| console::status("Found", it));
         }
     }
     Ok(Exit::Success)
@@ -243,7 +260,7 @@ fn names<'a>(candidates: impl Iterator<Item = &'a Candidate>) -> Vec<String> {
 }
 
 /// One `[[machine]]`, which is commented out if there is a doubt.
-fn entry(candidate: &Candidate, name: &str) -> String {
+fn entry(candidate: &Candidate, name: &str, diagram: Option<&str>) -> String {
     let Candidate {
         declaration,
         place,
@@ -264,8 +281,13 @@ fn entry(candidate: &Candidate, name: &str) -> String {
     if !declaration.transient.is_empty() {
         lines.push(toml_line("transient", declaration.transient.clone()));
     }
-    let diagram = format!("{}.mmd", name.to_lowercase());
-    lines.push(format!("# {}", toml_line("spec", diagram)));
+    lines.push(match diagram {
+        Some(found) => toml_line("spec", found),
+        None => format!(
+            "# {}",
+            toml_line("spec", format!("{}.mmd", name.to_lowercase()))
+        ),
+    });
     let mark = if doubt.is_some() { "# " } else { "" };
     let doubt = doubt
         .map(|doubt| format!("# It is left out, since {doubt}.\n"))
