@@ -53,7 +53,10 @@ pub fn mermaid(observed: &Observed) -> String {
         .map(String::as_str)
         .partition(|state| seen.contains(state));
     let states = declared.into_iter().chain(seen).unique().collect_vec();
-    let ids = ids(&states);
+    // Were these left out, `states` would be 100% without them. Most combinations of a tuple are no state.
+    let unreached = unseen.iter().copied().filter(|it| !it.starts_with('('));
+    let drawn = states.iter().copied().chain(unreached).collect_vec();
+    let ids = ids(&drawn);
     let successors = arrows
         .into_iter()
         .map(|(from, to, event)| (from, (to, event)))
@@ -62,13 +65,15 @@ pub fn mermaid(observed: &Observed) -> String {
     let mut lines = vec!["stateDiagram-v2".to_owned()];
     if !unseen.is_empty() {
         lines.push(format!(
-            "%% No test reached {}.",
+            "%% No test reached {}. Draw their arrows, or list them in unimplemented.",
             escaped(&unseen.join(", "))
         ));
     }
-    for &state in &states {
+    for (at, &state) in drawn.iter().enumerate() {
         if ids[state] != state {
             lines.push(format!("state \"{}\" as {}", escaped(state), ids[state]));
+        } else if at >= states.len() {
+            lines.push(state.to_owned());
         }
     }
     for state in starts(observed, &states, &successors) {

@@ -61,10 +61,11 @@ pub fn lint(model: &Model, overlay: &Overlay, code: &Code) -> Vec<Finding> {
         model,
         chart: binding.chart(),
         binding: &binding,
+        overlay,
         findings: Vec::new(),
     };
     if !code.states.is_empty() {
-        linter.missing_states(overlay, code);
+        linter.missing_states(code);
     }
     linter.unreachable();
     linter.dead_ends();
@@ -72,7 +73,7 @@ pub fn lint(model: &Model, overlay: &Overlay, code: &Code) -> Vec<Finding> {
         linter.ambiguous(id);
     }
     linter.near_misses(code);
-    linter.idle_triggers(overlay);
+    linter.idle_triggers();
     linter.findings
 }
 
@@ -80,6 +81,7 @@ struct Linter<'a> {
     model: &'a Model,
     chart: &'a Chart<'a>,
     binding: &'a Binding<'a>,
+    overlay: &'a Overlay,
     findings: Vec<Finding>,
 }
 
@@ -93,8 +95,13 @@ impl Linter<'_> {
         });
     }
 
-    fn missing_states(&mut self, overlay: &Overlay, code: &Code) {
-        let (model, chart, binding) = (self.model, self.chart, self.binding);
+    fn is_excused(&self, id: StateId) -> bool {
+        let mut entries = self.overlay.unimplemented.iter();
+        entries.any(|it| it.excuses(self.binding, id))
+    }
+
+    fn missing_states(&mut self, code: &Code) {
+        let (model, chart, binding, overlay) = (self.model, self.chart, self.binding, self.overlay);
         let passed: HashSet<StateId> = overlay
             .allow
             .iter()
@@ -109,10 +116,7 @@ impl Linter<'_> {
         };
         let is_excused = |id: StateId| {
             passed.contains(&id)
-                || overlay
-                    .unimplemented
-                    .iter()
-                    .any(|it| it.excuses(binding, id))
+                || self.is_excused(id)
                 || (!chart.incoming(id).is_empty()
                     && chart.incoming(id).iter().all(is_unimplemented))
         };
@@ -227,9 +231,9 @@ impl Linter<'_> {
             let is_outermost = state
                 .parent()
                 .is_none_or(|parent| reached.contains(&parent));
-            if state.kind.is_state() && !reached.contains(&id) && is_outermost {
+            if state.kind.is_state() && !reached.contains(&id) && is_outermost && !self.is_excused(id) {
                 let help = if chart.incoming(id).is_empty() {
-                    "draw an arrow to it, or remove it"
+                    "draw an arrow to it, remove it, or list it in `unimplemented`"
                 } else {
                     "the arrows to it all start in unreachable states"
                 };
@@ -263,7 +267,7 @@ impl Linter<'_> {
                 ),
                 _ => continue,
             };
-            if is_stuck {
+            if is_stuck && !self.is_excused(id) {
                 self.report(
                     Flaw::DeadEnd,
                     &state.place,
@@ -333,9 +337,9 @@ impl Linter<'_> {
     }
 
     /// Only an arrow that leaves a state has an event, and an entry for its whole label hides those for its triggers.
-    fn idle_triggers(&mut self, overlay: &Overlay) {
+    fn idle_triggers(&mut self) {
         let (model, binding) = (self.model, self.binding);
-        for (written, events) in &overlay.triggers {
+        for (written, events) in &self.overlay.triggers {
             let is_bound = |(id, arrow): (ArrowId, &crate::Arrow)| {
                 let own = binding.events(id);
                 let mut known = own.named.iter().chain(&own.preempted);

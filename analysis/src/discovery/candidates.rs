@@ -30,6 +30,7 @@ pub struct Candidate {
     /// The names of its states, as far as the source shows them.
     pub states: Vec<String>,
     path: Definition,
+    holds: Option<Definition>,
     field: Option<StateField>,
 }
 
@@ -47,11 +48,16 @@ impl<'a> Crate<'a> {
             let mut pairs = rivals.filter_map(|it| it.field.as_ref().zip(own.field.as_ref()));
             !pairs.any(|(rival, own)| rival.is_better_than(own))
         });
-        let sure = found.iter().filter(|it| it.doubt.is_none());
-        let held = Vec::from_iter(sure.filter_map(|it| it.field.as_ref()?.of.clone()));
-        for candidate in &mut found {
-            if candidate.declaration.state == "self" && held.contains(&candidate.path) {
-                candidate.doubt = Some("another entry has a field of this type as its state");
+        // An enum whose methods make its next value is watched through the field that holds it, or else by itself.
+        let in_fields = found.iter().filter(|it| it.doubt.is_none() && it.field.is_some());
+        let in_fields = Vec::from_iter(in_fields.filter_map(|it| it.holds.clone()));
+        let enums = found.iter().filter(|it| it.declaration.state == "self");
+        let enums = Vec::from_iter(enums.map(|it| it.path.clone()));
+        for it in &mut found {
+            let is_held = it.declaration.state == "self" && in_fields.contains(&it.path);
+            let is_local = it.field.is_none() && it.holds.as_ref().is_some_and(|it| enums.contains(it));
+            if is_held || is_local {
+                it.doubt = Some("another entry has the same states");
             }
         }
         found
@@ -124,6 +130,7 @@ impl<'a> Crate<'a> {
                              is_likely,
                              method,
                              states,
+                             holds,
                              field,
                          }| Candidate {
             named: match (method, &*located.item) {
@@ -134,6 +141,7 @@ impl<'a> Crate<'a> {
             declaration,
             states,
             path: definition.to_vec(),
+            holds,
             field,
             place: format!("{}:{}", self.source(located).path, name.span().start().line),
             evidence,

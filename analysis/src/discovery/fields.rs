@@ -150,10 +150,10 @@ impl<'a> Crate<'a> {
             is_likely: !is_note && (is_named || writes >= MANY_WRITES),
             method: None,
             states: held.map(|it| variant_names(it.1)).unwrap_or_default(),
+            holds: held.and_then(|it| it.0.path()),
             field: Some(StateField {
                 way: holder.way.iter().filter_map(|it| it.path()).collect(),
                 name,
-                of: held.and_then(|it| it.0.path()),
                 writes,
             }),
         })
@@ -216,6 +216,7 @@ impl<'a> Crate<'a> {
                 },
                 method: Some(syntax::plain(&function.signature.ident)),
                 states: variant_names(of),
+                holds: found.first().cloned(),
                 field: None,
             })
         })

@@ -13,6 +13,8 @@ pub struct Finding {
     pub method: Option<String>,
     /// The names of its states, as far as the source shows them.
     pub states: Vec<String>,
+    /// The enum that its field or local holds.
+    pub holds: Option<Definition>,
     /// Where the state is a field: which.
     pub field: Option<StateField>,
 }
@@ -23,8 +25,6 @@ pub struct StateField {
     /// The structs from that type to the one with the field.
     pub way: Vec<Definition>,
     pub name: String,
-    /// The field's enum, if it holds one.
-    pub of: Option<Definition>,
     /// How often that type's methods write it.
     pub writes: usize,
 }

@@ -223,7 +223,9 @@ fn subject(candidate: &Candidate) -> (&'static str, &str) {
 }
 
 /// For each candidate, the shortest name that no other has. Entries with one name would be one machine.
-fn names<'a>(candidates: impl Iterator<Item = &'a Candidate>) -> Vec<String> {
+fn names<'a>(candidates: impl Iterator<Item = &'a Candidate> + Clone) -> Vec<String> {
+    let is_main = |it: &Candidate| it.declaration.state.ends_with(".state");
+    let mains = Vec::from_iter(candidates.clone().filter(|it| is_main(it)).map(subject));
     let choices = |candidate: &Candidate| {
         let segments: Vec<&str> = subject(candidate).1.split("::").collect();
         let mut choices: Vec<String> = (0..segments.len())
@@ -235,8 +237,12 @@ fn names<'a>(candidates: impl Iterator<Item = &'a Candidate>) -> Vec<String> {
                 .declaration
                 .state
                 .replacen("self", &choices[0], 1)
-                .replace('.', "_"),
+                .replace(|it: char| !it.is_alphanumeric(), "_"),
         );
+        // Of a type's several states, the one that is called so has the type's name.
+        if !is_main(candidate) && mains.contains(&subject(candidate)) {
+            choices.drain(..segments.len());
+        }
         choices
     };
     let all: Vec<(bool, Vec<String>)> = candidates
