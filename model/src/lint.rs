@@ -231,7 +231,11 @@ impl Linter<'_> {
             let is_outermost = state
                 .parent()
                 .is_none_or(|parent| reached.contains(&parent));
-            if state.kind.is_state() && !reached.contains(&id) && is_outermost && !self.is_excused(id) {
+            if state.kind.is_state()
+                && !reached.contains(&id)
+                && is_outermost
+                && !self.is_excused(id)
+            {
                 let help = if chart.incoming(id).is_empty() {
                     "draw an arrow to it, remove it, or list it in `unimplemented`"
                 } else {

@@ -49,13 +49,16 @@ impl<'a> Crate<'a> {
             !pairs.any(|(rival, own)| rival.is_better_than(own))
         });
         // An enum whose methods make its next value is watched through the field that holds it, or else by itself.
-        let in_fields = found.iter().filter(|it| it.doubt.is_none() && it.field.is_some());
+        let in_fields = found
+            .iter()
+            .filter(|it| it.doubt.is_none() && it.field.is_some());
         let in_fields = Vec::from_iter(in_fields.filter_map(|it| it.holds.clone()));
         let enums = found.iter().filter(|it| it.declaration.state == "self");
         let enums = Vec::from_iter(enums.map(|it| it.path.clone()));
         for it in &mut found {
             let is_held = it.declaration.state == "self" && in_fields.contains(&it.path);
-            let is_local = it.field.is_none() && it.holds.as_ref().is_some_and(|it| enums.contains(it));
+            let is_local =
+                it.field.is_none() && it.holds.as_ref().is_some_and(|it| enums.contains(it));
             if is_held || is_local {
                 it.doubt = Some("another entry has the same states");
             }
