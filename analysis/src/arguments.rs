@@ -194,9 +194,10 @@ pub fn check_reading(expr: &Expr, root: &str) -> std::result::Result<(), String>
         return refuse_waiting(expr, &shown);
     };
     for way in place.ways() {
-        if let Way::Call(Role::Other, call) = way
-            && (call.method == "pop" || crate::write::is_writer(&call.method.to_string()))
-        {
+        let Way::Call(Role::Other, call) = way else {
+            continue;
+        };
+        if call.method == "pop" || crate::write::is_writer(&call.method.to_string()) {
             return Err(format!(
                 "`{}` would change the state; name the place itself",
                 call.method

@@ -4,6 +4,13 @@
 //! value is, and [`write::Write`] whether an expression changes one.
 
 #![forbid(unsafe_code)]
+#![cfg_attr(
+    feature = "whole-crate",
+    allow(
+        clippy::incompatible_msrv,
+        reason = "only the command has that feature"
+    )
+)]
 
 pub mod arguments;
 pub mod conduct;

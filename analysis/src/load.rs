@@ -47,8 +47,8 @@ pub struct Host<'a> {
     pub locate: &'a dyn Fn(&Path) -> Option<PathBuf>,
     /// Whether a build script wrote a file.
     pub is_generated: &'a dyn Fn(&Path) -> bool,
-    /// What to put before an absolute path for the compiler to read the probed copy.
-    pub mirror: &'a Path,
+    /// The path by which the compiler reads the probed copy of a file.
+    pub mirror: &'a dyn Fn(&Path) -> PathBuf,
     /// The libraries that a name may mean in a dependency, or without one, in the crate itself.
     pub libraries: &'a dyn Fn(Option<&Library>, &str) -> Vec<Library>,
 }
@@ -138,6 +138,20 @@ impl Source {
         strings
     }
 
+    /// The files that it includes as data by a literal path, as `read` takes them.
+    pub fn data_files(&self) -> Vec<PathBuf> {
+        let mut files = Vec::new();
+        if self.text.contains("include_") {
+            macro_call::each_call(self.parsed.tokens.clone(), &mut |name, arguments| {
+                if name == "include_str" || name == "include_bytes" {
+                    let path = syn::parse2::<syn::LitStr>(arguments.stream());
+                    files.extend(path.map(|it| Path::new(&self.path).with_file_name(it.value())));
+                }
+            });
+        }
+        files
+    }
+
     /// Why it could not be parsed. A file may also be one expression.
     pub fn error(&self) -> Option<&syn::Error> {
         let error = self.parsed.file.as_ref().err()?;
@@ -190,7 +204,7 @@ impl Sources {
                 let text = text.trim_start_matches('\u{feff}');
                 positions.insert(path.clone(), sources.files.len());
                 sources.files.push(Source {
-                    path: path.to_string_lossy().into_owned(),
+                    path: slashed(&path),
                     text: text.to_owned(),
                     parsed: parse::file(text, build.edition),
                     module: reference.module.clone(),
@@ -229,6 +243,12 @@ impl Sources {
         }
         sources
     }
+}
+
+/// A path as reports show it on every system, with `/` between its parts.
+pub fn slashed(path: &Path) -> String {
+    path.to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 /// None if the path is absolute and leads out of the workspace and its build.

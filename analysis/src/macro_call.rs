@@ -169,10 +169,11 @@ pub fn each_call(
         let TokenTree::Group(group) = token else {
             continue;
         };
-        if let [.., TokenTree::Ident(name), bang] = &tokens[..at]
-            && syntax::is_punct(Some(bang), "!")
-        {
-            visit(name, group);
+        match &tokens[..at] {
+            [.., TokenTree::Ident(name), bang] if syntax::is_punct(Some(bang), "!") => {
+                visit(name, group)
+            }
+            _ => {}
         }
         each_call(group.stream(), visit);
     }

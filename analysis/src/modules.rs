@@ -12,13 +12,13 @@ use crate::include::{self, Evaluation};
 use crate::position::Position;
 use crate::{macro_call, syntax};
 
-/// An absolute path in the source, by its bytes.
+/// An absolute path in the source: the argument of an `include!`, or the literal of a `#[path]`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum AbsolutePath {
-    /// The argument of an `include!`.
-    Included(Range<usize>),
-    /// The literal of a `#[path]`, and its value.
-    Module(Range<usize>, String),
+pub struct AbsolutePath {
+    /// What spells it.
+    pub bytes: Range<usize>,
+    /// Its value.
+    pub path: PathBuf,
 }
 
 /// A file that something refers to. A `mod` refers to each file that could be its own.
@@ -184,8 +184,10 @@ impl Search<'_> {
             let is_absolute = Path::new(&path).is_absolute();
             if !(is_absolute && self.is_quoted) {
                 self.refer(route.clone(), parent(&route), Some(&name))
-                    .absolute =
-                    is_absolute.then(|| AbsolutePath::Module(literal.span().byte_range(), path));
+                    .absolute = is_absolute.then(|| AbsolutePath {
+                    bytes: literal.span().byte_range(),
+                    path: path.into(),
+                });
             }
         }
         if !always {
@@ -211,10 +213,13 @@ impl Search<'_> {
             return;
         }
         self.at.from = syntax::first(argument).start().into();
-        let (route, evaluation) = (parent(&self.at.route).join(path), self.evaluation);
+        let (route, evaluation) = (parent(&self.at.route).join(&path), self.evaluation);
         let reference = self.refer(route.clone(), parent(&route), None);
         reference.evaluation = Some(evaluation);
-        reference.absolute = is_absolute.then(|| AbsolutePath::Included(syntax::range(argument)));
+        reference.absolute = is_absolute.then(|| AbsolutePath {
+            bytes: syntax::range(argument),
+            path: path.into(),
+        });
     }
 
     /// Searches whatever in a macro's arguments reads as items, or as a call of a macro.

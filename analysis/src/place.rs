@@ -180,11 +180,8 @@ impl Place {
         } else {
             None
         };
-        if let Some(getter) = own
-            && call.args.is_empty()
-            && depth < DEEPEST_GETTER
-            && let Some(inner) = Self::getter(getter, methods, depth + 1)
-        {
+        let getter = own.filter(|_| call.args.is_empty() && depth < DEEPEST_GETTER);
+        if let Some(inner) = getter.and_then(|it| Self::getter(it, methods, depth + 1)) {
             return inner.returned(range);
         }
         let lock = LOCKS.iter().find(|(lock, _)| *lock == name);

@@ -50,10 +50,9 @@ pub fn last_name(path: &syn::Path) -> String {
 pub fn ends_of(node: &impl ToTokens) -> (Span, Span) {
     let tokens: Vec<TokenTree> = node.to_token_stream().into_iter().collect();
     let mut rest = tokens.as_slice();
-    while let [TokenTree::Punct(pound), TokenTree::Group(_), more @ ..] = rest
-        && pound.as_char() == '#'
+    while matches!(rest, [TokenTree::Punct(pound), TokenTree::Group(_), ..] if pound.as_char() == '#')
     {
-        rest = more;
+        rest = &rest[2..];
     }
     let span = |token: Option<&TokenTree>| token.map_or_else(Span::call_site, TokenTree::span);
     (span(rest.first()), span(rest.last()))

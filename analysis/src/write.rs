@@ -86,9 +86,10 @@ pub fn could_write(before: &str, after: &str) -> bool {
         .filter(|(kind, _)| !matches!(kind, Whitespace | LineComment | BlockComment { .. }));
     let tokens: Vec<&str> = tokens.map(|(_, text)| text).take(16).collect();
     let mut rest = tokens.as_slice();
-    while let [".", _, more @ ..] | [")", more @ ..] = rest
-        && more.first() != Some(&"(")
-    {
+    while let [".", _, more @ ..] | [")", more @ ..] = rest {
+        if more.first() == Some(&"(") {
+            break;
+        }
         rest = more;
     }
     let is_lent = before.trim_end_matches([' ', '(', '*']).ends_with("&mut");

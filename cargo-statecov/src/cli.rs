@@ -34,7 +34,9 @@ pub enum Command {
     Test(test::Arguments),
     /// The same with cargo-nextest
     Nextest(test::Arguments),
-    /// The same for a binary or an example
+    /// Build the tests with probes into an archive, for `nextest --archive-file` on other machines
+    NextestArchive(test::Arguments),
+    /// Run a binary or an example, and write the reports
     Run(test::Arguments),
     /// Write the reports again from the last run, or from saved runs
     Report(report::Arguments),
@@ -66,6 +68,7 @@ impl Command {
         match self {
             Self::Test(arguments) => test::run(Tool::Test, &arguments),
             Self::Nextest(arguments) => test::run(Tool::Nextest, &arguments),
+            Self::NextestArchive(arguments) => test::run(Tool::Archive, &arguments),
             Self::Run(arguments) => test::run(Tool::Run, &arguments),
             Self::Report(arguments) => report::run(arguments),
             Self::Gaps(arguments) => gaps::run(&arguments),

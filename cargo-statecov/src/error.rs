@@ -39,6 +39,8 @@ pub struct Error {
     pub exit: Exit,
     /// All that was found wrong. Empty if another program has already said it.
     pub faults: Vec<Fault>,
+    /// Whether the command was refused, rather than tried.
+    pub is_refusal: bool,
 }
 
 /// One thing that is wrong.
@@ -63,6 +65,7 @@ impl Error {
         Self {
             exit: Exit::Usage,
             faults: vec![fault],
+            is_refusal: true,
         }
     }
 
@@ -71,6 +74,7 @@ impl Error {
         Self {
             exit,
             faults: Vec::new(),
+            is_refusal: exit == Exit::Usage,
         }
     }
 
@@ -115,6 +119,7 @@ impl Error {
         Self {
             exit: Exit::Usage,
             faults: errors.into_iter().flat_map(|it| it.into().faults).collect(),
+            is_refusal: true,
         }
     }
 

@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod cargo_config;
 mod cli;
 mod commands;
 mod config;
@@ -13,7 +14,6 @@ mod measure;
 mod options;
 mod probing;
 mod publish;
-
 mod specs;
 mod store;
 mod workspace;

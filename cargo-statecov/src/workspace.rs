@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::{DependencyKind, MetadataCommand, Target};
+use statecov_analysis::load::slashed;
 use statecov_coverage::Run;
 
+use crate::cargo_config::CargoConfig;
 use crate::config::{Config, FILE_NAME, MachineEntry};
 use crate::console;
 use crate::error::{Error, OnFile, Result};
@@ -24,7 +26,7 @@ pub struct Workspace {
     /// The flags that `[report]` gives.
     report_keys: Flags,
     /// Cargo's own configuration.
-    pub cargo: cargo_config2::Config,
+    pub cargo: CargoConfig,
 }
 
 /// A package of the workspace.
@@ -62,10 +64,10 @@ impl Workspace {
 
     /// Like [`Workspace::load`], for commands that must work while a statecov.toml is broken.
     pub fn without_configs(locate: &Locate) -> Result<Self> {
-        let cargo = cargo_config2::Config::load().cannot("read", "cargo's configuration")?;
-        let configured = cargo.term.color.map(|color| color.as_str());
+        let cargo = CargoConfig::load(&locate.config)?;
+        let configured = cargo.plain.term.color.map(|color| color.as_str());
         console::set_color(locate.color.as_deref().or(configured).unwrap_or("auto"));
-        console::set_quiet(locate.quiet || cargo.term.quiet == Some(true));
+        console::set_quiet(locate.quiet || cargo.plain.term.quiet == Some(true));
 
         let metadata = metadata(locate)?;
         let target = match &locate.target_dir {
@@ -139,10 +141,7 @@ impl Workspace {
 
     /// A path as reports show it: from the workspace's root if it lies inside, with `/` between its parts.
     pub fn relative(&self, path: &Path) -> String {
-        let inside = path.strip_prefix(&self.root).unwrap_or(path);
-        inside
-            .to_string_lossy()
-            .replace(std::path::MAIN_SEPARATOR, "/")
+        slashed(path.strip_prefix(&self.root).unwrap_or(path))
     }
 }
 

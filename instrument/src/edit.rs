@@ -227,14 +227,16 @@ impl Plan {
         before: impl Into<String>,
         after: impl Into<String>,
     ) -> &mut Wrap {
-        self.wraps.push_mut(Wrap {
+        self.wraps.push(Wrap {
             group,
             layer,
             range,
             before: before.into(),
             after: after.into(),
             second_try: None,
-        })
+        });
+        let last = self.wraps.len() - 1;
+        &mut self.wraps[last]
     }
 
     /// Marks the bytes of a function, from its signature on.

@@ -4,6 +4,13 @@
 
 #![forbid(unsafe_code)]
 #![cfg_attr(
+    feature = "rewrite",
+    allow(
+        clippy::incompatible_msrv,
+        reason = "only the command has that feature"
+    )
+)]
+#![cfg_attr(
     not(feature = "rewrite"),
     allow(dead_code, reason = "the rewriter uses it")
 )]

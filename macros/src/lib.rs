@@ -4,15 +4,10 @@
 
 use proc_macro::TokenStream;
 use proc_macro2::Span;
-use statecov_instrument::machine::{self, Record};
+use statecov_instrument::machine::{self, Places, Record};
 
 fn is_under_statecov() -> bool {
     std::env::var_os(machine::ACTIVE_VARIABLE).is_some()
-}
-
-fn locate(span: Span) -> String {
-    let span = span.unwrap();
-    format!("{}:{}", span.file(), span.line())
 }
 
 /// Makes an `impl` or a function a state machine.
@@ -41,13 +36,14 @@ pub fn machine(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let tokens = item.clone().into();
     let checked = statecov_analysis::arguments::parse_arguments(arguments.into())
         .and_then(|it| machine::check_item(&tokens).map(|()| it));
+    let places = Places::default();
     let expanded = match checked {
         Ok(_) if !is_under_statecov() => return item,
         Ok(declaration) => machine::expand(
             &declaration,
             &std::env::var(machine::ACTIVE_VARIABLE).unwrap_or_default(),
             tokens,
-            &locate,
+            &|span| places.locate(span),
         ),
         Err(error) => Err(error),
     };
@@ -58,7 +54,7 @@ pub fn machine(arguments: TokenStream, item: TokenStream) -> TokenStream {
                 .into_iter()
                 .collect()
         },
-        Into::into,
+        |tokens| places.fill_in(tokens).into(),
     )
 }
 
@@ -78,7 +74,9 @@ pub fn machine(arguments: TokenStream, item: TokenStream) -> TokenStream {
 pub fn record(arguments: TokenStream) -> TokenStream {
     let expand = |record: Record| {
         if is_under_statecov() {
-            record.probe(&locate(Span::call_site()))
+            let places = Places::default();
+            let probe = record.probe(&places.locate(Span::call_site()))?;
+            Ok(places.fill_in(probe))
         } else {
             Ok(record.nothing())
         }

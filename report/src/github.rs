@@ -39,10 +39,7 @@ impl Annotation {
             if let Some((Location { path, line }, last)) =
                 self.lines.as_ref().filter(|(first, _)| first.line > 0)
             {
-                let path = prefix
-                    .join(path)
-                    .to_string_lossy()
-                    .replace(std::path::MAIN_SEPARATOR, "/");
+                let path = statecov_analysis::load::slashed(&prefix.join(path));
                 write!(f, "file={},line={line},endLine={last},", property(&path))?;
             }
             writeln!(
@@ -53,6 +50,27 @@ impl Annotation {
             )
         })
     }
+}
+
+/// As many as GitHub shows for one step, which is ten of each severity. The last then stands for the rest.
+pub fn within_limits(annotations: impl IntoIterator<Item = Annotation>) -> Vec<Annotation> {
+    const MOST: usize = 10;
+    let (errors, warnings): (Vec<_>, Vec<_>) = annotations
+        .into_iter()
+        .partition(|it| it.severity == Severity::Error);
+    let cut = |mut all: Vec<Annotation>| {
+        if all.len() > MOST {
+            let rest = all.split_off(MOST - 1);
+            all.push(Annotation {
+                severity: rest[0].severity,
+                lines: None,
+                title: "Coverage".to_owned(),
+                message: format!("{} more are in the report.", rest.len()),
+            });
+        }
+        all
+    };
+    [cut(errors), cut(warnings)].concat()
 }
 
 fn data(text: &str) -> String {

@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use std::path::Path;
 
 use statecov_coverage::words::one_line;
-use statecov_coverage::{Condition, Coverage, Decision, Metric, Tally, Total};
+use statecov_coverage::{Branch, Condition, Coverage, Decision, Metric, Tally, Total, ways_taken};
 
 /// What a tracefile holds.
 #[derive(Clone, Copy, Debug)]
@@ -72,15 +72,31 @@ fn functions(f: &mut fmt::Formatter<'_>, tally: &Tally<'_>) -> fmt::Result {
         .try_for_each(|(name, function)| writeln!(f, "FNDA:{},{name}", function.count))
 }
 
+/// lcov 2 takes only a file in which a line with branches has run just if one of their ways was taken. A closure
+/// that never ran breaks that rule, so its branches go to the nearest line where they keep it.
 fn branches(f: &mut fmt::Formatter<'_>, tally: &Tally<'_>) -> fmt::Result {
-    let ran: HashSet<u32> = tally
-        .covered
-        .lines
+    let lines = &tally.covered.lines;
+    let ran: HashSet<u32> = lines
         .iter()
-        .filter(|line| line.count > 0)
-        .map(|line| line.number)
+        .filter(|it| it.count > 0)
+        .map(|it| it.number)
         .collect();
-    for (line, branches) in tally.branches_by_line() {
+    let is_taken = |branches: &[&Branch]| ways_taken(branches).covered > 0;
+    let (mut kept, moved): (BTreeMap<_, _>, BTreeMap<_, _>) = tally
+        .branches_by_line()
+        .into_iter()
+        .partition(|(line, branches)| ran.contains(line) == is_taken(branches));
+    for (line, branches) in moved {
+        let fits = |other: &u32| match is_taken(&branches) {
+            true => ran.contains(other),
+            false => !ran.contains(other) || kept.contains_key(other),
+        };
+        let others = lines.iter().map(|it| it.number).filter(fits);
+        if let Some(nearest) = others.min_by_key(|it| it.abs_diff(line)) {
+            kept.entry(nearest).or_default().extend(branches);
+        }
+    }
+    for (line, branches) in kept {
         for (block, branch) in branches.iter().enumerate() {
             for (position, way) in branch.ways.iter().enumerate() {
                 match way.count {

@@ -66,6 +66,8 @@ impl Shape {
         }
         let number = match name {
             _ if references > 15 => Number::Other,
+            "isize" if size_of::<isize>() == 4 => Number::I32,
+            "usize" if size_of::<usize>() == 4 => Number::U32,
             "i8" => Number::I8,
             "i16" => Number::I16,
             "i32" => Number::I32,

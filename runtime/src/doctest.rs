@@ -30,7 +30,7 @@ fn write_function(text: &mut List<u8>) {
     const START: &[u8] = c"_doctest_main_".to_bytes();
     const STEP: usize = 1 << 16;
     const LONGEST_NAME: usize = 1024;
-    let Some(program) = File::of_program() else {
+    let Some(program) = sys::open_program() else {
         return;
     };
     let mut buffer = List::new();
@@ -61,7 +61,6 @@ pub fn leave_name() {
     let thread = sys::thread_id();
     let _ = write!(path, "{data}/{folder}-{thread}.{}\0", clue::EXTENSION);
     if let Some(file) = File::create(c_path(&path)) {
-        // SAFETY: the bytes are the name's.
-        unsafe { file.write_at(0, name.as_ptr(), name.len()) };
+        file.write_at(0, name.as_bytes());
     }
 }

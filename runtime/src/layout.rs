@@ -13,7 +13,13 @@ pub const KEPT_PROGRAM: &str = "program";
 
 /// The name under which a program is copied, if it is a doctest: that of rustdoc's temporary folder.
 pub fn kept_name(program: &str) -> Option<&str> {
-    program.strip_suffix("/rust_out")?.rsplit('/').next()
+    let mut parts = without_extension(program).rsplit('/');
+    parts.next().filter(|&file| file == "rust_out")?;
+    parts.next()
+}
+
+fn without_extension(program: &str) -> &str {
+    program.strip_suffix(".exe").unwrap_or(program)
 }
 
 /// The test of a doctest's process, until its own name is known.
@@ -21,7 +27,10 @@ pub const DOCTESTS: &str = "doctests";
 
 /// A program's name without cargo's hash. It stands for the test where none is known.
 pub fn program_name(program: &str) -> &str {
-    let file = program.rsplit('/').next().unwrap_or_default();
+    let file = without_extension(program)
+        .rsplit('/')
+        .next()
+        .unwrap_or_default();
     match file.rsplit_once('-') {
         Some((name, hash)) if hash.len() == 16 && hash.bytes().all(|b| b.is_ascii_hexdigit()) => {
             name
@@ -33,7 +42,8 @@ pub fn program_name(program: &str) -> &str {
 /// The mark that a process writes among the harness's output, which ties its data file to the verdicts
 /// around it. The command takes it out again.
 pub mod harness {
-    /// Names the pipe that the command reads. A process whose output goes elsewhere writes no mark.
+    /// Names the pipe that the command reads: by its inode, or on Windows by the process that made it.
+    /// A process whose output goes elsewhere writes no mark.
     pub const OUTPUT_VARIABLE: &core::ffi::CStr = c"STATECOV_OUTPUT";
     /// Starts the mark. [`TRACED`] may follow, and then comes the file's name.
     pub const MARK_START: &str = "\u{1e}statecov:";
@@ -273,16 +283,12 @@ impl Loss {
     }
 }
 
-/// Whether the program at this path is a build script.
-pub fn is_build_script(program: &str) -> bool {
-    let name = program.rsplit('/').next().unwrap_or_default();
-    name.starts_with("build-script-") || name.starts_with("build_script_")
-}
+/// A file that the wrapper puts beside each build script, by which that knows what it is.
+pub const SCRIPT_MARK: &str = "statecov-build-script";
 
-/// Whether the program at this path is a build script, or a compiler that runs proc macros.
-pub fn is_part_of_build(program: &str) -> bool {
-    let name = program.rsplit('/').next().unwrap_or_default();
-    is_build_script(program) || matches!(name, "rustc" | "rustdoc" | "clippy-driver")
+/// Whether the program at this path is a compiler, which runs proc macros.
+pub fn is_compiler(program: &str) -> bool {
+    matches!(program_name(program), "rustc" | "rustdoc" | "clippy-driver")
 }
 
 /// What names the data file of the build script that has this `OUT_DIR`.

@@ -22,6 +22,7 @@ mod context;
 mod count;
 mod doctest;
 mod index;
+mod lock;
 mod memory;
 mod probe;
 mod spawn;
@@ -40,6 +41,7 @@ pub use compare::{Operand, OperandLabel, against, left, pair, right};
 #[doc(hidden)]
 pub use core::{
     any::type_name,
+    concat, file, line,
     ops::ControlFlow::{Break, Continue},
     option::Option::{None, Some},
     option_env as kept,
@@ -68,6 +70,7 @@ pub const SOURCES: &[(&str, &str)] = sources![
     "index.rs",
     "layout.rs",
     "lib.rs",
+    "lock.rs",
     "machine/change.rs",
     "machine/description.rs",
     "machine/guest.rs",
@@ -98,7 +101,12 @@ pub const SOURCES: &[(&str, &str)] = sources![
     "probe.rs",
     "spawn.rs",
     "store.rs",
-    "sys.rs",
+    "sys/apple.rs",
+    "sys/elsewhere.rs",
+    "sys/linux.rs",
+    "sys/mod.rs",
+    "sys/unix.rs",
+    "sys/windows.rs",
     "table.rs",
     "test_name.rs",
     "thread.rs",

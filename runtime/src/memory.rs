@@ -2,10 +2,9 @@
 //!
 //! It never waits: a caller that finds every pool in use gets fresh pages.
 
-use core::cell::UnsafeCell;
 use core::ptr::{NonNull, null_mut};
-use core::sync::atomic::{AtomicBool, Ordering};
 
+use crate::lock::TryLock;
 use crate::sys;
 
 /// Blocks have a power of two of bytes, from this one on.
@@ -13,14 +12,6 @@ const SMALLEST: usize = 16;
 /// From this size on, a block has pages of its own.
 const SLAB: usize = 1 << 16;
 const SIZES: usize = (SLAB / SMALLEST).ilog2() as usize;
-
-struct Pool {
-    is_taken: AtomicBool,
-    blocks: UnsafeCell<Blocks>,
-}
-
-// SAFETY: only the thread that has taken a pool reaches its blocks.
-unsafe impl Sync for Pool {}
 
 struct Blocks {
     /// For each size, a list that is linked through the blocks' first words.
@@ -30,25 +21,16 @@ struct Blocks {
     fresh_bytes: usize,
 }
 
-static POOLS: [Pool; 4] = [const {
-    Pool {
-        is_taken: AtomicBool::new(false),
-        blocks: UnsafeCell::new(Blocks {
-            freed: [null_mut(); SIZES],
-            fresh: null_mut(),
-            fresh_bytes: 0,
-        }),
-    }
+static POOLS: [TryLock<Blocks>; 4] = [const {
+    TryLock::new(Blocks {
+        freed: [null_mut(); SIZES],
+        fresh: null_mut(),
+        fresh_bytes: 0,
+    })
 }; 4];
 
-fn with_any_pool<R>(work: impl FnOnce(&mut Blocks) -> R) -> Option<R> {
-    let pool = POOLS
-        .iter()
-        .find(|pool| !pool.is_taken.swap(true, Ordering::Acquire))?;
-    // SAFETY: the pool is taken.
-    let result = work(unsafe { &mut *pool.blocks.get() });
-    pool.is_taken.store(false, Ordering::Release);
-    Some(result)
+fn with_any_pool<R>(mut work: impl FnMut(&mut Blocks) -> R) -> Option<R> {
+    POOLS.iter().find_map(|pool| pool.with(&mut work))
 }
 
 fn block_bytes<T>(count: usize) -> usize {

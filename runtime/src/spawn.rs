@@ -1,8 +1,8 @@
 //! Hands a test on to the threads that it starts, by standing in for `pthread_create`.
 
-#![cfg_attr(
-    not(statecov_injected),
-    allow(dead_code, reason = "only the injected runtime stands in")
+#![allow(
+    dead_code,
+    reason = "only the injected runtime stands in, and only on Linux"
 )]
 
 use core::ffi::{c_int, c_void};
@@ -23,16 +23,22 @@ pub fn is_seen() -> bool {
 
 /// Makes [`create_thread`] the program's `pthread_create`. The symbol is weak, so a program's own wins.
 ///
-/// A static program has no next definition to look up, so it needs glibc's by its inner name. Naming
-/// `timer_create`, which uses it, makes the linker take it in.
+/// A static program has no next definition to look up, so it needs the C library's by its inner name. Naming
+/// a function that uses it makes the linker take it in.
 #[cfg(all(
     statecov_injected,
-    target_env = "gnu",
-    any(target_arch = "x86_64", target_arch = "aarch64")
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "x86", target_arch = "aarch64")
 ))]
 mod stand_in {
     macro_rules! define {
-        ($jump:literal) => {
+        ($inner:literal, $user:literal) => {
+            #[cfg(any(target_arch = "x86_64", target_arch = "x86"))]
+            define!($inner, $user, "jmp {}");
+            #[cfg(target_arch = "aarch64")]
+            define!($inner, $user, "b {}");
+        };
+        ($inner:literal, $user:literal, $jump:literal) => {
             core::arch::global_asm!(
                 ".pushsection .text.statecov_pthread_create, \"ax\", %progbits",
                 ".balign 16",
@@ -43,21 +49,21 @@ mod stand_in {
                 ".popsection",
                 ".pushsection .data.rel.ro.statecov_linked, \"aw\", %progbits",
                 ".balign 8",
-                ".weak __pthread_create_2_1",
+                concat!(".weak ", $inner),
                 ".globl __statecov_linked_create",
                 ".hidden __statecov_linked_create",
                 "__statecov_linked_create:",
-                ".quad __pthread_create_2_1",
-                ".quad timer_create",
+                concat!(".dc.a ", $inner),
+                concat!(".dc.a ", $user),
                 ".popsection",
                 sym super::create_thread,
             );
         };
     }
-    #[cfg(target_arch = "x86_64")]
-    define!("jmp {}");
-    #[cfg(target_arch = "aarch64")]
-    define!("b {}");
+    #[cfg(not(target_env = "musl"))]
+    define!("__pthread_create_2_1", "timer_create");
+    #[cfg(target_env = "musl")]
+    define!("__pthread_create", "thrd_create");
 
     unsafe extern "C" {
         #[link_name = "__statecov_linked_create"]
@@ -67,8 +73,8 @@ mod stand_in {
 
 #[cfg(not(all(
     statecov_injected,
-    target_env = "gnu",
-    any(target_arch = "x86_64", target_arch = "aarch64")
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "x86", target_arch = "aarch64")
 )))]
 mod stand_in {
     pub const LINKED: *mut core::ffi::c_void = core::ptr::null_mut();

@@ -13,8 +13,8 @@ use crate::sys::{self, File, KeepErrno};
 use crate::table::{Key, List, Map, mix_text};
 use crate::thread::Threads;
 
-/// A multiple of every page size, as each mapping's offset must be.
-const FIRST_SEGMENT_WORDS: usize = if cfg!(target_arch = "x86_64") {
+/// A multiple of every page size, and on Windows of 64 KiB, as each mapping's offset must be.
+const FIRST_SEGMENT_WORDS: usize = if cfg!(all(unix, target_arch = "x86_64")) {
     2048
 } else {
     8192
@@ -140,7 +140,7 @@ static SHARED: Shared = Shared {
 
 // A spin lock, as it must also be held across `fork`.
 extern "C" fn lock() {
-    while SHARED.locked.swap(true, Ordering::Acquire) {
+    while SHARED.locked.swap(true, Ordering::Acquire) && !sys::is_alone() {
         std::thread::yield_now();
     }
 }
@@ -226,12 +226,30 @@ fn report_loss(folder: &str) {
     }
 }
 
+fn is_build_script(program: &str) -> bool {
+    let (folder, _) = program.rsplit_once('/').unwrap_or_default();
+    let mut mark = List::new();
+    let _ = write!(mark, "{folder}/{}\0", crate::layout::SCRIPT_MARK);
+    File::read(c_path(&mark)).is_some()
+}
+
+fn copy(from: &File, to: &File) {
+    const STEP: usize = 1 << 16;
+    let mut buffer = List::new();
+    buffer.extend(core::iter::repeat_n(0, STEP));
+    if to.reserve(0, from.size()) {
+        for offset in (0..from.size()).step_by(STEP) {
+            to.write_at(offset, from.read_at(offset, &mut buffer));
+        }
+    }
+}
+
 impl Store {
     fn start(&mut self) {
         sys::around_fork(before_fork, in_parent, in_child);
         let mut buffer = [0; 1024];
         let program = sys::program(&mut buffer);
-        let draft = if crate::layout::is_build_script(program) {
+        let draft = if is_build_script(program) {
             self.create_script_file()
         } else {
             self.create_file()
@@ -248,12 +266,14 @@ impl Store {
 
     /// Copies a doctest beside the data. Its addresses mean nothing without it, and rustdoc deletes it.
     pub fn keep_program(&mut self) {
-        if let Some(name) = crate::layout::kept_name(self.text(NameId::default()))
-            && let Some((folder, _)) = self.path.text().rsplit_once('/')
-        {
-            let mut path = List::new();
-            let _ = write!(path, "{folder}/{name}.{}\0", crate::layout::KEPT_PROGRAM);
-            File::create(c_path(&path)).inspect(File::fill_with_program);
+        let name = crate::layout::kept_name(self.text(NameId::default()));
+        let (Some(name), Some((folder, _))) = (name, self.path.text().rsplit_once('/')) else {
+            return;
+        };
+        let mut path = List::new();
+        let _ = write!(path, "{folder}/{name}.{}\0", crate::layout::KEPT_PROGRAM);
+        if let (Some(kept), Some(program)) = (File::create(c_path(&path)), sys::open_program()) {
+            copy(&program, &kept);
         }
     }
 
@@ -317,7 +337,7 @@ impl Store {
         let file = File::open(c_path(&self.path))
             .filter(|file| whole && file.reserve(start * 8, words * 8));
         let place = match self.segments.first() {
-            _ if start + words > RESERVED_WORDS => None,
+            _ if !sys::CAN_MAP_OVER || start + words > RESERVED_WORDS => None,
             // SAFETY: the first segment lies at the start of the reserved words.
             Some(first) => Some(unsafe { first.memory.add(start) }),
             // SAFETY: no mapping is replaced.
@@ -362,10 +382,9 @@ impl Store {
             let (offset, bytes) = (segment.start * 8, segment.words * 8);
             // SAFETY: the copy is ours, the segment is a mapping of that size, and the child has one thread.
             unsafe {
-                let filled = |file: &&File| {
-                    file.reserve(offset, bytes)
-                        && file.write_at(offset, copy.as_ptr().cast(), used * 8)
-                };
+                let content = core::slice::from_raw_parts(copy.as_ptr().cast(), used * 8);
+                let filled =
+                    |file: &&File| file.reserve(offset, bytes) && file.write_at(offset, content);
                 let part = file.as_ref().filter(filled).map(|file| (file, offset));
                 if part.is_none() || sys::map(part, bytes, Some(segment.memory)).is_none() {
                     whole = false;
@@ -471,7 +490,7 @@ impl Store {
         let record = self.name_records[id.0 as usize];
         // SAFETY: `name` stored that many bytes of UTF-8 there, and they never change.
         unsafe {
-            str::from_utf8_unchecked(core::slice::from_raw_parts(
+            core::str::from_utf8_unchecked(core::slice::from_raw_parts(
                 record.0.add(2).cast().as_ptr(),
                 record.get(1) as usize,
             ))
@@ -480,10 +499,11 @@ impl Store {
 }
 
 fn forget_counts(mut words: &mut [u64]) {
-    while let Some(&first) = words.first()
-        && let Some(kind) = Kind::of(first)
-        && let Some((record, rest)) = words.split_at_mut_checked((first >> 8) as usize)
-    {
+    while let Some(&first) = words.first() {
+        let parts = words.split_at_mut_checked((first >> 8) as usize);
+        let (Some(kind), Some((record, rest))) = (Kind::of(first), parts) else {
+            return;
+        };
         match kind {
             Kind::Chunk => record[chunk::NEXT..].fill(0),
             Kind::Transition | Kind::Stay => record[outcome::COUNT..=outcome::ALONE].fill(0),

@@ -128,7 +128,7 @@ impl<T> Drop for List<T> {
 impl List<u8> {
     /// What was written, as text.
     pub fn text(&self) -> &str {
-        str::from_utf8(self).unwrap_or_default()
+        core::str::from_utf8(self).unwrap_or_default()
     }
 }
 
@@ -172,9 +172,7 @@ impl<V: Copy> Map<V> {
     fn position(&self, key: Key) -> usize {
         let mask = self.entries.len().wrapping_sub(1);
         let mut at = mix(key.0, key.1) as usize & mask;
-        while let Some(Some((other, _))) = self.entries.get(at)
-            && *other != key
-        {
+        while matches!(self.entries.get(at), Some(Some((other, _))) if *other != key) {
             at = (at + 1) & mask;
         }
         at

@@ -60,8 +60,8 @@ pub fn find(store: &mut Store, origin: Origin, own: Option<&str>) -> (NameId, Ro
 
 /// Marks the place in the harness's output at which a data file began, if the command reads that output.
 pub fn announce(data_file: &str) {
-    let mut buffer = [0; 64];
-    if sys::variable(harness::OUTPUT_VARIABLE) != Some(sys::output(&mut buffer)) {
+    let pipe = sys::variable(harness::OUTPUT_VARIABLE).and_then(|it| it.parse().ok());
+    if pipe.is_none() || pipe != sys::output() {
         return;
     }
     let start = harness::MARK_START;

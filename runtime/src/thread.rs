@@ -70,16 +70,41 @@ pub struct Local {
     busy: Cell<bool>,
 }
 
-std::thread_local! {
-    static LOCAL: Local = const {
-        Local { armed: Cell::new(&UNARMED), moment: Cell::new(Moment::OUTSIDE), salt: Cell::new(0), marked: Cell::new(NO_MARKS), is_linking: Cell::new(false), is_muted: Cell::new(false), handlers: Cell::new(None), is_in_handler: Cell::new(false), inner_call: Cell::new(0), inner_calls: InnerCalls::new(), origin: Cell::new(Origin::Unseen), shell: Cell::new(None), earlier: Cell::new(None), busy: Cell::new(false) }
-    };
+impl Local {
+    const fn new() -> Self {
+        Self {
+            armed: Cell::new(&UNARMED),
+            moment: Cell::new(Moment::OUTSIDE),
+            salt: Cell::new(0),
+            marked: Cell::new(NO_MARKS),
+            is_linking: Cell::new(false),
+            is_muted: Cell::new(false),
+            handlers: Cell::new(None),
+            is_in_handler: Cell::new(false),
+            inner_call: Cell::new(0),
+            inner_calls: InnerCalls::new(),
+            origin: Cell::new(Origin::Unseen),
+            shell: Cell::new(None),
+            earlier: Cell::new(None),
+            busy: Cell::new(false),
+        }
+    }
 }
 
+#[cfg(not(all(windows, target_env = "gnu")))]
 #[inline(always)]
 pub fn local() -> &'static Local {
+    std::thread_local! {
+        static LOCAL: Local = const { Local::new() };
+    }
     // SAFETY: it lives as long as this thread, and cannot be sent to another.
     LOCAL.with(|local| unsafe { &*core::ptr::from_ref(local) })
+}
+
+#[cfg(all(windows, target_env = "gnu"))]
+pub fn local() -> &'static Local {
+    // SAFETY: it is never freed, and cannot be sent to another thread.
+    unsafe { sys::thread_value(Local::new).as_ref() }
 }
 
 /// Runs `work` on this thread's recorder. None if the thread records nothing at present.
@@ -358,9 +383,8 @@ fn give_back(store: &mut Store, shell: NonNull<Shell>) -> Option<NameId> {
         if (*shell.as_ptr()).recorder.steps.is_idle() {
             threads.spare.push(entry);
         }
-        if threads.spare.len() > SPARE_RECORDERS
-            && let Some(oldest) = threads.spare.remove(0)
-        {
+        let is_full = threads.spare.len() > SPARE_RECORDERS;
+        if let Some(oldest) = is_full.then(|| threads.spare.remove(0)).flatten() {
             oldest.shell.drop_in_place();
             free(oldest.shell, 1);
         }

@@ -29,7 +29,7 @@ fn check(marked: &str, expected: Result<(), Change>) {
         variable: &|_| None,
         locate: &|_| None,
         is_generated: &|_| false,
-        mirror: Path::new("/"),
+        mirror: &Path::to_owned,
         libraries: &|_, name| {
             let library = Library {
                 name: name.to_owned(),

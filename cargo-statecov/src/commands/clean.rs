@@ -11,6 +11,9 @@ pub struct Arguments {
     /// Remove only what was recorded, and keep the build
     #[arg(long, alias = "profraw-only")]
     data_only: bool,
+    /// The same as --workspace, since what one package recorded cannot be told from the rest.
+    #[arg(short, long, hide = true)]
+    package: Vec<String>,
     #[command(flatten)]
     locate: Locate,
     #[command(flatten)]
@@ -22,7 +25,7 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
     let store = Store::open(&workspace)?;
     if arguments.data_only {
         store.forget()?;
-    } else if arguments.build.workspace {
+    } else if arguments.build.workspace || !arguments.package.is_empty() {
         store.forget()?;
         probing::forget_units(&store.build_folder()).cannot("clean", store.build_folder())?;
     } else {

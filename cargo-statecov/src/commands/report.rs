@@ -7,7 +7,7 @@ use statecov_coverage::Run;
 use crate::console;
 use crate::error::{Exit, Result};
 use crate::measure::{self, FailureMode};
-use crate::options::{BuildFlags, Given, Locate, Reporting};
+use crate::options::{BuildFlags, Given, Locate, PeerFlags, Reporting};
 use crate::publish;
 use crate::store::Store;
 use crate::workspace::Workspace;
@@ -18,6 +18,9 @@ pub struct Arguments {
     /// Join these saved runs, which then become the last run
     #[arg(long, value_name = "FILE", num_args = 1..)]
     merge: Vec<PathBuf>,
+    /// Read these data files, or folders of them, which programs built here wrote on another machine
+    #[arg(long, value_name = "PATH", num_args = 1..)]
+    data: Vec<PathBuf>,
     /// Report only this package's files
     #[arg(short, long, value_name = "SPEC")]
     package: Vec<String>,
@@ -30,9 +33,11 @@ pub struct Arguments {
     /// The run decides this; cargo-llvm-cov wants it here too.
     #[arg(long, hide = true)]
     include_build_script: bool,
-    /// Doctests are always measured.
-    #[arg(long = "doctests", hide = true)]
-    _doctests: bool,
+    /// cargo-llvm-cov needs these for what statecov always does.
+    #[arg(long = "doctests", alias = "hide-instantiations", hide = true, action = clap::ArgAction::Count)]
+    _always: u8,
+    #[command(flatten)]
+    peer: PeerFlags,
     #[command(flatten)]
     reporting: Given<Reporting>,
     #[command(flatten)]
@@ -42,8 +47,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<Exit> {
+    arguments.peer.check()?;
     let Arguments {
         merge,
+        data,
         package,
         exclude,
         failure_mode,
@@ -60,10 +67,14 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
     reporting.selection.exclude_from_report.extend(exclude);
     let store = Store::open(&workspace)?;
     let baselines = reporting.baselines()?;
-    let run = if merge.is_empty() {
+    let run = if merge.is_empty() && data.is_empty() {
         measure::last_run(&workspace, &store, failure_mode)?
     } else {
-        let merged = measure::merge(&merge)?;
+        let first = match data.is_empty() {
+            true => Run::default(),
+            false => measure::from_elsewhere(&workspace, &store, &data, failure_mode)?,
+        };
+        let merged = measure::merge(first, &merge)?;
         store.keep(&merged)?;
         merged
     };

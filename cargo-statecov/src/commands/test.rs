@@ -1,8 +1,8 @@
-//! `cargo statecov test`, `nextest` and `run`.
+//! `cargo statecov test`, `nextest`, `nextest-archive` and `run`.
 
 use crate::error::{Error, Exit, Result};
-use crate::measure::{FailureMode, Job, Tool};
-use crate::options::{CargoWords, Given, Probes, Reporting};
+use crate::measure::{FailureMode, Job, Measured, Tool};
+use crate::options::{CargoWords, Given, PeerFlags, Probes, Reporting};
 use crate::store::Store;
 use crate::workspace::Workspace;
 
@@ -31,10 +31,13 @@ pub struct Arguments {
     #[command(flatten)]
     reporting: Given<Reporting>,
     #[command(flatten)]
+    peer: PeerFlags,
+    #[command(flatten)]
     cargo: CargoWords,
 }
 
 pub fn run(tool: Tool, arguments: &Arguments) -> Result<Exit> {
+    arguments.peer.check()?;
     if arguments.no_report && arguments.reporting.0.has_threshold() {
         return Err(Error::new("`--no-report` checks no gate")
             .help("pass the gate to `cargo statecov report`"));
@@ -47,8 +50,16 @@ pub fn run(tool: Tool, arguments: &Arguments) -> Result<Exit> {
     }
     let store = Store::open(&workspace)?;
     let baselines = reporting.baselines()?;
-    let (run, ended) = job(tool, arguments, &reporting).measure(&workspace, &store)?;
-    let ended = if ended == Exit::Failure && arguments.ignore_run_fail {
+    let job = job(tool, arguments, &reporting);
+    if tool == Tool::Archive {
+        return job.archive(&workspace, &store);
+    }
+    let Measured {
+        run,
+        exit: ended,
+        has_started,
+    } = job.measure(&workspace, &store)?;
+    let ended = if ended == Exit::Failure && arguments.ignore_run_fail && has_started {
         Exit::Success
     } else {
         ended
@@ -77,8 +88,8 @@ fn job(tool: Tool, arguments: &Arguments, reporting: &Reporting) -> Job {
         words.drop_leading("run");
     }
     words.add_values("--exclude", &arguments.exclude_from_test);
-    let is_decided =
-        tool == Tool::Run || words.has(&["--no-fail-fast", "--fail-fast", "--max-fail"]);
+    let is_decided = matches!(tool, Tool::Run | Tool::Archive)
+        || words.has(&["--no-fail-fast", "--fail-fast", "--max-fail"]);
     words.add_if(arguments.ignore_run_fail && !is_decided, "--no-fail-fast");
     let mut probes = arguments.probes.clone();
     probes.include_generated |= reporting.selection.no_default_ignore_filename_regex;

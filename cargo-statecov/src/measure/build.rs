@@ -62,7 +62,7 @@ fn products(
     setup: &Setup,
     arguments: &[std::ffi::OsString],
 ) -> Result<Products> {
-    let program = workspace.cargo.cargo();
+    let program = workspace.cargo.plain.cargo();
     let mut cargo = setup
         .cargo(workspace, arguments)
         .env(probing::RETRY_VARIABLE, "1")
@@ -88,6 +88,10 @@ fn products(
         // Listing the doctests may still have failed; the run will show why.
         Some(true) => Ok(products),
         _ if status.code() == Some(1) => Err(Error::already_shown(Exit::Usage)),
+        // Cargo has not begun to build, as when it is given a feature that no package has.
+        None if products.artifacts.is_empty() => {
+            Err(Error::already_shown(Exit::Usage).at_least(Exit::Failure))
+        }
         _ => {
             Error::check_all(
                 probing::declaration_errors(&setup.settings)

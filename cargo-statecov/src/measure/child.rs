@@ -1,7 +1,6 @@
 //! Runs the tests, passing their output on as it comes.
 
-use std::io::{self, IsTerminal, PipeReader, Read, Write};
-use std::os::unix::process::ExitStatusExt;
+use std::io::{self, IsTerminal, PipeReader, PipeWriter, Read, Write};
 use std::process::Child;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -13,13 +12,18 @@ use super::harness::{self, Listener};
 use super::outcomes::Outcomes;
 use super::signals::Relay;
 use super::uncompiled::Uncompiled;
-use super::{Job, Setup, Tool, lost};
+use super::{Job, Setup, Tool};
 use crate::console;
 use crate::error::{Error, Exit, OnFile, Result};
 use crate::workspace::Workspace;
 
 /// How long output is awaited after cargo has ended. A daemon that a test left may never close the pipe.
 const LINGER: Duration = Duration::from_millis(300);
+
+/// nextest's exit codes for its command line, a filterset, an experimental feature and its configuration.
+const NEXTEST_USAGE: [i32; 5] = [2, 92, 94, 95, 96];
+/// Those for a build, `cargo metadata`, an archive, a list of tests or a set-up script that failed.
+const NEXTEST_UNSTARTED: [i32; 5] = [101, 102, 103, 104, 105];
 
 /// How a run ended.
 pub(super) struct Finished {
@@ -44,10 +48,10 @@ pub(super) fn run(workspace: &Workspace, setup: &Setup, job: &Job) -> Result<Fin
             uncompiled: Uncompiled::default(),
         });
     }
-    let program = workspace.cargo.cargo();
+    let program = workspace.cargo.plain.cargo();
     let signals = Relay::start().cannot("watch for signals to", program)?;
-    let folder = &setup.settings.data_folder;
-    let lost = lost::Watch::start(folder);
+    #[cfg(target_os = "linux")]
+    let lost = super::lost::Watch::start(&setup.settings.data_folder);
     let (mut child, pipes) = start(workspace, setup, job).cannot("start", program)?;
     signals.direct_to(&child);
 
@@ -85,10 +89,11 @@ pub(super) fn run(workspace: &Workspace, setup: &Setup, job: &Job) -> Result<Fin
         }
     });
     let status = child.wait().cannot("wait for", program)?;
-    lost.map_or(Ok(()), lost::Watch::finish)
-        .cannot("write in", folder)?;
+    #[cfg(target_os = "linux")]
+    lost.map_or(Ok(()), super::lost::Watch::finish)
+        .cannot("write in", &setup.settings.data_folder)?;
 
-    if signals.finish(status.signal()) {
+    if signals.finish(status) {
         console::aside("\n");
         console::warn("interrupted; only what ran until now is recorded");
         return Ok(Finished {
@@ -97,8 +102,16 @@ pub(super) fn run(workspace: &Workspace, setup: &Setup, job: &Job) -> Result<Fin
             uncompiled: Uncompiled::default(),
         });
     }
-    if job.tool == Tool::Nextest && status.code() == Some(2) {
-        return Err(Error::already_shown(Exit::Usage));
+    if matches!(job.tool, Tool::Nextest | Tool::Archive) && !status.success() {
+        match status.code() {
+            Some(code) if NEXTEST_USAGE.contains(&code) => {
+                return Err(Error::already_shown(Exit::Usage));
+            }
+            Some(code) if NEXTEST_UNSTARTED.contains(&code) => {
+                return Err(Error::already_shown(Exit::Failure));
+            }
+            _ => {}
+        }
     }
     let exit = if status.success() {
         Exit::Success
@@ -139,8 +152,7 @@ fn start(
         return Ok((command.spawn()?, Vec::new()));
     }
     let (reader, writer) = io::pipe()?;
-    let pipe = format!("pipe:[{}]", rustix::fs::fstat(&writer)?.st_ino);
-    command.env(&*OUTPUT_VARIABLE.to_string_lossy(), pipe);
+    command.env(&*OUTPUT_VARIABLE.to_string_lossy(), pipe_name(&writer)?);
     let mut pipes = vec![(Stream::Output, reader)];
     if joins_streams {
         command.stderr(writer.try_clone()?);
@@ -159,12 +171,23 @@ fn is_uncaptured(job: &Job) -> bool {
         || std::env::var_os("RUST_TEST_NOCAPTURE").is_some_and(|it| it != "0")
 }
 
+/// See [`OUTPUT_VARIABLE`].
+#[cfg(unix)]
+fn pipe_name(pipe: &PipeWriter) -> io::Result<String> {
+    Ok(rustix::fs::fstat(pipe)?.st_ino.to_string())
+}
+
+#[cfg(windows)]
+fn pipe_name(_: &PipeWriter) -> io::Result<String> {
+    Ok(std::process::id().to_string())
+}
+
 fn streams_meet() -> bool {
-    let places = [
-        rustix::fs::fstat(io::stdout()),
-        rustix::fs::fstat(io::stderr()),
-    ];
-    matches!(places, [Ok(out), Ok(error)] if (out.st_dev, out.st_ino) == (error.st_dev, error.st_ino))
+    match (same_file::Handle::stdout(), same_file::Handle::stderr()) {
+        (Ok(output), Ok(errors)) => output == errors,
+        // Windows' console is no file.
+        _ => io::stdout().is_terminal() && io::stderr().is_terminal(),
+    }
 }
 
 /// Hands on each piece of the piped streams, which ends at a line's end at the latest.

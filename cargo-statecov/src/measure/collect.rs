@@ -1,18 +1,18 @@
 //! Data files and saved runs in, one run out.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use statecov_coverage::dwarf::Resolver;
 use statecov_coverage::run::RunError;
 use statecov_coverage::{Run, data};
 use statecov_instrument::unit::{Unit, Unmeasured};
-use statecov_runtime::layout::{is_part_of_build, lost};
+use statecov_runtime::layout::{is_compiler, lost};
 
 use super::setup;
 use crate::error::{Error, OnFile, Result};
 use crate::probing::Settings;
-use crate::store::{Store, saved};
+use crate::store::{self, Store, saved};
 use crate::workspace::Workspace;
 use crate::{console, probing};
 
@@ -82,7 +82,7 @@ pub(super) fn add_files(
             continue;
         }
         let added = match data::read(&std::fs::read(file).cannot("read", file)?) {
-            Ok(process) if is_part_of_build(&process.program) => {
+            Ok(process) if is_compiler(&process.program) => {
                 run.add_compile_time(&process);
                 Ok(())
             }
@@ -160,17 +160,53 @@ pub(super) fn recorded(
     if files.is_empty() {
         return Ok(earlier);
     }
+    let run = of_files(workspace, store, &files, mode)?;
+    match earlier {
+        Some(mut earlier) => add_up(&mut earlier, run).map(|()| Some(earlier)),
+        None => Ok(Some(run)),
+    }
+}
+
+/// What these data files say of the crates that are built.
+fn of_files(
+    workspace: &Workspace,
+    store: &Store,
+    files: &[PathBuf],
+    mode: FailureMode,
+) -> Result<Run> {
     let settings = setup::of_data(workspace, store)?;
     let compiled =
         probing::compiled(&settings, None).cannot("read the probes in", &settings.build_folder)?;
     super::declared::check_found(workspace, &settings, &compiled.units)?;
     let mut run = of_units(compiled.units, &settings)?;
     add_compile_time(&mut run, &compiled.data_files, mode)?;
-    add_files(&mut run, &settings, &files, mode, |_, _| {})?;
-    match earlier {
-        Some(mut earlier) => add_up(&mut earlier, run).map(|()| Some(earlier)),
-        None => Ok(Some(run)),
+    add_files(&mut run, &settings, files, mode, |_, _| {})?;
+    Ok(run)
+}
+
+/// What programs that were built here have recorded on another machine. Each path is a data file or a folder of them.
+pub fn from_elsewhere(
+    workspace: &Workspace,
+    store: &Store,
+    paths: &[PathBuf],
+    mode: FailureMode,
+) -> Result<Run> {
+    let mut files = BTreeSet::new();
+    for path in paths {
+        let path = path.canonicalize().cannot("read", path)?;
+        let found = if path.is_dir() {
+            store::data_files_in(&path)?
+        } else {
+            vec![path.clone()]
+        };
+        if found.is_empty() {
+            return Err(Error::new("it has no data file")
+                .at(path.display())
+                .help("run the program with STATECOV_DATA set to a folder that exists, and copy that folder"));
+        }
+        files.extend(found);
     }
+    of_files(workspace, store, &Vec::from_iter(files), mode)
 }
 
 /// All that has been recorded and not cleaned away.
@@ -184,9 +220,9 @@ pub fn last_run(workspace: &Workspace, store: &Store, mode: FailureMode) -> Resu
     })
 }
 
-/// Joins saved runs. A file that is named twice counts once.
-pub fn merge(files: &[PathBuf]) -> Result<Run> {
-    let (mut merged, mut seen) = (Run::default(), HashSet::new());
+/// Adds saved runs to one. A file that is named twice counts once.
+pub fn merge(mut merged: Run, files: &[PathBuf]) -> Result<Run> {
+    let mut seen = HashSet::new();
     for file in console::progress("Merging", files.len()).wrap_iter(files.iter()) {
         if seen.insert(file.canonicalize().cannot("read", file)?) {
             merged.merge(saved::read(file)?).map_err(|error| {

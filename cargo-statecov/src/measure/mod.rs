@@ -1,5 +1,6 @@
 //! Builds with probes, runs, and gathers what the processes recorded.
 
+mod archive;
 mod build;
 mod child;
 mod collect;
@@ -9,6 +10,7 @@ mod doctest;
 mod entries;
 mod harness;
 mod job;
+#[cfg(target_os = "linux")]
 mod lost;
 mod outcomes;
 mod passes;
@@ -16,12 +18,14 @@ mod session;
 mod setup;
 mod signals;
 mod tool;
+mod toolchain;
 mod uncompiled;
 mod values;
 
-pub use collect::{FailureMode, last_run, merge};
+pub use collect::{FailureMode, from_elsewhere, last_run, merge};
 pub use declared::check_attached;
 pub use job::Job;
+pub use passes::Measured;
 pub use session::{Program, Session, Silence};
 pub use setup::Setup;
 pub use tool::Tool;

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use statecov_coverage::Run;
 
 use super::uncompiled::Uncompiled;
-use super::{Job, Setup, build, child, collect, declared, dependencies, entries, setup};
-use crate::error::{Exit, OnFile, Result};
+use super::{Job, Setup, Tool, archive, build, child, collect, declared, dependencies, entries};
+use crate::error::{Error, Exit, OnFile, Result};
 use crate::store::Store;
 use crate::workspace::Workspace;
 use crate::{console, specs};
@@ -21,6 +21,16 @@ pub struct Built {
     compile_time: Vec<PathBuf>,
 }
 
+/// What a job gave.
+pub struct Measured {
+    /// The last run, as it is now.
+    pub run: Run,
+    /// How the tests did.
+    pub exit: Exit,
+    /// Whether any of them started.
+    pub has_started: bool,
+}
+
 /// What one run of the tests gave.
 struct Ran {
     run: Run,
@@ -31,13 +41,25 @@ struct Ran {
 impl Job {
     /// Builds, and finds every error in the configuration and the specs that needs no run.
     pub fn build(&self, workspace: &Workspace, store: &Store) -> Result<Built> {
-        setup::check_target(workspace, &self.words)?;
         specs::check_configured(workspace)?;
-        let setup = Setup::new(workspace, store, &self.probes, &self.unprobed)?;
-        let (compiled, artifacts) = build::units(workspace, &setup, self)?;
-        declared::check_found(workspace, &setup.settings, &compiled.units)?;
-        dependencies::check(&setup.settings)?;
-        let run = collect::of_units(compiled.units, &setup.settings)?;
+        let setup = Setup::new(workspace, store, &self.probes, &self.unprobed, &self.words)?;
+        let archived = match self.archive_file().filter(|_| self.tool == Tool::Nextest) {
+            Some(file) => archive::read(&file)?,
+            None => None,
+        };
+        let (run, artifacts, compile_time) = match archived {
+            Some(run) => (run, Vec::new(), Vec::new()),
+            None => {
+                let (compiled, artifacts) = build::units(workspace, &setup, self)?;
+                declared::check_found(workspace, &setup.settings, &compiled.units)?;
+                dependencies::check(&setup.settings)?;
+                (
+                    collect::of_units(compiled.units, &setup.settings)?,
+                    artifacts,
+                    compiled.data_files,
+                )
+            }
+        };
         declared::check_attached_early(workspace, &run)?;
         let specs = specs::of_run(workspace, &run)?;
         entries::check(workspace, &run, &specs)?;
@@ -46,32 +68,78 @@ impl Job {
             run,
             setup,
             artifacts,
-            compile_time: compiled.data_files,
+            compile_time,
         })
     }
 
+    fn archive_file(&self) -> Option<PathBuf> {
+        self.words
+            .values(&["--archive-file"])
+            .pop()
+            .map(PathBuf::from)
+    }
+
+    /// Builds, and has nextest make an archive that also holds what a report needs.
+    pub fn archive(&self, workspace: &Workspace, store: &Store) -> Result<Exit> {
+        let file = self.archive_file().ok_or_else(|| {
+            Error::new("`nextest-archive` needs a file to write")
+                .help("pass `--archive-file tests.tar.zst`")
+        })?;
+        let Built {
+            mut run,
+            setup,
+            compile_time,
+            ..
+        } = self.build(workspace, store)?;
+        collect::add_compile_time(&mut run, &compile_time, self.failure_mode)?;
+        let exit = child::run(workspace, &setup, self)?.exit;
+        if exit == Exit::Success {
+            archive::add(&file, &run)?;
+        }
+        Ok(exit)
+    }
+
     /// Builds and runs. The result becomes the last run, whether or not the tests passed.
-    pub fn measure(&self, workspace: &Workspace, store: &Store) -> Result<(Run, Exit)> {
+    pub fn measure(&self, workspace: &Workspace, store: &Store) -> Result<Measured> {
         let mut earlier = if self.adds_up {
             collect::recorded(workspace, store, self.failure_mode)?
         } else {
             None
         };
-        match &earlier {
-            Some(earlier) => store.keep(earlier)?,
-            None => store.forget()?,
+        let aside = match &earlier {
+            Some(earlier) => store.keep(earlier).map(|()| None)?,
+            None => Some(store.set_aside()?),
+        };
+        let mut is_built = false;
+        let ran = self.build(workspace, store).and_then(|built| {
+            is_built = true;
+            if let Some(earlier) = &mut earlier {
+                collect::add_up(earlier, built.run.clone())?;
+            }
+            self.run_with_retries(workspace, store, built)
+        });
+        let has_started = is_built && !store.data_files()?.is_empty();
+        if let (
+            Err(Error {
+                is_refusal: true, ..
+            }),
+            Some(aside),
+            false,
+        ) = (&ran, aside, has_started)
+        {
+            aside.restore()?;
         }
-        let built = self.build(workspace, store)?;
-        if let Some(earlier) = &mut earlier {
-            collect::add_up(earlier, built.run.clone())?;
-        }
-        let Ran { mut run, exit, .. } = self.run_with_retries(workspace, store, built)?;
+        let Ran { mut run, exit, .. } = ran?;
         if let Some(mut earlier) = earlier {
             collect::add_up(&mut earlier, run)?;
             run = earlier;
         }
         store.keep(&run).map_err(|error| error.at_least(exit))?;
-        Ok((run, exit))
+        Ok(Measured {
+            run,
+            exit,
+            has_started,
+        })
     }
 
     /// Runs again for as long as a doctest compiles only without the probes of an exported macro.
@@ -114,8 +182,15 @@ impl Job {
             mut run,
             setup,
             compile_time,
-            ..
+            artifacts,
         } = built;
+        if self.words.has(&["--no-run"]) {
+            let programs = artifacts
+                .iter()
+                .filter(|it| it.profile.test)
+                .filter_map(|it| it.executable.as_ref());
+            programs.for_each(|it| console::status("Executable", workspace.relative(it.as_ref())));
+        }
         collect::add_compile_time(&mut run, &compile_time, self.failure_mode)?;
         // Anything else that the build left would be missing from a run that builds nothing.
         store.clear_data()?;

@@ -4,12 +4,16 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
 
+use super::toolchain;
 use crate::console;
-use crate::error::{Error, OnFile, Result};
+use crate::error::{OnFile, Result};
 use crate::options::{CargoWords, Probes};
 use crate::probing::{Configured, Settings};
 use crate::store::{HELD_VARIABLE, Store};
 use crate::workspace::{Member, Workspace};
+
+const STACK_VARIABLE: &str = "RUST_MIN_STACK";
+const CFG_COVERAGE: &str = "--cfg=coverage";
 
 /// The wrapper's settings, stored where it finds them.
 pub struct Setup {
@@ -21,18 +25,34 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// Prepares probes for every member but those that `unprobed` names.
+    /// Prepares probes for every member but those that `unprobed` names. `words` are cargo's.
     pub fn new(
         workspace: &Workspace,
         store: &Store,
         probes: &Probes,
         unprobed: &[String],
+        words: &CargoWords,
     ) -> Result<Self> {
+        toolchain::check_version(workspace)?;
+        let targets = toolchain::targets(workspace, words, probes)?;
         let settings = settings(workspace, store, probes, unprobed)?;
         store.make_data_folder()?;
         let text = serde_json::to_string(&settings).cannot("write", store.settings_file())?;
         console::deliver(text, Some(&store.settings_file()))?;
-        let mut variables = settings.environment().cannot("prepare", store.folder())?;
+        let variables = settings.environment(store.target_folder());
+        let mut variables = variables.cannot("prepare", store.folder())?;
+        // Probes make frames larger, so a test that just fits the usual 2 MiB would overflow.
+        let is_set =
+            std::env::var_os(STACK_VARIABLE).is_some() || workspace.cargo.sets(STACK_VARIABLE);
+        if !is_set && toolchain::is_64_bit(workspace, &targets[0]) && !are_addresses_rationed() {
+            variables.push((STACK_VARIABLE, (16 << 20).to_string().into()));
+        }
+        // Doctests must see the crate as rustc did.
+        let mut flags = workspace.cargo.rustdoc_flags(&targets[0]);
+        if !probes.no_cfg_coverage && !flags.iter().any(|it| it == CFG_COVERAGE) {
+            flags.push(CFG_COVERAGE.to_owned());
+            variables.push(("CARGO_ENCODED_RUSTDOCFLAGS", flags.join("\x1f").into()));
+        }
         // This overrides a `build.build-dir` of the user's, and moves the build where we pass no `--target-dir`.
         variables.push((
             "CARGO_BUILD_BUILD_DIR",
@@ -51,21 +71,40 @@ impl Setup {
     /// A cargo command in this environment. `arguments` start with its subcommand.
     pub(super) fn cargo(&self, workspace: &Workspace, arguments: &[OsString]) -> Command {
         let subcommand = if arguments[0] == "nextest" { 2 } else { 1 };
-        let mut command = Command::new(workspace.cargo.cargo());
+        let mut command = Command::new(workspace.cargo.plain.cargo());
         command.args(&arguments[..subcommand]);
-        if !arguments
-            .iter()
-            .any(|word| word.to_string_lossy().starts_with("--archive-file"))
+        let is_archive = |word: &OsString| word.to_string_lossy().starts_with("--archive-file");
+        if arguments.starts_with(&["nextest".into(), "archive".into()])
+            || !arguments.iter().any(is_archive)
         {
             command.arg("--target-dir").arg(&self.settings.build_folder);
         }
-        command.args(&arguments[subcommand..]);
+        let rest = &arguments[subcommand..];
+        let end = rest
+            .iter()
+            .position(|word| word == "--")
+            .unwrap_or(rest.len());
+        command.args(&rest[..end]);
+        if workspace.cargo.moves_build() {
+            let folder = toml::Value::from(&*self.settings.build_folder.to_string_lossy());
+            command.arg(format!("--config=build.build-dir={folder}"));
+        }
+        command.args(&rest[end..]);
         tracing::debug!(?command);
         command
             .envs(self.variables.iter().cloned())
             .env(HELD_VARIABLE, &self.held);
         command
     }
+}
+
+/// Larger stacks would then leave room for fewer threads.
+fn are_addresses_rationed() -> bool {
+    #[cfg(unix)]
+    let limit = rustix::process::getrlimit(rustix::process::Resource::As).current;
+    #[cfg(not(unix))]
+    let limit: Option<u64> = None;
+    limit.is_some()
 }
 
 /// The settings under which the data files were made. After a `clean`, only `show-env`'s variables tell.
@@ -116,6 +155,7 @@ fn settings(
                 .file_stem()
                 .is_none_or(|name| name != env!("CARGO_PKG_NAME"))
     };
+    let targets = || workspace.members.iter().flat_map(|it| &it.package.targets);
     let blocks = probes.blocks();
     Ok(Settings {
         root: workspace.root.clone(),
@@ -124,6 +164,12 @@ fn settings(
         members: folders(probed),
         unreported: folders(unreported),
         macro_members: folders(workspace.macro_members()),
+        examples: targets()
+            .filter(|it| it.is_example())
+            .map(|it| (it.name.replace('-', "_"), path_clean::clean(&it.src_path)))
+            .collect(),
+        has_dylib: targets().any(|it| it.is_dylib()),
+        no_cfg_coverage: probes.no_cfg_coverage,
         stateful: !machines.is_empty() || workspace.members.iter().any(Member::uses_macros),
         machines,
         values: super::values::wanted(workspace)?,
@@ -131,48 +177,9 @@ fn settings(
         include_build_script: probes.include_build_script,
         include_generated: probes.include_generated,
         include_assertions: probes.include_assertions,
-        inner_wrapper: workspace
-            .cargo
-            .build
-            .rustc_workspace_wrapper
-            .clone()
-            .filter(is_users),
-        outer_wrapper: workspace.cargo.build.rustc_wrapper.clone().filter(is_users),
+        inner_wrapper: workspace.cargo.workspace_wrapper().filter(is_users),
+        outer_wrapper: workspace.cargo.wrapper().filter(is_users),
         blocks,
         test_modules: probes.test_modules.clone(),
     })
-}
-
-/// Probed code writes to files, so it needs an operating system.
-pub(super) fn check_target(workspace: &Workspace, words: &CargoWords) -> Result<()> {
-    let given = words.values(&["--target"]);
-    let configured = workspace
-        .cargo
-        .build
-        .target
-        .iter()
-        .flatten()
-        .map(|target| target.triple().to_owned());
-    let (origin, targets) = if given.is_empty() {
-        ("`build.target`", configured.collect())
-    } else {
-        ("`--target`", given)
-    };
-    let Some(target) = targets.iter().find(|target| is_bare_metal(target)) else {
-        return Ok(());
-    };
-    let host = workspace.cargo.host_triple().unwrap_or("host-tuple");
-    Err(Error::new(format!(
-        "{origin} is `{target}`, which has no operating system to record coverage on"
-    ))
-    .help(format!(
-        "run the tests on this machine, with `--target {host}`"
-    )))
-}
-
-fn is_bare_metal(target: &str) -> bool {
-    let mut parts = target.split('-');
-    parts.any(|part| ["none", "uefi", "cuda", "amdhsa"].contains(&part))
-        && !target.contains("linux")
-        || target.ends_with("unknown-unknown")
 }

@@ -13,6 +13,8 @@ pub enum Tool {
     Test,
     /// `cargo nextest run`.
     Nextest,
+    /// `cargo nextest archive`, which runs nothing.
+    Archive,
     /// `cargo run`.
     Run,
 }
@@ -20,7 +22,7 @@ pub enum Tool {
 /// The flags that nextest hands to cargo under the same name.
 const NEXTEST_TO_CARGO: &str = "-p --package --workspace --all --exclude --lib --bin --bins --example --examples \
     --test --tests --bench --benches --all-targets -F --features --all-features --no-default-features -r --release \
-    --target --manifest-path --frozen --locked --offline --ignore-rust-version --config -Z --color";
+    --target --manifest-path -m --frozen --locked --offline --ignore-rust-version --config -Z --color";
 
 /// Those that it hands on under another.
 const NEXTEST_RENAMED: [(&str, &str); 2] =
@@ -51,7 +53,7 @@ impl Tool {
             }
             Self::Run => arguments.extend(run_selection(words, workspace)),
             Self::Nextest if words.has(&["--archive-file", "--binaries-metadata"]) => return None,
-            Self::Nextest => {
+            Self::Nextest | Self::Archive => {
                 arguments.extend(words.select(|flag| {
                     NEXTEST_TO_CARGO
                         .split_whitespace()
@@ -79,6 +81,7 @@ impl Tool {
                 &["nextest", "run", "--message-format=libtest-json"]
             }
             Self::Nextest => &["nextest", "run"],
+            Self::Archive => &["nextest", "archive"],
         };
         let passed = words.select(|flag| flag != "--target-dir");
         start

@@ -10,6 +10,7 @@ pub const FOR_CARGO: &str = "for_cargo";
 
 /// The flags of `cargo test`, `cargo run` and `cargo nextest run` that take a value.
 const WITH_VALUE: &[&str] = &[
+    "--archive-file",
     "--bench",
     "--bin",
     "--build-jobs",
@@ -34,6 +35,7 @@ const WITH_VALUE: &[&str] = &[
     "-P",
     "-Z",
     "-j",
+    "-m",
     "-p",
 ];
 
@@ -47,7 +49,7 @@ pub fn takes_value(flag: &str) -> bool {
 #[command(next_help_heading = "Cargo's options")]
 pub struct Locate {
     /// Path to Cargo.toml
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, short, value_name = "PATH")]
     pub manifest_path: Option<PathBuf>,
     /// Cargo's target folder, in which statecov keeps a folder of its own
     #[arg(long, value_name = "DIRECTORY")]
@@ -58,8 +60,8 @@ pub struct Locate {
     /// Print no progress
     #[arg(short, long)]
     pub quiet: bool,
-    /// Values of `--config`, which may move the target folder.
-    #[arg(skip)]
+    /// Override a value of cargo's configuration
+    #[arg(long, value_name = "KEY=VALUE|PATH")]
     pub config: Vec<String>,
 }
 
@@ -75,8 +77,12 @@ pub struct BuildFlags {
     #[arg(long = "release", short = 'r', hide = true, action = clap::ArgAction::Count)]
     #[arg(aliases = ["all-features", "no-default-features", "all-targets", "frozen", "locked", "offline"])]
     _switches: u8,
-    #[arg(long = "profile", short = 'F', aliases = ["features", "target", "cargo-profile"], hide = true)]
+    #[arg(long = "profile", short = 'F', short_aliases = ['j', 'Z'], hide = true)]
+    #[arg(aliases = ["features", "cargo-profile", "jobs", "nextest-archive-file"])]
     _settings: Vec<String>,
+    /// `show-env` alone has a meaning for it.
+    #[arg(long, hide = true)]
+    pub target: Vec<String>,
 }
 
 /// The words that go to cargo.
@@ -189,7 +195,10 @@ impl CargoWords {
     /// Which workspace the words mean.
     pub fn locate(&self) -> Locate {
         Locate {
-            manifest_path: self.values(&["--manifest-path"]).pop().map(PathBuf::from),
+            manifest_path: self
+                .values(&["--manifest-path", "-m"])
+                .pop()
+                .map(PathBuf::from),
             target_dir: self.values(&["--target-dir"]).pop().map(PathBuf::from),
             color: self.values(&["--color"]).pop(),
             quiet: self.has(&["-q", "--quiet"]),

@@ -13,6 +13,9 @@ use statecov_coverage::gate::{Baseline, Gate, Target, Threshold};
 pub struct Gates {
     #[command(flatten)]
     pub thresholds: Thresholds,
+    /// Fail if any file has under MIN percent of its lines covered
+    #[arg(long, value_name = "MIN", value_parser = percentage)]
+    pub fail_under_file_lines: Option<f64>,
     /// Fail if a goal that this earlier statecov.json covered is uncovered now; if repeated, one that all of them covered
     #[arg(long, value_name = "FILE")]
     pub baseline: Vec<PathBuf>,

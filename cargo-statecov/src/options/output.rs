@@ -61,6 +61,9 @@ pub struct Output {
     /// Print statecov.json
     #[arg(long, group = "format")]
     json: bool,
+    /// Print JSON in the schema of `llvm-cov export`
+    #[arg(long, group = "format")]
+    llvm_json: bool,
     /// Print Cobertura XML
     #[arg(long, group = "format")]
     cobertura: bool,
@@ -97,7 +100,7 @@ pub struct Output {
     /// Add MC/DC records to lcov output; they need lcov 2.3
     #[arg(long)]
     pub lcov_mcdc: bool,
-    /// Give only totals in --json and --lcov
+    /// Give only totals in JSON and lcov
     #[arg(long)]
     pub summary_only: bool,
     /// Leave functions out of lcov output
@@ -113,6 +116,7 @@ pub struct Output {
 pub enum Format {
     Lcov,
     Json,
+    LlvmJson,
     Cobertura,
     Junit,
     Codecov,
@@ -133,6 +137,7 @@ impl Output {
         let flags = [
             (self.lcov, Format::Lcov),
             (self.json, Format::Json),
+            (self.llvm_json, Format::LlvmJson),
             (self.cobertura, Format::Cobertura),
             (self.junit, Format::Junit),
             (self.codecov, Format::Codecov),

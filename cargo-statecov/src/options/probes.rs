@@ -32,11 +32,14 @@ pub struct Probes {
     /// Draw a flame graph for each machine, with its states at the root
     #[arg(long)]
     pub flame: bool,
+    /// Build without `cfg(coverage)`
+    #[arg(long)]
+    pub no_cfg_coverage: bool,
     /// Present if steps are to keep a journal, with the test modules to add.
     #[arg(skip)]
     pub test_modules: Option<Vec<crate::probing::TestModule>>,
     /// cargo-llvm-cov needs these for what statecov always does.
-    #[arg(long = "doctests", aliases = ["coverage-target-only", "no-rustc-wrapper"], hide = true, action = clap::ArgAction::Count)]
+    #[arg(long = "doctests", aliases = ["no-cfg-coverage-nightly", "no-rustc-wrapper", "hide-instantiations"], hide = true, action = clap::ArgAction::Count)]
     _always: u8,
 }
 

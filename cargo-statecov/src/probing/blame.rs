@@ -31,8 +31,13 @@ pub struct Concessions {
     pub hidden: BTreeSet<PathBuf>,
     /// Files that turned out to be read as data.
     pub data: BTreeSet<PathBuf>,
-    /// Whether the crate reaches above the workspace.
-    pub reaches_up: bool,
+    /// The files that the original build reads, once the mirror has been found to lack one.
+    pub inputs: BTreeSet<PathBuf>,
+    /// Whether a macro seems to read files that not even that build lists.
+    pub needs_package: bool,
+    /// Whether something was given up for an error that may not be the code's, as when the linker is killed.
+    #[serde(skip)]
+    pub is_doubtful: bool,
     /// What rustc has told of the crate's fields.
     pub judged: Judged,
     /// By the digest of a group's text, which changes with its function: what became of it, and why.
@@ -490,6 +495,7 @@ impl Concessions {
                 }
             }
         }
+        self.is_doubtful |= progress;
         progress
     }
 }

@@ -19,20 +19,25 @@ use super::settings::Settings;
 /// Tells the workspace wrapper, which is this program too, that the outer one has run.
 const ADDED_VARIABLE: &str = "STATECOV_BLOCKS_ADDED";
 
-const SANITIZER_FLAGS: [&str; 6] = [
+const SANITIZER_FLAGS: [&str; 5] = [
     "-Cpasses=sancov-module",
     "-Cllvm-args=-sanitizer-coverage-level=2",
     "-Cllvm-args=-sanitizer-coverage-trace-pc-guard",
     "-Cllvm-args=-sanitizer-coverage-pc-table",
     "-Cllvm-args=-sanitizer-coverage-prune-blocks=0",
-    "-Cllvm-args=-sanitizer-coverage-drop-ctors",
 ];
+/// Spares each module a constructor. An older LLVM lacks it.
+const NO_CONSTRUCTORS: &str = "-Cllvm-args=-sanitizer-coverage-drop-ctors";
+/// Marks the stub of a compiler that has it.
+const TAKES_FLAG: &str = "no-constructors";
 
 /// A weak stand-in for the runtime's callback, so that a build script or any other program without the
 /// runtime still links. It goes into each library.
 const STUB: &str = r#"#![no_std]
 extern "C" fn nothing() {}
 core::arch::global_asm!(".weak __sanitizer_cov_trace_pc_guard", ".set __sanitizer_cov_trace_pc_guard, {}", sym nothing);
+core::arch::global_asm!(".weak __sanitizer_cov_trace_pc_guard_init", ".set __sanitizer_cov_trace_pc_guard_init, {}", sym nothing);
+core::arch::global_asm!(".weak __sanitizer_cov_pcs_init", ".set __sanitizer_cov_pcs_init, {}", sym nothing);
 "#;
 
 /// Whether this process stands in for cargo's `RUSTC_WRAPPER`.
@@ -97,6 +102,7 @@ fn with_probes(settings: &Settings, call: Invocation) -> io::Result<Invocation> 
         .without("-C", "linker-plugin-lto")
         .with_debug_info()
         .with(SANITIZER_FLAGS)
+        .with(stub.join(TAKES_FLAG).exists().then_some(NO_CONSTRUCTORS))
         .with([
             "-Clto=off",
             "-Ccollapse-macro-debuginfo=no",
@@ -115,9 +121,8 @@ fn with_probes(settings: &Settings, call: Invocation) -> io::Result<Invocation> 
 /// The folder of the stub's archive for a call's target.
 fn stub_folder(settings: &Settings, call: &Invocation) -> io::Result<PathBuf> {
     let target = call.value("--target");
-    let folder = settings
-        .folder()
-        .join(format!("stub-{}", digest(&(STUB, target))));
+    let id = digest(&(STUB, target, &call.rustc, env::var_os("RUSTUP_TOOLCHAIN")));
+    let folder = settings.folder().join(format!("stub-{id}"));
     make_once(&folder, || {
         fs::write(folder.join("stub.rs"), STUB)?;
         let mut rustc = Command::new(&call.rustc);
@@ -134,6 +139,9 @@ fn stub_folder(settings: &Settings, call: &Invocation) -> io::Result<PathBuf> {
                 .args(target.map(|target| format!("--target={target}")))
                 .current_dir(&folder),
         )?;
+        if succeed(rustc.arg(NO_CONSTRUCTORS)).is_ok() {
+            fs::write(folder.join(TAKES_FLAG), "")?;
+        }
         succeed(
             Command::new("ar")
                 .args(["rcs", "libstatecov_stub.a", "stub.o"])

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use statecov_runtime::layout::script_key;
+use statecov_runtime::layout::{SCRIPT_MARK, script_key};
 
 use super::dep_info;
 use super::invocation::{Invocation, exit_code};
@@ -14,6 +14,11 @@ use super::settings::{BUILD_VARIABLE, SCRIPT_VARIABLE, Settings};
 pub(super) fn data_file(settings: &Settings, out_folder: &str) -> PathBuf {
     let name = format!("{:x}.data", script_key(out_folder));
     settings.script_folder().join(name)
+}
+
+/// Lets the script that is built in this folder know that it is one.
+pub(super) fn mark(out_folder: &Path) -> io::Result<()> {
+    std::fs::write(out_folder.join(SCRIPT_MARK), "")
 }
 
 /// Builds the original. No other setting bears on it, so that a slow script is not run again for nothing.

@@ -9,6 +9,7 @@ use statecov_instrument::machine::Announcement;
 use statecov_instrument::map::Region;
 use statecov_instrument::names::REGION_PREFIX;
 
+use super::mirror::Mirror;
 use super::settings::BUILD_VARIABLE;
 
 const VARIABLE: &str = "# env-dep:";
@@ -36,10 +37,14 @@ fn input(line: &str) -> Option<PathBuf> {
     Some(name.replace("\\ ", " ").into())
 }
 
+fn escaped(path: &str) -> String {
+    path.replace(' ', "\\ ")
+}
+
 /// Reads the file, and leaves it as cargo must see it: about the originals, our settings and the stamp.
-pub fn take(path: &Path, mirror: Option<&Path>, stamp: &Path) -> io::Result<DepInfo> {
+pub fn take(path: &Path, mirror: Option<&Mirror>, stamp: &Path) -> io::Result<DepInfo> {
     let (mut info, mut for_cargo) = (DepInfo::default(), String::new());
-    let escaped = mirror.map(|mirror| mirror.to_string_lossy().replace(' ', "\\ "));
+    let spellings = mirror.map(Mirror::spellings).unwrap_or_default();
     for line in fs::read_to_string(path)?.lines() {
         let variable = line.strip_prefix(VARIABLE).unwrap_or_default();
         if let Some(region) = variable.strip_prefix(REGION_PREFIX) {
@@ -56,11 +61,12 @@ pub fn take(path: &Path, mirror: Option<&Path>, stamp: &Path) -> io::Result<DepI
             (_, Some((output, _))) => info.outputs.push(output.replace("\\ ", " ").into()),
             _ => {}
         }
-        for_cargo += &escaped
-            .as_ref()
-            .map_or(line.to_owned(), |mirror| line.replace(mirror, ""));
+        let respell = |line: String, (ours, theirs): &(String, String)| {
+            line.replace(&escaped(ours), &escaped(theirs))
+        };
+        for_cargo += &spellings.iter().rev().fold(line.to_owned(), respell);
         if !line.starts_with('#') && line.contains(": ") {
-            for_cargo += &format!(" {}", stamp.to_string_lossy().replace(' ', "\\ "));
+            for_cargo += &format!(" {}", escaped(&stamp.to_string_lossy()));
         }
         for_cargo.push('\n');
     }
@@ -75,7 +81,13 @@ pub fn take(path: &Path, mirror: Option<&Path>, stamp: &Path) -> io::Result<DepI
 /// Has cargo build the crate again when a variable changes.
 pub fn depend_on(path: &Path, variable: &str) -> io::Result<()> {
     let value = match std::env::var(variable) {
-        Ok(value) => format!("={}", value.replace('\\', "\\\\")),
+        Ok(value) => format!(
+            "={}",
+            value
+                .replace('\\', "\\\\")
+                .replace('\n', "\\n")
+                .replace('\r', "\\r")
+        ),
         Err(_) => String::new(),
     };
     let mut file = fs::File::options().append(true).open(path)?;

@@ -23,6 +23,13 @@ impl CompileError {
     pub fn may_be_of_expansion(&self) -> bool {
         self.code.is_empty() && !self.message.starts_with("cannot find ")
     }
+
+    /// Whether it seems to be about a file that is not there, in the words of Unix or of Windows.
+    pub fn lacks_file(&self) -> bool {
+        ["o such file", "(os error 2)", "(os error 3)"]
+            .iter()
+            .any(|it| self.message.contains(it))
+    }
 }
 
 /// The errors in rustc's output.

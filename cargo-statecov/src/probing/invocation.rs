@@ -7,6 +7,9 @@ use std::process::{Command, ExitCode, ExitStatus};
 
 use super::settings::DATA_VARIABLE;
 
+/// Windows takes 32,767 characters, and a wrapper that is a batch file only 8,191.
+const LONGEST_COMMAND: usize = if cfg!(windows) { 7_000 } else { 100_000 };
+
 /// The compiler and its arguments.
 #[derive(Clone, Debug)]
 pub struct Invocation {
@@ -45,10 +48,34 @@ impl Invocation {
             .map(|wrapper| wrapper.as_os_str())
             .chain([&*self.rustc]);
         let mut command = Command::new(words.next().unwrap_or_default());
-        command.args(words).args(&self.arguments);
+        command.args(words);
+        match self.argument_file() {
+            Some(file) => command.arg(format!("@{}", file.display())),
+            None => command.args(&self.arguments),
+        };
         command.env(DATA_VARIABLE, "");
         tracing::debug!(?command);
         command
+    }
+
+    /// Writes the arguments to a file, if the system may not take so many.
+    fn argument_file(&self) -> Option<PathBuf> {
+        let text = self.arguments.join("\n");
+        if text.len() < LONGEST_COMMAND || self.arguments.iter().any(|it| it.contains('\n')) {
+            return None;
+        }
+        let folder = Path::new(self.value("--out-dir")?);
+        let file = folder
+            .join(self.output_stem()?)
+            .with_added_extension("args");
+        let written = std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&file, text));
+        written.ok().map(|()| file)
+    }
+
+    /// What the names of its outputs have in common.
+    pub fn output_stem(&self) -> Option<String> {
+        let extra = self.codegen("extra-filename").unwrap_or_default();
+        Some(format!("{}{extra}", self.value("--crate-name")?))
     }
 
     /// Each value of a flag, with the arguments that spell it: `--edition=2021`, `-C debuginfo=2`, `-Cdebuginfo=2`.
@@ -116,9 +143,13 @@ impl Invocation {
         is_cargos && is_ours && makes_code
     }
 
+    /// Cargo gives every other program one of these variables.
     pub fn is_build_script(&self) -> bool {
-        self.value("--crate-name")
-            .is_some_and(|name| name.starts_with("build_script_"))
+        let is_unset = |variable| std::env::var_os(variable).is_none();
+        self.values("--crate-type").any(|kind| kind == "bin")
+            && ["CARGO_BIN_NAME", "CARGO_TARGET_TMPDIR"]
+                .into_iter()
+                .all(is_unset)
     }
 
     /// Whether it makes a build script or a proc macro.

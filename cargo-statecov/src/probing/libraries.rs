@@ -1,7 +1,8 @@
 //! Finds the sources of a crate's dependencies, by the dep-info that rustc left beside each of them.
 
+use std::env::consts::DLL_EXTENSION;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use statecov_analysis::load::Library;
 
@@ -31,7 +32,7 @@ fn direct(invocation: &Invocation, name: &str) -> Vec<PathBuf> {
 }
 
 fn indirect(invocation: &Invocation, user: &Library, name: &str) -> Vec<PathBuf> {
-    let start = format!("lib{name}-");
+    let start = format!("{name}-");
     let mut files = Vec::new();
     for folder in invocation
         .values("-L")
@@ -41,8 +42,8 @@ fn indirect(invocation: &Invocation, user: &Library, name: &str) -> Vec<PathBuf>
             let file = entry.path();
             let is_library = file
                 .extension()
-                .is_some_and(|it| it == "rmeta" || it == "so");
-            if is_library && entry.file_name().to_string_lossy().starts_with(&start) {
+                .is_some_and(|it| it == "rmeta" || it == DLL_EXTENSION);
+            if is_library && stem(&file).is_some_and(|it| it.starts_with(&start)) {
                 files.push(file);
             }
         }
@@ -54,16 +55,25 @@ fn indirect(invocation: &Invocation, user: &Library, name: &str) -> Vec<PathBuf>
     let metadata = fs::read(user.file.with_extension("rmeta")).or_else(|_| fs::read(&user.file));
     let metadata = metadata.unwrap_or_default();
     files.retain(|file| {
-        let stem = file.file_stem().unwrap_or_default().as_encoded_bytes();
-        let hash = &stem[start.len() - 1..];
+        let hash = &stem(file).unwrap_or_default().as_bytes()[start.len() - 1..];
         file.with_extension("") != user.file.with_extension("")
             && metadata.windows(hash.len()).any(|it| it == hash)
     });
     files
 }
 
+/// A library's name with its hash.
+fn stem(file: &Path) -> Option<&str> {
+    let prefix = if file.extension()? == "dll" {
+        ""
+    } else {
+        "lib"
+    };
+    file.file_stem()?.to_str()?.strip_prefix(prefix)
+}
+
 fn library(file: PathBuf) -> Option<Library> {
-    let stem = file.file_stem()?.to_str()?.strip_prefix("lib")?;
+    let stem = stem(&file)?;
     let mut sources = dep_info::inputs(&file.with_file_name(format!("{stem}.d"))).ok()?;
     sources.retain(|it| it.extension().is_some_and(|it| it == "rs"));
     Some(Library {

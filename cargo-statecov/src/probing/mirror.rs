@@ -1,71 +1,147 @@
-//! A copy of the file tree in which probed files are real and all else is a link to the original.
+//! A partial copy of the file tree, in which a crate's files have their probes.
 //!
-//! rustc runs inside it with the same relative paths, so `file!()` and relative includes do not change.
-//!
-//! Nothing can be written through a link to the user's sources: the mirror starts empty, every file is
-//! created as a new one, and the links are made last.
+//! rustc runs in its usual folder and is given the copy of the root file. It is told to spell each path as that of
+//! the original, so `file!()`, panics and debug info do not change. The mirror has no links of any kind.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::os::unix::fs::symlink;
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::io;
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
 use path_clean::clean;
+use walkdir::{DirEntry, WalkDir};
 
-/// Where the mirror has the file system's root.
-pub struct Mirror(pub PathBuf);
+/// An empty folder. A way through it marks a path that the original build spells as a relative one.
+const DETOUR: &str = "relative";
+/// A larger file is copied only if the crate is known to read it.
+const LARGEST_GUESS: u64 = 1 << 20;
+
+/// The mirror of one crate.
+pub struct Mirror {
+    folder: PathBuf,
+    /// The starts of paths in the mirror, each with what the original build has in its place. The most general is first.
+    spellings: Vec<(String, String)>,
+}
+
+/// What a mirror holds. All paths are absolute.
+pub struct Contents<'a> {
+    /// The probed files.
+    pub probed: &'a BTreeMap<PathBuf, &'a str>,
+    /// Other files that rustc may open, by the paths that it uses, with any `..` in them.
+    pub routes: &'a [PathBuf],
+}
+
+/// `C:\` or `/`, and the rest as it is spelled.
+fn split_root(path: &Path) -> (PathBuf, &Path) {
+    let is_root = |it: &Component| matches!(it, Component::Prefix(_) | Component::RootDir);
+    let root: PathBuf = path.components().take_while(is_root).collect();
+    let rest = path.strip_prefix(&root).unwrap_or(path);
+    (root, rest)
+}
+
+/// An absolute path as it is spelled under a folder. A drive becomes a folder there.
+fn under(folder: &Path, path: &Path) -> PathBuf {
+    let (root, rest) = split_root(path);
+    let drive = root
+        .to_string_lossy()
+        .replace(|c: char| !c.is_alphanumeric(), "");
+    folder.join(format!("root{drive}")).join(rest)
+}
+
+fn as_start(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    format!("{}{MAIN_SEPARATOR}", text.trim_end_matches(MAIN_SEPARATOR))
+}
 
 impl Mirror {
-    /// The place in the mirror of an absolute path.
-    pub fn of(&self, original: &Path) -> PathBuf {
-        self.0.join(
-            clean(original)
-                .iter()
-                .filter(|part| *part != "/" && *part != "..")
-                .collect::<PathBuf>(),
-        )
+    /// `places` are the other folders in which the crate may have source, which may be on other drives.
+    pub fn new(folder: PathBuf, working_folder: &Path, places: &[&Path]) -> Self {
+        let places = places.iter().copied().chain([working_folder]);
+        let roots: BTreeSet<PathBuf> = places.map(|it| split_root(it).0).collect();
+        let mut spellings: Vec<_> = roots
+            .iter()
+            .map(|root| (as_start(&under(&folder, root)), as_start(root)))
+            .collect();
+        let detour = under(&folder.join(DETOUR).join(".."), working_folder);
+        spellings.push((as_start(&detour), String::new()));
+        Self { folder, spellings }
     }
 
-    /// Makes the mirror anew. `routes` are the paths by which rustc opens the files, with any `..` in them.
-    /// Only folders inside `linked` get links, as those above it may be large and are seldom needed.
-    pub fn make(
-        &self,
-        files: &BTreeMap<PathBuf, &str>,
-        routes: &[PathBuf],
-        linked: &Path,
-    ) -> io::Result<()> {
-        if self.0.exists() {
-            fs::remove_dir_all(&self.0)?;
+    /// The path by which rustc reads the copy of what the original build calls `original`.
+    pub fn of(&self, original: &Path) -> PathBuf {
+        match self.spellings.last() {
+            Some((detour, _)) if original.is_relative() => Path::new(detour).join(original),
+            _ => under(&self.folder, original),
         }
-        let folders: BTreeSet<PathBuf> = routes
-            .iter()
-            .chain(files.keys())
-            .flat_map(|route| route.ancestors().skip(1))
-            .map(clean)
-            .collect();
-        for folder in &folders {
-            fs::create_dir_all(self.of(folder))?;
+    }
+
+    /// What the original build calls a file of the mirror. None for any other.
+    pub fn original(&self, path: &Path) -> Option<PathBuf> {
+        let mut spellings = self.spellings.iter().rev();
+        spellings
+            .find_map(|(ours, theirs)| Some(Path::new(theirs).join(path.strip_prefix(ours).ok()?)))
+    }
+
+    /// See the field.
+    pub fn spellings(&self) -> &[(String, String)] {
+        &self.spellings
+    }
+
+    /// rustc's flags for those spellings, and for the user's own `FROM=TO` on top of them. The last that fits counts.
+    pub fn remappings<'a>(&self, users: impl Iterator<Item = &'a str>) -> Vec<String> {
+        let mut all = self.spellings.clone();
+        for (from, to) in users.filter_map(|it| it.rsplit_once('=')) {
+            all.push((as_start(&self.of(Path::new(from))), to.to_owned()));
         }
-        for (path, text) in files {
-            File::create_new(self.of(path))?.write_all(text.as_bytes())?;
+        let flag = |(from, to)| format!("--remap-path-prefix={from}={to}");
+        all.into_iter().map(flag).collect()
+    }
+
+    /// Makes the mirror anew. It also gets the neighbours of probed files, which a macro may look for.
+    pub fn make(&self, working_folder: &Path, contents: &Contents) -> io::Result<()> {
+        if self.folder.exists() {
+            fs::remove_dir_all(&self.folder)?;
         }
-        let is_linked =
-            |folder: &&PathBuf| folder.starts_with(linked) || !linked.starts_with(folder);
-        // A folder that cannot be listed has nothing that the crate could have named by guessing.
-        for entry in folders
-            .iter()
-            .filter(is_linked)
-            .filter_map(|folder| fs::read_dir(folder).ok())
-            .flatten()
-        {
-            let path = entry?.path();
-            if !folders.contains(&path) && !files.contains_key(&path) {
-                symlink(&path, self.of(&path))?;
+        fs::create_dir_all(self.folder.join(DETOUR))?;
+        let Contents { probed, routes } = contents;
+        let paths = routes.iter().chain(probed.keys());
+        let passed = paths
+            .flat_map(|it| it.ancestors().skip(1))
+            .chain([working_folder]);
+        for folder in BTreeSet::from_iter(passed.map(clean)) {
+            fs::create_dir_all(self.of(&folder))?;
+        }
+        for (path, text) in *probed {
+            fs::write(self.of(path), text)?;
+        }
+        let homes = BTreeSet::from_iter(probed.keys().filter_map(|it| it.parent()));
+        let neighbours = homes.into_iter().flat_map(|home| small_files(home, 1));
+        for original in routes.iter().cloned().chain(neighbours) {
+            let copy = self.of(&clean(&original));
+            if !copy.exists() {
+                // What cannot be read here cannot be read by the original build either.
+                if let Ok(bytes) = fs::read(&original) {
+                    fs::write(copy, bytes)?;
+                }
             }
         }
         Ok(())
     }
+}
+
+/// The files down to a depth that a macro may read without telling rustc.
+pub fn small_files(folder: &Path, depth: usize) -> impl Iterator<Item = PathBuf> {
+    // Cargo marks its target folders so.
+    let is_source =
+        |it: &DirEntry| it.file_name() != ".git" && !it.path().join("CACHEDIR.TAG").exists();
+    let is_small =
+        |it: &PathBuf| fs::metadata(it).is_ok_and(|it| it.is_file() && it.len() <= LARGEST_GUESS);
+    let entries = WalkDir::new(folder)
+        .min_depth(1)
+        .max_depth(depth)
+        .into_iter();
+    let entries = entries.filter_entry(move |it| !it.file_type().is_dir() || is_source(it));
+    entries.flatten().map(DirEntry::into_path).filter(is_small)
 }
 
 #[cfg(test)]
@@ -73,31 +149,30 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_file_in_a_folder_that_was_a_link_never_reaches_the_original() {
+    fn a_path_comes_back_as_the_original_build_spells_it() {
         let folder = tempfile::tempdir().unwrap();
-        let (root, mirror) = (
-            folder.path().join("crate"),
-            Mirror(folder.path().join("mirror")),
-        );
-        let (lib, inner) = (root.join("lib.rs"), root.join("deep/inner.rs"));
-        fs::create_dir_all(root.join("deep")).unwrap();
-        [&lib, &inner]
-            .iter()
-            .for_each(|path| fs::write(path, "original").unwrap());
+        let root = folder.path().join("crate");
+        let mirror = Mirror::new(folder.path().join("mirror"), &root, &[]);
+        let (lib, data) = (root.join("src/lib.rs"), root.join("src/../data/table"));
+        for file in [&lib, &data] {
+            fs::create_dir_all(file.parent().unwrap()).unwrap();
+            fs::write(file, "original").unwrap();
+        }
+        let contents = Contents {
+            probed: &[(lib.clone(), "probed")].into(),
+            routes: std::slice::from_ref(&data),
+        };
+        mirror.make(&root, &contents).unwrap();
 
-        mirror
-            .make(&[(lib.clone(), "probed")].into(), &[], &root)
-            .unwrap();
-        assert!(mirror.of(&root.join("deep")).is_symlink());
-        mirror
-            .make(&[(inner.clone(), "probed")].into(), &[], &root)
-            .unwrap();
-
-        let read = |path: PathBuf| fs::read_to_string(path).unwrap();
-        assert_eq!(
-            [read(mirror.of(&inner)), read(mirror.of(&lib))],
-            ["probed", "original"]
-        );
-        assert_eq!([read(inner), read(lib)], ["original"; 2]);
+        for (path, text) in [
+            (&*lib, "probed"),
+            ("src/lib.rs".as_ref(), "probed"),
+            (&data, "original"),
+        ] {
+            assert_eq!(fs::read_to_string(mirror.of(path)).unwrap(), text);
+            assert_eq!(mirror.original(&mirror.of(path)).unwrap(), path);
+        }
+        assert_eq!(mirror.original(&lib), None);
+        assert_eq!(fs::read_to_string(lib).unwrap(), "original");
     }
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use statecov_analysis::declaration::{Declared, Method};
+use statecov_analysis::load::slashed;
 use statecov_instrument::edit::Purpose;
 use statecov_instrument::krate::{Fault, FilePlan, Planned};
 use statecov_instrument::machine::Announcement;
@@ -213,9 +214,7 @@ fn announce(
     let (path, line) = at
         .rsplit_once(':')
         .map_or((&**at, 1), |(path, line)| (path, line.parse().unwrap_or(1)));
-    let path = path_clean::clean(Path::new(path))
-        .to_string_lossy()
-        .into_owned();
+    let path = slashed(&path_clean::clean(path));
     let method = Some(Method {
         name: method.clone(),
         line,

@@ -11,11 +11,11 @@ use statecov_runtime::SOURCES;
 /// For a workspace without machines, whose probes then have less to do.
 pub const STATELESS: &str = "--cfg=statecov_stateless";
 
-const GATE_FLAGS: [&str; 4] = [
+const GATE: &str = "__statecov_gate";
+const GATE_FLAGS: [&str; 3] = [
     "-Cpasses=sancov-module",
     "-Cllvm-args=-sanitizer-coverage-level=1",
     "-Cllvm-args=-sanitizer-coverage-trace-loads",
-    "-Cllvm-args=-sanitizer-coverage-drop-ctors",
 ];
 
 /// A short name for a value.
@@ -66,11 +66,13 @@ impl<'a> Recipe<'a> {
     /// The command that makes `libNAME-ID.rlib` in a folder.
     pub fn library(&self, folder: &Path, name: &str, id: &str) -> Command {
         let mut command = Command::new(self.rustc);
-        command.current_dir(folder).args(self.flags).args([
-            "--crate-name",
-            name,
-            "--crate-type=rlib",
-        ]);
+        // The gate would take the sanitizer's own reads for messages.
+        let is_harmful = |flag: &&&str| name == GATE && flag.starts_with("-Zsanitizer=address");
+        let flags = self.flags.iter().filter(|it| !is_harmful(it));
+        command
+            .current_dir(folder)
+            .args(flags)
+            .args(["--crate-name", name, "--crate-type=rlib"]);
         command.args([
             "--cap-lints=allow",
             "--cfg=statecov_injected",
@@ -101,7 +103,7 @@ impl<'a> Recipe<'a> {
             ]);
             command
         };
-        succeed(optimised("__statecov_gate", "gate.rs").args(GATE_FLAGS))?;
+        succeed(optimised(GATE, "gate.rs").args(GATE_FLAGS))?;
         succeed(
             optimised("__statecov_runtime", "lib.rs")
                 .arg(format!("--extern=__statecov_gate={gate}")),

@@ -36,19 +36,37 @@ fn facade(data_folder: &Path) -> String {
     )
 }
 
-/// Puts the runtime in a crate's output folder, where whatever links the crate will look for it.
+/// The unstable options on which all the crates of a program must agree, by how their names start.
+const SHARED_OPTIONS: [&str; 9] = [
+    "branch-protection",
+    "cf-protection",
+    "fixed-x18",
+    "indirect-branch-cs-prefix",
+    "reg-struct-return",
+    "regparm",
+    "retpoline",
+    "sanitizer",
+    "unstable-options",
+];
+
+/// Puts the runtime in a crate's output folder, where whatever links the crate will look for it. Gives its files.
 pub fn provide(
     settings: &Settings,
     invocation: &Invocation,
     out_folder: &Path,
-) -> io::Result<PathBuf> {
-    let mut flags = Vec::new();
-    // These must agree among all the crates of a program.
-    for flag in ["--target", "--sysroot", "-Z"] {
-        for value in invocation.values(flag) {
-            flags.extend([flag, value]);
-        }
+) -> io::Result<Vec<PathBuf>> {
+    let mut shared = Vec::new();
+    for flag in ["--target", "--sysroot"] {
+        shared.extend(invocation.values(flag).map(|it| format!("{flag}={it}")));
     }
+    let is_shared = |option: &&str| SHARED_OPTIONS.iter().any(|it| option.starts_with(it));
+    shared.extend(
+        invocation
+            .values("-Z")
+            .filter(is_shared)
+            .map(|it| format!("-Z{it}")),
+    );
+    let mut flags: Vec<&str> = shared.iter().map(String::as_str).collect();
     if !settings.stateful {
         flags.push(STATELESS);
     }
@@ -59,9 +77,9 @@ pub fn provide(
         flags.push("--cfg=statecov_flame");
     }
     let recipe = Recipe::new(&invocation.rustc, &flags)?;
-    let id = digest(&(&recipe.id, &settings.data_folder));
+    let id = digest(&(&recipe.id, &settings.data_folder, settings.has_dylib));
     let folder = settings.folder().join(format!("runtime-{id}"));
-    let ([gate, runtime], whole) = (recipe.libraries(), format!("lib__statecov-{id}.rlib"));
+    let [gate, runtime] = recipe.libraries();
 
     make_once(&folder, || {
         let prebuilt: Vec<_> = PREBUILT
@@ -76,18 +94,44 @@ pub fn provide(
         }
         fs::write(folder.join("facade.rs"), facade(&settings.data_folder))?;
         let runtime = format!("--extern=__statecov_runtime={runtime}");
-        succeed(recipe.library(&folder, "__statecov", &id).args([
-            "--edition=2021",
-            "facade.rs",
-            &runtime,
-        ]))
-        .map(drop)
+        let mut command = recipe.library(&folder, "__statecov", &id);
+        command.args(["--edition=2021", "facade.rs", &runtime]);
+        // Two shared libraries cannot each hold a crate, so they need it as a third.
+        if settings.has_dylib {
+            command.args(["--crate-type=dylib", "-Cprefer-dynamic"]);
+            command.args(
+                invocation
+                    .codegen("linker")
+                    .map(|it| format!("-Clinker={it}")),
+            );
+        }
+        succeed(&mut command).map(drop)
     })?;
-    for library in [&gate, &runtime, &whole] {
-        match fs::hard_link(folder.join(library), out_folder.join(library)) {
-            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
-            _ => {}
+    let mut whole = Vec::new();
+    for entry in fs::read_dir(&folder)? {
+        let name = entry?.file_name().to_string_lossy().into_owned();
+        let (is_whole, copy) = (name.contains(&id), out_folder.join(&name));
+        if is_whole || name == gate || name == runtime {
+            place(&folder.join(&name), &copy)?;
+        }
+        let is_library = |it: &str| name.ends_with(it);
+        if is_whole
+            && [".rlib", ".so", ".dylib", ".dll"]
+                .into_iter()
+                .any(is_library)
+        {
+            whole.push(copy);
         }
     }
-    Ok(out_folder.join(whole))
+    Ok(whole)
+}
+
+/// Other wrappers may be doing the same, and their compilers must never see half a file.
+fn place(file: &Path, copy: &Path) -> io::Result<()> {
+    if fs::hard_link(file, copy).is_ok() || copy.exists() {
+        return Ok(());
+    }
+    let draft = copy.with_added_extension(std::process::id().to_string());
+    fs::copy(file, &draft)?;
+    fs::rename(draft, copy)
 }

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
-
 use std::path::{Path, PathBuf};
-use std::{env, io};
+use std::sync::LazyLock;
+use std::time::SystemTime;
+use std::{env, fs, io};
 
 use serde::{Deserialize, Serialize};
 use statecov_analysis::declaration::Declaration;
@@ -13,14 +14,19 @@ use statecov_instrument::machine::Values;
 
 use super::recipe::digest;
 
-/// The [`Settings`] as JSON. A file would not outlive a `clean` that follows `show-env`.
+/// The [`Settings`] as JSON, or `@` and a file that has them.
 pub const SETTINGS_VARIABLE: &str = "STATECOV_SETTINGS";
 /// Their digest. Each probed crate's dep-info names it, so cargo rebuilds when it changes.
 pub const BUILD_VARIABLE: &str = "STATECOV_BUILD";
+/// Differs from one command to the next, for crates that are to be built again by the next.
+pub const COMMAND_VARIABLE: &str = "STATECOV_COMMAND";
 /// The folder in which a probed program records. If it is empty, the program records nothing.
 pub const DATA_VARIABLE: &str = "STATECOV_DATA";
 /// The folder in which build scripts record. Without it, they do not.
 pub const SCRIPT_VARIABLE: &str = "STATECOV_SCRIPT_DATA";
+
+/// Windows takes no longer variable than 32,767 characters, and its shell no longer line than 8,191.
+const LONGEST_VALUE: usize = 6_000;
 
 /// How to probe a workspace. All paths are absolute.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -39,6 +45,15 @@ pub struct Settings {
     /// Those of the proc-macro members, and of the members that they depend on.
     #[serde(default)]
     pub macro_members: Vec<PathBuf>,
+    /// The root files of their examples, by the crates' names.
+    #[serde(default)]
+    pub examples: BTreeSet<(String, PathBuf)>,
+    /// Whether a member is a Rust `dylib`.
+    #[serde(default)]
+    pub has_dylib: bool,
+    /// Whether members are built without `cfg(coverage)`.
+    #[serde(default)]
+    pub no_cfg_coverage: bool,
     /// Each `[[machine]]` that has a `type` or a `function`.
     pub machines: Vec<Configured>,
     /// What the machines' steps must note, by the machine's name.
@@ -81,14 +96,37 @@ pub struct Configured {
 impl Settings {
     /// The settings that `show-env` gave this shell, if it did.
     pub fn in_environment() -> Option<Self> {
-        serde_json::from_str(&env::var(SETTINGS_VARIABLE).ok()?).ok()
+        Self::read(&env::var(SETTINGS_VARIABLE).ok()?).ok()
+    }
+
+    /// Reads the value of their variable.
+    pub(super) fn read(value: &str) -> io::Result<Self> {
+        Ok(match value.strip_prefix('@') {
+            Some(file) => serde_json::from_slice(&fs::read(file)?)?,
+            None => serde_json::from_str(value)?,
+        })
+    }
+
+    /// That value. A file is the second choice, and lies where it outlives a `clean` that follows `show-env`.
+    fn value(&self, target_folder: &Path) -> io::Result<String> {
+        let text = serde_json::to_string(self)?;
+        if text.len() <= LONGEST_VALUE {
+            return Ok(text);
+        }
+        let file = target_folder.join(format!(".statecov-settings-{}", digest(&text)));
+        if !fs::read(&file).is_ok_and(|it| it == text.as_bytes()) {
+            fs::write(&file, text)?;
+        }
+        Ok(format!("@{}", file.display()))
     }
 
     /// The variables under which cargo builds with probes.
-    pub fn environment(&self) -> io::Result<Vec<(&'static str, OsString)>> {
+    pub fn environment(&self, target_folder: &Path) -> io::Result<Vec<(&'static str, OsString)>> {
+        static STARTED: LazyLock<SystemTime> = LazyLock::new(SystemTime::now);
         let program = env::current_exe()?;
         let mut variables = vec![
-            (SETTINGS_VARIABLE, serde_json::to_string(self)?.into()),
+            (SETTINGS_VARIABLE, self.value(target_folder)?.into()),
+            (COMMAND_VARIABLE, digest(&*STARTED).into()),
             (BUILD_VARIABLE, self.digest(&program)?.into()),
             (DATA_VARIABLE, self.data_folder.clone().into()),
             ("RUSTC_WORKSPACE_WRAPPER", program.clone().into()),
@@ -99,14 +137,6 @@ impl Settings {
         // To the cargo that trybuild starts, a proc macro is no member, and only this wrapper sees it.
         if self.blocks.any() || self.outer_wrapper.is_some() || !self.macro_members.is_empty() {
             variables.push(("RUSTC_WRAPPER", program.into()));
-        }
-        // Probes make frames larger, so a test that just fits the usual 2 MiB would overflow. But where
-        // addresses are rationed, larger stacks would leave room for fewer threads.
-        let is_rationed = rustix::process::getrlimit(rustix::process::Resource::As)
-            .current
-            .is_some();
-        if env::var_os("RUST_MIN_STACK").is_none() && !is_rationed {
-            variables.push(("RUST_MIN_STACK", (16 << 20).to_string().into()));
         }
         Ok(variables)
     }
@@ -124,13 +154,15 @@ impl Settings {
     /// Changes whenever probed crates must be built again, which a new statecov also calls for.
     pub(super) fn digest(&self, program: &Path) -> io::Result<String> {
         let mut settings = self.clone();
+        // Cargo builds a new example anyway.
+        settings.examples.clear();
         // An entry that only moves within its file changes no probe.
         for machine in &mut settings.machines {
             machine.place.clear();
         }
         Ok(digest(&(
             serde_json::to_string(&settings)?,
-            std::fs::metadata(program)?.modified()?,
+            fs::metadata(program)?.modified()?,
         )))
     }
 }

@@ -1,8 +1,8 @@
 //! Where the wrapper leaves each unit for the command, and how the command finds the current ones.
 
-use std::collections::{BTreeSet, HashMap};
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::hash::Hash;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
@@ -103,7 +103,16 @@ impl UnitFolder {
         concessions: &Concessions,
     ) -> io::Result<()> {
         write(&self.path(UNIT), unit)?;
-        write(&self.path(CONCESSIONS), concessions)?;
+        let mut none = Concessions::default();
+        none.build = build();
+        write(
+            &self.path(CONCESSIONS),
+            if concessions.is_doubtful {
+                &none
+            } else {
+                concessions
+            },
+        )?;
         write(&self.path(IDENTITY), identity)
     }
 
@@ -195,9 +204,42 @@ pub fn declaration_errors(settings: &Settings) -> BTreeSet<String> {
     errors
 }
 
-/// Cargo links an output to its final name, so it is known by its place on disk rather than its path.
-fn place_on_disk(path: &Path) -> Option<(u64, u64)> {
-    fs::metadata(path).ok().map(|file| (file.dev(), file.ino()))
+/// Cargo links or copies an output to its final name.
+fn is_copy(output: &Path, file: &Path) -> bool {
+    let length = |path| fs::metadata(path).ok().map(|it| it.len());
+    let bytes = |path| fs::read(path).ok();
+    length(output).is_some() && length(output) == length(file) && bytes(output) == bytes(file)
+}
+
+/// The unit that made an artifact. Of several that could have, it is the latest.
+fn maker<'a>(artifact: &Artifact, stored: &'a [(UnitFolder, Identity)]) -> Option<&'a UnitFolder> {
+    let root = path_clean::clean(&artifact.target.src_path);
+    let has = |unit: &Identity, is_same: fn(&Path, &Path) -> bool| {
+        let is_output = |file: &Path| unit.outputs.iter().any(|it| is_same(it, file));
+        artifact.filenames.iter().any(|it| is_output(it.as_ref()))
+    };
+    let mut makers: Vec<_> = stored
+        .iter()
+        .filter(|(_, it)| has(it, |a, b| a == b))
+        .collect();
+    if makers.is_empty() {
+        makers.extend(
+            stored
+                .iter()
+                .filter(|(_, it)| it.root == root && it.is_test == artifact.profile.test),
+        );
+    }
+    makers.sort_by_cached_key(|(folder, _)| {
+        Reverse(
+            fs::metadata(folder.path(IDENTITY))
+                .and_then(|it| it.modified())
+                .ok(),
+        )
+    });
+    let copied = makers
+        .iter()
+        .find(|(_, it)| makers.len() > 1 && has(it, is_copy));
+    copied.or(makers.first()).map(|(folder, _)| folder)
 }
 
 fn data_files(folder: &Path) -> Vec<PathBuf> {
@@ -274,12 +316,6 @@ fn units_behind<'a>(
     artifacts: &[Artifact],
     stored: &'a [(UnitFolder, Identity)],
 ) -> io::Result<BTreeSet<&'a UnitFolder>> {
-    let mut by_place = HashMap::new();
-    for (folder, identity) in stored {
-        for place in identity.outputs.iter().filter_map(|it| place_on_disk(it)) {
-            by_place.insert(place, folder);
-        }
-    }
     let mut wanted = BTreeSet::new();
     for artifact in artifacts {
         let is_script = artifact.target.is_custom_build();
@@ -289,21 +325,7 @@ fn units_behind<'a>(
         if !is_probed && !is_unreported {
             continue;
         }
-        let linked = artifact
-            .filenames
-            .iter()
-            .find_map(|path| by_place.get(&place_on_disk(path.as_ref())?).copied());
-        // Where cargo copied the output instead, the latest build of the same crate is taken for it.
-        let latest = || {
-            let root = path_clean::clean(&artifact.target.src_path);
-            let alike = stored
-                .iter()
-                .filter(|(_, it)| it.root == root && it.is_test == artifact.profile.test);
-            alike
-                .map(|(folder, _)| folder)
-                .max_by_key(|folder| fs::metadata(folder.path(IDENTITY)).ok()?.modified().ok())
-        };
-        let Some(folder) = linked.or_else(latest) else {
+        let Some(folder) = maker(artifact, stored) else {
             if is_unreported {
                 continue;
             }

@@ -27,7 +27,6 @@ pub struct TestModule {
 }
 
 /// Declares the test modules of the crate with this root, and says whether it has any.
-/// Only the mirror's real `files` are written, never a link.
 pub(super) fn declare(
     test_modules: &[TestModule],
     root: &Path,

@@ -30,7 +30,7 @@ fn wrap(
     mut program: OsString,
     mut arguments: Vec<OsString>,
 ) -> io::Result<ExitCode> {
-    let settings: Settings = serde_json::from_str(settings)?;
+    let settings = Settings::read(settings)?;
     log::to_file_in(&settings.build_folder);
     let _span = tracing::debug_span!("wrapper", name = env::var("CARGO_CRATE_NAME").ok()).entered();
     // Where this program is both of cargo's wrappers, it is asked to run itself for a member.

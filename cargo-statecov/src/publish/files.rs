@@ -49,6 +49,7 @@ pub(super) fn write(
             Format::Lcov => lcov(output.summary_only),
             Format::Json if output.summary_only => statecov_report::json(&document.summarized()),
             Format::Json => statecov_report::json(document),
+            Format::LlvmJson => statecov_report::llvm_json(coverage, root, output.summary_only),
             Format::Cobertura => {
                 statecov_report::cobertura(coverage, &workspace.root, now).to_string()
             }

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use statecov_coverage::document::Document;
-use statecov_coverage::gate::{Baseline, Gate, LostGoal, Target};
-use statecov_coverage::{Coverage, words};
+use statecov_coverage::gate::{Baseline, Gate, LostGoal, Target, Threshold};
+use statecov_coverage::{Coverage, Metric, words};
 
 use crate::console;
 use crate::error::{Error, OnFile, Result};
@@ -32,6 +32,14 @@ pub(super) fn check(
     baselines: &[Baseline],
 ) -> Result<Error> {
     let mut errors = vec![misses(&flags.thresholds.0, coverage)];
+    if let Some(least) = flags.fail_under_file_lines {
+        let gate = Gate {
+            target: Target::EachFile,
+            metric: Metric::Lines,
+            threshold: Threshold::Percent(least),
+        };
+        errors.push(misses(&[gate], coverage));
+    }
     // Those of the file speak of whole runs, not of one state's share.
     if !flags.no_config_gates && coverage.limit.is_none() {
         for config in &workspace.configs {

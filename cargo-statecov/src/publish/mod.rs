@@ -201,7 +201,7 @@ pub fn annotations(
     let prefix = checkout
         .and_then(|checkout| workspace.root.strip_prefix(checkout).ok())
         .unwrap_or(Path::new(""));
-    annotations
+    github::within_limits(annotations)
         .into_iter()
         .map(|annotation| annotation.command(prefix).to_string())
         .collect()

@@ -2,9 +2,9 @@
 
 pub mod saved;
 
+use std::ffi::OsStr;
 use std::fs::{self, File, TryLockError};
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use statecov_coverage::Run;
@@ -75,6 +75,13 @@ impl Store {
         &self.folder
     }
 
+    /// Cargo's folder, in which it lies.
+    pub fn target_folder(&self) -> &Path {
+        self.folder
+            .parent()
+            .expect("the folder is in the target folder")
+    }
+
     /// Where cargo builds with probes.
     pub fn build_folder(&self) -> PathBuf {
         self.folder.join("build")
@@ -97,23 +104,11 @@ impl Store {
     /// The data files that are not yet part of the last run, sorted.
     pub fn data_files(&self) -> Result<Vec<PathBuf>> {
         let folder = self.data_folder();
-        let entries = match fs::read_dir(&folder) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-            entries => entries.cannot("read", &folder)?,
-        };
-        let mut files = entries
-            .map(|entry| Ok(entry?.path()))
-            .collect::<io::Result<Vec<_>>>()
-            .cannot("read", &folder)?;
-        files.retain(|file| {
-            file.extension().is_none_or(|extension| {
-                !["new", KEPT_PROGRAM, clue::EXTENSION]
-                    .iter()
-                    .any(|other| extension == *other)
-            })
-        });
-        files.sort();
-        Ok(files)
+        if folder.exists() {
+            data_files_in(&folder)
+        } else {
+            Ok(Vec::new())
+        }
     }
 
     /// Leaves the data folder there and empty.
@@ -133,7 +128,11 @@ impl Store {
         let folder = self.data_folder();
         fs::create_dir_all(&folder).cannot("create", &folder)?;
         // A file system that has no such modes refuses, and then needs none.
-        let _ = fs::set_permissions(&folder, fs::Permissions::from_mode(0o1777));
+        #[cfg(unix)]
+        let _ = fs::set_permissions(
+            &folder,
+            std::os::unix::fs::PermissionsExt::from_mode(0o1777),
+        );
         Ok(())
     }
 
@@ -149,6 +148,33 @@ impl Store {
         self.clear_data()
     }
 
+    /// What [`Store::forget`] removes, and the settings that go with the data.
+    fn records(&self) -> [PathBuf; 6] {
+        let [pages, lcov, json] = [PAGES, LCOV, JSON].map(|name| self.folder.join(name));
+        [
+            self.run_file(),
+            self.data_folder(),
+            self.settings_file(),
+            pages,
+            lcov,
+            json,
+        ]
+    }
+
+    /// Forgets the last run, in a way that can be undone.
+    pub fn set_aside(&self) -> Result<Aside<'_>> {
+        let aside = Aside {
+            store: self,
+            folder: self.folder.join("aside"),
+        };
+        remove(&aside.folder)?;
+        fs::create_dir_all(&aside.folder).cannot("create", &aside.folder)?;
+        for (path, kept) in aside.places().filter(|(path, _)| path.exists()) {
+            fs::rename(&path, kept).cannot("move", path)?;
+        }
+        self.make_data_folder().map(|()| aside)
+    }
+
     /// Removes the last run, the data files, and the reports on them.
     pub fn forget(&self) -> Result<()> {
         let reports = [PAGES, LCOV, JSON].map(|name| self.folder.join(name));
@@ -158,6 +184,53 @@ impl Store {
             .try_for_each(|path| remove(path))?;
         self.clear_data()
     }
+}
+
+/// A last run that is removed when this is dropped.
+pub struct Aside<'s> {
+    store: &'s Store,
+    folder: PathBuf,
+}
+
+impl Aside<'_> {
+    fn places(&self) -> impl Iterator<Item = (PathBuf, PathBuf)> {
+        let kept = |path: &Path| self.folder.join(path.file_name().unwrap_or_default());
+        self.store
+            .records()
+            .into_iter()
+            .map(move |path| (path.clone(), kept(&path)))
+    }
+
+    /// Makes it the last run again.
+    pub fn restore(self) -> Result<()> {
+        for (path, kept) in self.places().filter(|(_, kept)| kept.exists()) {
+            remove(&path)?;
+            fs::rename(kept, &path).cannot("restore", path)?;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Aside<'_> {
+    fn drop(&mut self) {
+        // The next command removes what is left.
+        let _ = remove(&self.folder);
+    }
+}
+
+/// The data files in a folder, sorted.
+pub fn data_files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = fs::read_dir(folder).cannot("read", folder)?;
+    let files: io::Result<Vec<_>> = entries.map(|entry| Ok(entry?.path())).collect();
+    let mut files = files.cannot("read", folder)?;
+    let is_other = |extension: &OsStr| {
+        ["new", KEPT_PROGRAM, clue::EXTENSION]
+            .iter()
+            .any(|it| extension == *it)
+    };
+    files.retain(|file| !file.extension().is_some_and(is_other));
+    files.sort();
+    Ok(files)
 }
 
 /// Removes a file or a folder, if it is there. A link is removed, not followed.

@@ -27,10 +27,7 @@ pub struct Package {
 impl Layout {
     /// A path as reports show it.
     pub(super) fn shown(&self, path: &Path) -> String {
-        path.strip_prefix(&self.root)
-            .unwrap_or(path)
-            .to_string_lossy()
-            .into_owned()
+        statecov_analysis::load::slashed(path.strip_prefix(&self.root).unwrap_or(path))
     }
 
     /// The position of the package that has a file, if that one is wanted. Packages may lie in one another.

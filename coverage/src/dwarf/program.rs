@@ -2,10 +2,13 @@
 
 use std::borrow::Cow;
 use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use addr2line::Loader;
 use object::{Object, ObjectSegment, ReadCache};
+
+const ELF: [u8; 4] = *b"\x7fELF";
 
 /// Why a program cannot say where its addresses are.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -21,6 +24,9 @@ pub enum DwarfError {
     /// It has no line tables.
     #[error("{0} has no debug info; take out the linker argument or other step that strips it")]
     Stripped(String),
+    /// It is for a system whose stacks are not recorded.
+    #[error("stacks are recorded only on Linux")]
+    Foreign,
     /// The addresses are not its own.
     #[error(
         "the state was written in a shared library that {0} loaded, and only executables are resolved"
@@ -48,6 +54,12 @@ pub struct Program {
 
 impl Program {
     pub fn open(path: &str) -> Result<Self, DwarfError> {
+        let mut magic = [0; ELF.len()];
+        let read = File::open(path).and_then(|mut file| file.read_exact(&mut magic));
+        read.map_err(|error| unreadable(path, error))?;
+        if magic != ELF {
+            return Err(DwarfError::Foreign);
+        }
         let debug = Loader::new(path).map_err(|error| unreadable(path, error))?;
         if debug.get_section_range(b".debug_line").is_none() {
             return Err(DwarfError::Stripped(path.to_owned()));

@@ -9,13 +9,24 @@ use crate::requirements::Status;
 use crate::words::{self, missed_ranges};
 use crate::{Arrow, Coverage, FileCoverage, MachineCoverage, Metric, RunScope};
 
+/// The part of the source that a total is about.
+pub(super) enum Within<'a> {
+    All,
+    Package(&'a str),
+    File(String),
+}
+
 /// The uncovered goals of a metric in words, from the file that has most.
 pub(super) fn find(
     coverage: &Coverage,
     scope: RunScope,
-    package: Option<&str>,
+    within: &Within,
     metric: Metric,
 ) -> Vec<String> {
+    let package = match within {
+        Within::Package(package) => Some(*package),
+        _ => None,
+    };
     if metric == Metric::Requirements {
         let unmet = coverage
             .requirements
@@ -45,6 +56,7 @@ pub(super) fn find(
         .map(|id| (&coverage.files[id.index()], id));
     let files = files.filter(|(file, _)| package.is_none_or(|package| file.package == package));
     let mut files: Vec<_> = files
+        .filter(|(file, _)| !matches!(within, Within::File(path) if *path != file.path))
         .map(|(file, id)| (&file.path, coverage.file(id, scope)))
         .collect();
     files.sort_by_key(|(_, file)| Reverse(file.totals[metric].total - file.totals[metric].covered));

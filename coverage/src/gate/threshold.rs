@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::gaps;
+use super::gaps::{self, Within};
 use crate::words::{one_line, share, some_of};
 use crate::{Aspect, Coverage, Metric, RunScope, Total, Totals};
 
@@ -23,6 +23,8 @@ pub enum Threshold {
 pub enum Target {
     /// The whole report's.
     All,
+    /// That of each file which has such goals.
+    EachFile,
     /// A package's files and machines.
     Package(String),
     /// A machine's.
@@ -84,7 +86,7 @@ struct Gated<'a> {
     name: String,
     totals: Totals,
     scope: RunScope,
-    package: Option<&'a str>,
+    within: Within<'a>,
 }
 
 impl Target {
@@ -111,12 +113,25 @@ impl Gate {
 
     fn all_gated<'a>(&'a self, coverage: &Coverage) -> Result<Vec<Gated<'a>>, (String, String)> {
         let name = match &self.target {
-            Target::All => {
+            Target::EachFile if coverage.totals[self.metric].total > 0 => {
+                let files = coverage
+                    .files
+                    .iter()
+                    .filter(|it| it.totals[self.metric].total > 0);
+                let gated = files.map(|file| Gated {
+                    name: format!(" of {}", file.path),
+                    totals: file.totals,
+                    scope: RunScope::All,
+                    within: Within::File(file.path.clone()),
+                });
+                return Ok(gated.collect());
+            }
+            Target::All | Target::EachFile => {
                 return Ok(vec![Gated {
                     name: String::new(),
                     totals: coverage.totals,
                     scope: RunScope::All,
-                    package: None,
+                    within: Within::All,
                 }]);
             }
             Target::Package(package) => return Ok(vec![package_gated(coverage, package)]),
@@ -138,7 +153,7 @@ impl Gate {
             name,
             totals,
             scope,
-            package: None,
+            within: Within::All,
         };
         let state_gated = |state: usize| {
             let found = &machine.states[state];
@@ -228,7 +243,7 @@ impl Gate {
             RunScope::Machine { machine } if metric == Metric::Aspects => {
                 coverage.machines[machine].aspect_gaps(|aspect| self.target.picks(aspect))
             }
-            scope => gaps::find(coverage, scope, gated.package, metric),
+            scope => gaps::find(coverage, scope, &gated.within, metric),
         };
         let help = if gaps.is_empty() {
             "the HTML report shows what is uncovered".to_owned()
@@ -279,7 +294,7 @@ fn package_gated<'a>(coverage: &Coverage, package: &'a str) -> Gated<'a> {
         name: format!(" of package `{package}`"),
         totals,
         scope: RunScope::All,
-        package: Some(package),
+        within: Within::Package(package),
     }
 }
 

@@ -23,7 +23,7 @@ impl Location {
             .and_then(|(path, line)| Some((path, line.parse().ok()?)));
         let (path, line) = split.unwrap_or((place, 0));
         Self {
-            path: path.to_owned(),
+            path: statecov_analysis::load::slashed(path.as_ref()),
             line,
         }
     }

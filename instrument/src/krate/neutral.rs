@@ -1,6 +1,6 @@
 //! The edits that count nothing, but keep a probed crate building and behaving as it did.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use proc_macro2::{Delimiter, Span};
 use statecov_analysis::cfg::{self, is_test_function};
@@ -84,24 +84,16 @@ fn read_originals(krate: &Crate, source: &Source, base: &Path, plan: &mut Plan) 
     });
 }
 
-/// An absolute path would lead past the mirror. What spells it stays, so cargo still watches its variables.
-fn read_probed_copies(source: &Source, mirror: &Path, plan: &mut Plan) {
-    let mirror = mirror.to_string_lossy();
+/// An absolute path would lead past the mirror.
+fn read_probed_copies(source: &Source, mirror: &dyn Fn(&Path) -> PathBuf, plan: &mut Plan) {
     for (at, path) in &source.references {
-        let Some(path) = path else { continue };
-        let group = plan.group(Purpose::Foundation, at.line as usize);
-        match path {
-            AbsolutePath::Included(bytes) => {
-                let before = format!("concat!({mirror:?},");
-                plan.wrap(group, Layer::Expression, bytes.clone(), before, ")");
-            }
-            AbsolutePath::Module(bytes, path) => {
-                plan.replace(
-                    group,
-                    bytes.clone(),
-                    format!("{:?}", format!("{mirror}{path}")),
-                );
-            }
+        if let Some(AbsolutePath { bytes, path }) = path {
+            let group = plan.group(Purpose::Foundation, at.line as usize);
+            plan.replace(
+                group,
+                bytes.clone(),
+                format!("{:?}", mirror(path).to_string_lossy()),
+            );
         }
     }
 }

@@ -61,6 +61,7 @@ pub fn plan(krate: &Crate, request: &Request) -> Planned {
                 ),
             });
         }
+        planned.data_files.extend(source.data_files());
         if source.file().is_none() && planned.leads.is_empty() {
             continue;
         }

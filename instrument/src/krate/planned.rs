@@ -66,6 +66,8 @@ pub struct Planned {
     pub files: Vec<FilePlan>,
     /// Every path by which rustc may open one of them, and those that were left as they are.
     pub routes: BTreeSet<PathBuf>,
+    /// The files that they are seen to include as data.
+    pub data_files: BTreeSet<PathBuf>,
     /// The machines, each with the region of each of its methods.
     pub machines: Vec<(Declared, Vec<Region>)>,
     /// Files that could not be parsed, and methods that only a macro spells out.

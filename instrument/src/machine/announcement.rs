@@ -49,19 +49,21 @@ impl Announcement {
             depth,
             self.owner.clone(),
             self.method.clone(),
-            self.at.clone(),
         ];
         let digits: String = message
             .join(FIELD)
             .bytes()
             .map(|byte| format!("{byte:02x}"))
             .collect();
-        format!("let _ = {RUNTIME}::kept!(\"{PREFIX}{digits}\");")
+        let at = &self.at;
+        format!("let _ = {RUNTIME}::kept!({RUNTIME}::concat!(\"{PREFIX}{digits}@\", {at:?}));")
     }
 
     /// Reads a variable's name, if it is an announcement.
     pub fn read(variable: &str) -> Option<Self> {
-        let digits = variable.strip_prefix(PREFIX)?;
+        let (digits, at) = variable.strip_prefix(PREFIX)?.split_once('@')?;
+        // The dep-info doubles each backslash of a Windows path.
+        let at = at.replace("\\\\", "/");
         let bytes = (0..digits.len())
             .step_by(2)
             .map(|at| u8::from_str_radix(digits.get(at..at + 2)?, 16).ok());
@@ -77,7 +79,6 @@ impl Announcement {
             depth,
             owner,
             method,
-            at,
         ] = fields.try_into().ok()?;
         let items = |text: &str| {
             text.split(ITEM)
@@ -88,11 +89,8 @@ impl Announcement {
         let [name, event, spec] =
             [name, event, spec].map(|text| Some(text).filter(|text| !text.is_empty()));
         let names = items(&names)
-            .as_chunks()
-            .0
-            .iter()
-            .cloned()
-            .map(<(String, String)>::from)
+            .chunks_exact(2)
+            .map(|pair| (pair[0].clone(), pair[1].clone()))
             .collect();
         let declaration = Declaration {
             name,

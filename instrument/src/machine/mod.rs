@@ -8,6 +8,7 @@ mod holding;
 mod module;
 mod noting;
 pub(crate) mod path;
+mod places;
 mod probes;
 mod record;
 mod returned;
@@ -20,6 +21,7 @@ pub(crate) mod waits;
 pub use announcement::Announcement;
 #[cfg(feature = "rewrite")]
 pub(crate) use module::InModule;
+pub use places::Places;
 pub use probes::{ACTIVE_VARIABLE, check};
 #[cfg(feature = "rewrite")]
 pub(crate) use probes::{Probes, Surroundings};

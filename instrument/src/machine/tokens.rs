@@ -144,13 +144,15 @@ impl Builder {
     fn insert_flat(&mut self, text: &str) -> Result<()> {
         for mut token in text.parse::<TokenStream>()? {
             let is_path_part = matches!(self.tokens.last(), Some(TokenTree::Punct(it)) if it.as_char() == ':' || it.as_char() == '\'');
-            if let (TokenTree::Ident(word), false) = (&mut token, is_path_part)
-                && let Some(span) = self
+            if let (TokenTree::Ident(word), false) = (&mut token, is_path_part) {
+                let name = word.to_string();
+                if let Some(span) = self
                     .names
-                    .get(&word.to_string())
-                    .filter(|_| !word.to_string().starts_with("__statecov"))
-            {
-                word.set_span(*span);
+                    .get(&name)
+                    .filter(|_| !name.starts_with("__statecov"))
+                {
+                    word.set_span(*span);
+                }
             }
             self.tokens.push(token);
         }

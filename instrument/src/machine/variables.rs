@@ -128,13 +128,12 @@ impl Variables<'_> {
 
     /// Reads the event, if one of these new variables has it.
     fn read_event(&mut self, names: &[String], spot: Spot, at: Span) {
-        if self
+        let is_event = self
             .machine
             .event
             .as_ref()
-            .is_some_and(|it| names.contains(&it.place.root))
-            && let Some((group, call)) = self.event_call(at)
-        {
+            .is_some_and(|it| names.contains(&it.place.root));
+        if let Some((group, call)) = is_event.then(|| self.event_call(at)).flatten() {
             spot.insert(self.plan, group, &call);
         }
     }

@@ -1,15 +1,18 @@
 //! A review as notes on a pull request's lines.
 
+use std::cmp::Reverse;
+
 use statecov_coverage::Location;
 use statecov_coverage::review::{Review, States, Stretch};
 
 use crate::github::{self, Annotation, Severity};
 
-/// The violations, and the changed lines that lack coverage.
+/// The violations, and the changed lines that lack coverage: first the longest that never ran.
 pub fn annotations(review: &Review<'_>) -> Vec<Annotation> {
-    let gaps = review.findings.stretches.iter().filter(|it| it.has_gap());
+    let mut gaps = Vec::from_iter(review.findings.stretches.iter().filter(|it| it.has_gap()));
+    gaps.sort_by_key(|it| (it.status.ran, Reverse(it.last - it.first)));
     github::violations(review.coverage)
-        .chain(gaps.map(gap))
+        .chain(gaps.into_iter().map(gap))
         .collect()
 }
 

@@ -136,6 +136,17 @@ fn files(f: &mut fmt::Formatter<'_>, coverage: &Coverage, room: Room) -> fmt::Re
     write!(f, "{table}")?;
     let others = |metric: &Metric| !FILE_COLUMNS.contains(metric) && !is_of_machine(*metric);
     writeln!(f, "{}", shares(&coverage.totals, others))?;
+    // CI services find the percentage by a pattern for cargo-llvm-cov's row.
+    let lines = coverage.totals[Metric::Lines];
+    if let Some(share) = (lines.covered * 10_000).checked_div(lines.total) {
+        let (all, missed) = (lines.total, lines.total - lines.covered);
+        writeln!(
+            f,
+            "TOTAL {all} {missed} {}.{:02}% (lines, missed, covered)",
+            share / 100,
+            share % 100
+        )?;
+    }
     match coverage.files.iter().filter(|file| file.dwarf).count() {
         0 => Ok(()),
         count => writeln!(

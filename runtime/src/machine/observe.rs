@@ -254,9 +254,11 @@ impl Recorder {
         };
         let mut place = find();
         let mut home = 0;
-        if reason != Reason::Birth
-            && !place.is_some_and(|(_, instance)| instance.is_held())
-            && let Some(index) = self.steps.innermost(machine.key)
+        let is_loose =
+            reason != Reason::Birth && !place.is_some_and(|(_, instance)| instance.is_held());
+        if let Some(index) = is_loose
+            .then(|| self.steps.innermost(machine.key))
+            .flatten()
         {
             let step = &self.steps.open[index];
             if step.method.is_some() && step.instance.current().is_none() {
@@ -407,13 +409,12 @@ impl Recorder {
 
     /// Notes the arguments of the call that has just opened a step.
     pub(super) fn read_arguments(&mut self, key: u64, watch: &Watch) {
-        if let Some(index) = self.steps.innermost(key)
-            && self
-                .steps
-                .calls
-                .last()
-                .is_some_and(|call| call.joined.is_none())
-        {
+        let has_opened = self
+            .steps
+            .calls
+            .last()
+            .is_some_and(|call| call.joined.is_none());
+        if let (true, Some(index)) = (has_opened, self.steps.innermost(key)) {
             self.steps.open[index].note_arguments(watch);
         }
     }

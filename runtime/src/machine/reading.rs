@@ -120,12 +120,12 @@ impl Reader {
         start: Start,
         is_writer: bool,
     ) -> Reading {
-        if let Some((place, instance)) = start.place
-            && (start.home == 0 || start.home == instance.home)
-            && place.is_up_to_date(instance, None)
-            // SAFETY: the watch is for a value of the place's type.
-            && let Some(value) = unsafe { place.read_byte(watch.address) }
-        {
+        let quick = start.place.filter(|(place, instance)| {
+            (start.home == 0 || start.home == instance.home) && place.is_up_to_date(instance, None)
+        });
+        // SAFETY: the watch is for a value of the place's type.
+        let value = quick.and_then(|(place, _)| unsafe { place.read_byte(watch.address) });
+        if let (Some((_, instance)), Some(value)) = (quick, value) {
             return Reading {
                 instance,
                 value: Some(value),
@@ -208,14 +208,15 @@ impl Reader {
             .trail
             .byte
             .and_then(|byte| byte.checked_sub(watch.address.addr()));
-        if let (Some(place), Some(value), Some(offset)) = (place, reading.value, offset)
-            && !name.trail.is_winding
+        let is_direct = !name.trail.is_winding
             && machine.parts == 1
             && fragment.prefix.is_none()
             && name
                 .trail
                 .first
-                .is_some_and(|(first, _)| first == watch.address.addr())
+                .is_some_and(|(first, _)| first == watch.address.addr());
+        if let (true, Some(place), Some(value), Some(offset)) =
+            (is_direct, place, reading.value, offset)
         {
             // SAFETY: the walk has just read this byte, which only fields led to.
             place.learn_byte(

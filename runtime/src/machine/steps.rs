@@ -305,14 +305,9 @@ impl Recorder {
     fn log_entry(&self) {
         let Steps { calls, open, .. } = &self.steps;
         let caller = self.caller(calls.len() - 1);
-        if let Some(
-            call @ Call {
-                method: Some(method),
-                ..
-            },
-        ) = calls.last()
-            && let Some(step) = call.step().filter(|&step| Some(step) != caller)
-        {
+        let Some(call) = calls.last() else { return };
+        let step = call.step().filter(|&step| Some(step) != caller);
+        if let (Some(method), Some(step)) = (call.method, step) {
             journal::enter(
                 self.test,
                 method,
@@ -552,9 +547,10 @@ impl Recorder {
     /// Ends the calls at this depth and deeper.
     #[inline(always)]
     pub(super) fn leave(&mut self, depth: usize) {
-        while self.steps.calls.len() > depth
-            && let Some(call) = self.steps.calls.pop()
-        {
+        while self.steps.calls.len() > depth {
+            let Some(call) = self.steps.calls.pop() else {
+                return;
+            };
             let index = call.step().filter(|&index| index < self.steps.open.len());
             if let (Some(index), Some(method)) = (index, call.method) {
                 if let Some(watch) = &call.kept {

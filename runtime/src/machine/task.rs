@@ -107,13 +107,12 @@ impl Task {
                 .first()
                 .filter(|step| step.is_own() && !step.is_shared);
             let joined = shelf.joined.filter(|_| own.is_none());
-            if let Some((instance, event)) = own.map(|step| (step.instance, step.event)).or(joined)
-                && !instance.is_shared.load(Relaxed)
-                && shelf
-                    .call
-                    .and_then(|call| call.method)
-                    .is_some_and(|it| it.access != super::Access::Shared)
-            {
+            let method = shelf.call.and_then(|call| call.method);
+            let is_exclusive = method.is_some_and(|it| it.access != super::Access::Shared);
+            let step = own.map(|step| (step.instance, step.event)).or(joined);
+            let step =
+                step.filter(|(instance, _)| is_exclusive && !instance.is_shared.load(Relaxed));
+            if let Some((instance, event)) = step {
                 let event = match event {
                     Event::Called(name) => recorder.steps.reader.joined(None, name),
                     Event::Read(name) => name,

@@ -1,6 +1,6 @@
 //! Notes a machine's variables at the start and the end of each step, and keeps the distinct samples.
 
-use crate::sys::Mutex;
+use crate::lock::TryLock;
 use core::fmt::Write;
 use core::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
@@ -48,7 +48,7 @@ struct History {
 /// What is kept for each instance. All of it starts as zeros.
 pub struct Past {
     opened: AtomicU32,
-    history: Mutex<History>,
+    history: TryLock<History>,
 }
 
 impl Past {
@@ -65,7 +65,7 @@ impl Past {
         };
         Self {
             opened: AtomicU32::new(0),
-            history: Mutex::new(history),
+            history: TryLock::new(history),
         }
     }
 }
@@ -152,17 +152,19 @@ impl Step {
             0
         };
         let Some(before) = read(watch) else { return };
-        if let (1.., Ok(mut history)) = (noting.earlier, past.history.try_lock()) {
-            // A clock that went back is that of a new instance at the same address.
-            let clock = before.clock.unwrap_or(history.clock);
-            if history.identity != self.instance.identity() || clock < history.clock {
-                (history.identity, history.length, history.clock) =
-                    (self.instance.identity(), 0, clock);
-                history.push(Earlier {
-                    names: (from.name, None, from.name),
-                    clock,
-                });
-            }
+        if noting.earlier > 0 {
+            past.history.with(|history| {
+                // A clock that went back is that of a new instance at the same address.
+                let clock = before.clock.unwrap_or(history.clock);
+                if history.identity != self.instance.identity() || clock < history.clock {
+                    (history.identity, history.length, history.clock) =
+                        (self.instance.identity(), 0, clock);
+                    history.push(Earlier {
+                        names: (from.name, None, from.name),
+                        clock,
+                    });
+                }
+            });
         }
         self.notes.push(Notes {
             from: from.name,
@@ -354,13 +356,15 @@ fn remember(
     clock: Option<u64>,
 ) -> List<Earlier> {
     let mut earlier = List::new();
-    if let (1.., Ok(mut history)) = (noting.earlier, step.instance.past().history.try_lock()) {
-        history.clock = clock.unwrap_or(history.clock);
-        if let Some(names) = names {
-            earlier.extend(history.latest(noting.earlier));
-            let clock = history.clock;
-            history.push(Earlier { names, clock });
-        }
+    if noting.earlier > 0 {
+        step.instance.past().history.with(|history| {
+            history.clock = clock.unwrap_or(history.clock);
+            if let Some(names) = names {
+                earlier.extend(history.latest(noting.earlier));
+                let clock = history.clock;
+                history.push(Earlier { names, clock });
+            }
+        });
     }
     earlier
 }

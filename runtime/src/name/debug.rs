@@ -24,10 +24,14 @@ struct Start<'a> {
 
 impl Write for Start<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        let part = &text[..text.floor_char_boundary(self.bytes.len() - self.length)];
+        let room = text.len().min(self.bytes.len() - self.length);
+        let part = (0..=room)
+            .rev()
+            .find_map(|end| text.get(..end))
+            .unwrap_or_default();
         self.bytes[self.length..][..part.len()].copy_from_slice(part.as_bytes());
         self.length += part.len();
-        let so_far = str::from_utf8(&self.bytes[..self.length]).unwrap_or_default();
+        let so_far = core::str::from_utf8(&self.bytes[..self.length]).unwrap_or_default();
         let is_wrapper = |word: &str| {
             WRAPPERS
                 .iter()
@@ -54,7 +58,7 @@ pub fn name(value: &dyn Debug, type_name: &str, out: &mut Name) {
     };
     let _ = write!(start, "{value:?}");
     match variant(
-        str::from_utf8(&start.bytes[..start.length]).unwrap_or_default(),
+        core::str::from_utf8(&start.bytes[..start.length]).unwrap_or_default(),
         type_name,
     ) {
         // Only a state can be a whole value. An argument that is no enum is no event.

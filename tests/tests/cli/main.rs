@@ -6,4 +6,6 @@ mod formats;
 mod log;
 mod mistakes;
 mod schema;
+#[cfg(unix)]
+mod tools;
 mod tutorial;

@@ -67,7 +67,7 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
         return Err(error.help("`cargo tree --workspace --depth 0` lists them"));
     };
     tracing::debug!("running rustc --print=cfg");
-    let host = Command::from(workspace.cargo.rustc())
+    let host = Command::from(workspace.cargo.plain.rustc())
         .arg("--print=cfg")
         .output()
         .cannot("run", "rustc")?;

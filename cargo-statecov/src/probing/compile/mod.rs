@@ -1,8 +1,8 @@
 //! Compiles one crate with as many probes as it will take.
 
-use super::fields::{self, Unchecked, Verdict};
-use statecov_instrument::writes::Leads;
-use std::cell::LazyCell;
+mod ending;
+
+use std::cell::{LazyCell, OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -13,23 +13,25 @@ use path_clean::clean;
 use statecov_analysis::krate::with_crate;
 use statecov_analysis::load::{Build, Host};
 use statecov_analysis::parts::Wanted;
-use statecov_instrument::krate::{self, Fault, FilePlan, Planned, Request};
+use statecov_instrument::krate::{self, Fault, Planned, Request};
 use statecov_instrument::machine::{ACTIVE_VARIABLE, Values};
 use statecov_instrument::options::Options;
-use statecov_instrument::unit::{Unit, UnitFile, Unmeasured};
+use statecov_instrument::writes::Leads;
 use tracing::debug;
 
 use super::blame::{Attempt, Concessions};
-use super::dep_info::{self, DepInfo};
-use super::diagnostic;
+use super::fields::Unchecked;
 use super::invocation::{Invocation, exit_code};
-use super::mirror::Mirror;
+use super::mirror::{self, Contents, Mirror};
 use super::settings::DATA_VARIABLE;
-use super::stored::{self, Identity, UnitFolder};
-use super::{Settings, build_script, leads, libraries, operands, outcome, runtime};
+use super::stored::{self, UnitFolder};
+use super::{Settings, build_script, dep_info, diagnostic, leads, libraries, runtime};
 
 /// More than the fall-back needs to work down to a function without probes, several times over.
 const MOST_ROUNDS: usize = 24;
+
+/// Why a crate has no probes if its original builds, though a check of that had failed.
+const FAILED_ONCE: &str = "the compiler failed on it, and then did not";
 
 /// A crate that gets probes.
 struct CrateBuild<'a> {
@@ -46,6 +48,16 @@ struct CrateBuild<'a> {
     mirror: Mirror,
     /// What its dependencies know of where states are.
     leads: Leads,
+    /// Those that went into the paths which lead to the mirror. rustc no longer sees them.
+    variables: RefCell<BTreeSet<String>>,
+    original: OnceCell<Original>,
+}
+
+/// What rustc says of the crate without probes.
+struct Original {
+    compiles: bool,
+    /// The files that it reads, as it names them.
+    inputs: BTreeSet<PathBuf>,
 }
 
 /// How one compilation with probes ended.
@@ -68,13 +80,16 @@ pub fn run(settings: &Settings, invocation: &Invocation) -> io::Result<ExitCode>
             .status()
             .map(exit_code);
     };
+    if invocation.is_build_script() {
+        build_script::mark(&build.out_folder)?;
+    }
     let is_reported = settings.members.contains(&build.package_folder);
     if invocation.is_build_script() && !(is_reported && settings.include_build_script) {
         build_script::without_probes(invocation, &build.dep_info_path())
     } else if is_reported {
         build.run()
     } else {
-        build.unreported(invocation)
+        build.unreported()
     }
 }
 
@@ -114,13 +129,20 @@ impl<'a> CrateBuild<'a> {
             settings,
             plain: invocation
                 .clone()
-                .with(["--cfg=coverage", "--check-cfg=cfg(coverage)"]),
+                .with((!settings.no_cfg_coverage).then_some("--cfg=coverage"))
+                .with(["--check-cfg=cfg(coverage)"]),
+            mirror: Mirror::new(
+                folder.path("mirror"),
+                &working_folder,
+                &[&settings.root, &settings.build_folder],
+            ),
+            variables: RefCell::default(),
+            original: OnceCell::new(),
             name,
             package_folder,
             working_folder,
             out_folder: out_folder.into(),
             root,
-            mirror: Mirror(folder.path("mirror")),
             folder,
             leads: leads::inherited(settings, invocation)?,
         }))
@@ -134,8 +156,8 @@ impl<'a> CrateBuild<'a> {
     }
 
     /// Builds a member that the user has left out of the report.
-    fn unreported(&self, invocation: &Invocation) -> io::Result<ExitCode> {
-        let status = self.recording(invocation)?.status()?;
+    fn unreported(&self) -> io::Result<ExitCode> {
+        let status = self.recording(&self.plain)?.status()?;
         if status.success() {
             let info = dep_info::take(&self.dep_info_path(), None, &stored::stamp(self.settings)?)?;
             self.folder.store_unreported(&self.identity(info))?;
@@ -147,28 +169,36 @@ impl<'a> CrateBuild<'a> {
         fs::create_dir_all(self.settings.script_folder())?;
         fs::create_dir_all(&self.settings.data_folder)?;
         let runtime = runtime::provide(self.settings, &self.plain, &self.out_folder)?;
-        let mut probed = self.plain.clone().without("--cap-lints", "").with([
-            "--cap-lints=allow".to_owned(),
-            format!("--extern=__statecov={}", runtime.display()),
-            format!("-Ldependency={}", self.out_folder.display()),
-            format!("--remap-path-prefix={}/=/", self.mirror.0.display()),
-        ]);
+        let mut probed = self
+            .plain
+            .clone()
+            .without("--cap-lints", "")
+            .with(["--cap-lints=allow"])
+            .with(
+                runtime
+                    .iter()
+                    .map(|it| format!("--extern=__statecov={}", it.display())),
+            )
+            .with([format!("-Ldependency={}", self.out_folder.display())])
+            .with(
+                self.mirror
+                    .remappings(self.plain.values("--remap-path-prefix")),
+            );
         probed = probed.with(diagnostic::lint_flags());
         if self.settings.stateful {
             probed = probed.with_debug_info();
         }
-        if let Some(root) = self.plain.root().filter(|root| root.is_absolute()) {
+        if let Some(root) = self.plain.root() {
             probed = probed.with_root(&self.mirror.of(root));
         }
         let mut concessions = self.folder.concessions();
-        let (mut original_compiles, mut reason) =
-            (false, "the fall-back did not come to an end".to_owned());
+        let mut reason = "the fall-back did not come to an end".to_owned();
         for round in 1..=MOST_ROUNDS {
-            debug!(round, ?concessions.hidden, ?concessions.data, concessions.reaches_up, "compiling with probes");
-            match self.round(&probed, &mut concessions, &mut original_compiles)? {
+            debug!(round, ?concessions.hidden, ?concessions.data, concessions.needs_package, "compiling with probes");
+            match self.round(&probed, &mut concessions)? {
                 Round::Done(code) => return Ok(code),
                 Round::Again => {}
-                Round::Faulty(faults) => return self.refuse(&faults, original_compiles),
+                Round::Faulty(faults) => return self.refuse(&faults),
                 Round::Unchecked(places) => {
                     return self.fail(places.iter().map(Unchecked::to_string));
                 }
@@ -178,15 +208,25 @@ impl<'a> CrateBuild<'a> {
                 }
             }
         }
-        if let Some((first, _)) = self.plan(&concessions).machines.first() {
-            return self.fail([Unchecked {
-                path: first.path.clone(),
-                line: first.line,
-                problem: format!("the machines of crate `{}` cannot be watched, because it does not compile with probes: {reason}", self.name),
-                cure: "please report this; until then, leave the package out with `--exclude`",
-            }.to_string()]);
+        match self.unwatched(&self.plan(&concessions), &reason) {
+            Some(error) => self.fail([error]),
+            None => self.without_probes(&reason),
         }
-        self.without_probes(Some(reason))
+    }
+
+    /// The error for a crate that has machines, and is to be built without probes.
+    fn unwatched(&self, planned: &Planned, reason: &str) -> Option<String> {
+        let (first, _) = planned.machines.first()?;
+        let error = Unchecked {
+            path: first.path.clone(),
+            line: first.line,
+            problem: format!(
+                "the machines of crate `{}` cannot be watched, because it does not compile with probes: {reason}",
+                self.name
+            ),
+            cure: "if the compiler had enough memory, please report this; until then, leave the package out with `--exclude`",
+        };
+        Some(error.to_string())
     }
 
     fn plan(&self, concessions: &Concessions) -> Planned {
@@ -218,7 +258,10 @@ impl<'a> CrateBuild<'a> {
         // Cargo sets this variable only for integration tests and benchmarks.
         let is_test_target = env::var_os("CARGO_TARGET_TMPDIR")
             .is_some_and(|folder| Path::new(&folder).starts_with(&self.settings.build_folder))
-            || self.out_folder.ends_with("examples");
+            || self
+                .settings
+                .examples
+                .contains(&(self.name.to_owned(), clean(root.join(&self.root))));
         let options = LazyCell::new(|| {
             self.plain
                 .clone()
@@ -236,13 +279,16 @@ impl<'a> CrateBuild<'a> {
             )
         };
         let host = Host {
-            variable: &|name| env::var(name).ok(),
+            variable: &|name| {
+                self.variables.borrow_mut().insert(name.to_owned());
+                env::var(name).ok()
+            },
             locate: &|path| {
                 let is_ours = clean(path).starts_with(&root) || self.is_generated(path);
                 pathdiff::diff_paths(path, &root).filter(|_| is_ours)
             },
             is_generated: &|path| self.is_generated(path),
-            mirror: &self.mirror.0,
+            mirror: &|path| self.mirror.of(path),
             libraries: &|user, name| libraries::named(&self.plain, user, name),
         };
         let build = Build {
@@ -274,12 +320,7 @@ impl<'a> CrateBuild<'a> {
         with_crate(&build, |it| krate::plan(it, &request))
     }
 
-    fn round(
-        &self,
-        probed: &Invocation,
-        concessions: &mut Concessions,
-        original_compiles: &mut bool,
-    ) -> io::Result<Round> {
+    fn round(&self, probed: &Invocation, concessions: &mut Concessions) -> io::Result<Round> {
         let planned = self.plan(concessions);
         if !planned.faults.is_empty() {
             return Ok(Round::Faulty(planned.faults));
@@ -294,21 +335,22 @@ impl<'a> CrateBuild<'a> {
             .iter()
             .map(|it| (clean(root.join(&it.file.path)), &*it.probed.text))
             .collect();
-        let routes: Vec<PathBuf> = planned
-            .routes
-            .iter()
-            .map(|route| root.join(route))
-            .chain([self.working_folder.join("any")])
-            .collect();
-        self.mirror.make(
-            &files,
-            &routes,
-            if concessions.reaches_up {
-                Path::new("/")
-            } else {
-                root
-            },
-        )?;
+        let routes = planned.routes.iter().chain(&planned.data_files);
+        let mut routes: Vec<PathBuf> = routes.map(|it| root.join(it)).collect();
+        routes.extend(
+            concessions
+                .inputs
+                .iter()
+                .map(|it| self.working_folder.join(it)),
+        );
+        if concessions.needs_package {
+            routes.extend(mirror::small_files(&self.package_folder, usize::MAX));
+        }
+        let contents = Contents {
+            probed: &files,
+            routes: &routes,
+        };
+        self.mirror.make(&self.working_folder, &contents)?;
         let test_modules = self
             .settings
             .test_modules
@@ -330,13 +372,13 @@ impl<'a> CrateBuild<'a> {
         if output.status.success() {
             let info = dep_info::take(
                 &self.dep_info_path(),
-                Some(&self.mirror.0),
+                Some(&self.mirror),
                 &stored::stamp(self.settings)?,
             )?;
             return self.finish(&planned, &attempts, info, concessions, &output);
         }
         let errors = diagnostic::errors(&output.stderr);
-        if !*original_compiles && !self.original_compiles()? {
+        if !self.original()?.compiles {
             if self.suspect_macros(&errors, &planned)? {
                 if super::exported::can_retry() {
                     diagnostic::print_error(
@@ -348,15 +390,19 @@ impl<'a> CrateBuild<'a> {
                     "the probes in another crate's macro may be at fault\n  help: if this compiles under plain cargo, run `cargo statecov test` once, which leaves them out from then on",
                 );
             }
-            return self.without_probes(None).map(Round::Done);
+            return self.without_probes(FAILED_ONCE).map(Round::Done);
         }
-        *original_compiles = true;
+        if self.learn_inputs(concessions)? {
+            return Ok(Round::Again);
+        }
         debug!(?errors, "only the original compiles");
         // Probes are only in the mirror, so an error elsewhere is in a driver, and the user's to see.
         let is_drivers = |error: &diagnostic::CompileError| {
             let file = error.places.first().map(|(file, _)| Path::new(file));
             file.is_some_and(|file| {
-                file.is_absolute() && !file.starts_with(&self.mirror.0) && !files.contains_key(file)
+                file.is_absolute()
+                    && self.mirror.original(file).is_none()
+                    && !files.contains_key(file)
             })
         };
         if has_test_modules && errors.iter().all(is_drivers) {
@@ -372,12 +418,8 @@ impl<'a> CrateBuild<'a> {
                 "it has its own `panic_handler`, and so cannot link the runtime".to_owned(),
             ));
         }
-        if !concessions.reaches_up
-            && errors
-                .iter()
-                .any(|error| error.message.contains("o such file") || error.code == "E0583")
-        {
-            concessions.reaches_up = true;
+        if errors.iter().any(diagnostic::CompileError::lacks_file) && !concessions.needs_package {
+            concessions.needs_package = true;
             return Ok(Round::Again);
         }
         let message = format!("its `state` or `event` does not compile: {reason}");
@@ -391,7 +433,7 @@ impl<'a> CrateBuild<'a> {
         let find = |name: &str| self.position_of(&planned, name);
         Ok(match concessions.make(&errors, &find, &attempts) {
             Ok(true) => Round::Again,
-            Ok(false) if !std::mem::replace(&mut concessions.reaches_up, true) => Round::Again,
+            Ok(false) if !std::mem::replace(&mut concessions.needs_package, true) => Round::Again,
             // The macro may have been called by another name.
             Ok(false) if self.macro_is_faulty(probed)? => faulty_macro,
             Ok(false) if concessions.spare_macros(&attempts, &reason) => Round::Again,
@@ -416,6 +458,10 @@ impl<'a> CrateBuild<'a> {
         let info = dep_info::take(&list, None, &stored::stamp(self.settings)?)?;
         let errors = diagnostic::errors(&output.stderr);
         debug!(?errors, "expanded with the probes that a macro may mind");
+        // A file that the mirror lacks would hide what the macros do.
+        if !output.status.success() && self.learn_inputs(concessions)? {
+            return Ok(());
+        }
         let find = |name: &str| self.position_of(planned, name);
         concessions.note_survey(&info, &errors, &find, attempts);
         Ok(())
@@ -455,10 +501,9 @@ impl<'a> CrateBuild<'a> {
     }
 
     fn compile(&self, invocation: &Invocation, with_machines: bool) -> io::Result<Output> {
-        self.recording(invocation)?
-            .current_dir(self.mirror.of(&self.working_folder))
-            .envs(with_machines.then_some((ACTIVE_VARIABLE, Values::encode(&self.settings.values))))
-            .output()
+        let values = Values::encode(&self.settings.values);
+        let mut command = self.recording(invocation)?;
+        verdict(command.envs(with_machines.then_some((ACTIVE_VARIABLE, values))))
     }
 
     /// The same call, but only as far as it takes to `emit` this, and with no output for cargo.
@@ -472,13 +517,28 @@ impl<'a> CrateBuild<'a> {
             .with([format!("--emit={emit}"), scratch])
     }
 
-    fn original_compiles(&self) -> io::Result<bool> {
-        Ok(self
-            .checking(&self.plain, "metadata")
-            .command()
-            .output()?
-            .status
-            .success())
+    fn original(&self) -> io::Result<&Original> {
+        if let Some(original) = self.original.get() {
+            return Ok(original);
+        }
+        let list = self.folder.path("original.d");
+        fs::write(&list, "")?;
+        let checking = self.checking(&self.plain, "metadata");
+        let checking = checking.with([format!("--emit=dep-info={}", list.display())]);
+        let original = Original {
+            compiles: verdict(&mut checking.command())?.status.success(),
+            inputs: dep_info::inputs(&list)?.into_iter().collect(),
+        };
+        Ok(self.original.get_or_init(|| original))
+    }
+
+    /// Has the next mirror hold all that the original reads. False if this one does.
+    fn learn_inputs(&self, concessions: &mut Concessions) -> io::Result<bool> {
+        let inputs = self.original()?.inputs.iter();
+        let lacking = inputs.filter(|it| it.is_file() && !self.mirror.of(it).exists());
+        let known = concessions.inputs.len();
+        concessions.inputs.extend(lacking.cloned());
+        Ok(concessions.inputs.len() > known)
     }
 
     /// Whether the errors come from what our macros added, which cannot be given up bit by bit.
@@ -492,226 +552,39 @@ impl<'a> CrateBuild<'a> {
     }
 
     fn dep_info_path(&self) -> PathBuf {
-        self.out_folder.join(format!(
-            "{}{}.d",
-            self.name,
-            self.plain.codegen("extra-filename").unwrap_or_default()
-        ))
+        let stem = self.plain.output_stem().unwrap_or_default();
+        self.out_folder.join(stem).with_added_extension("d")
     }
 
     /// A path as rustc gives it, from the workspace's root.
     fn source_named(&self, name: &Path) -> PathBuf {
-        let original = name.strip_prefix(&self.mirror.0).map_or_else(
-            |_| self.working_folder.join(name),
-            |rest| Path::new("/").join(rest),
-        );
-        relative(&original, &self.settings.root)
+        let original = self
+            .mirror
+            .original(name)
+            .unwrap_or_else(|| name.to_owned());
+        relative(&self.working_folder.join(original), &self.settings.root)
     }
 
     fn is_generated(&self, path: &Path) -> bool {
         clean(self.settings.root.join(path)).starts_with(&self.settings.build_folder)
     }
+}
 
-    /// Accounts for a file that rustc read by an absolute path which could not be led to the mirror.
-    fn add_unreached(&self, unit: &mut Unit, planned: &Planned, path: &Path) {
-        let name = path.to_string_lossy();
-        let is_measured = |file: &FilePlan| file.path == name && file.map.is_some();
-        let is_counted = if self.is_generated(path) {
-            self.settings.include_generated
-        } else {
-            !path.starts_with("..")
-        };
-        let is_code =
-            planned.files.iter().any(is_measured) || outcome::is_included_as_code(planned, path);
-        let may_hide_writes = self.is_generated(path) && !planned.machines.is_empty();
-        if is_counted
-            && !planned.routes.contains(path)
-            && is_code
-            && let Ok(text) = fs::read_to_string(self.settings.root.join(path))
-        {
-            unit.files.push(UnitFile::uncovered(
-                &name,
-                text.trim_start_matches('\u{feff}'),
-            ));
-        }
-        if (is_counted && is_code) || may_hide_writes {
-            unit.unmeasured.push(Unmeasured {
-                path: name.into_owned(),
-                line: 1,
-                reason: "the whole file has no probes, because a macro spells its absolute path"
-                    .to_owned(),
-            });
-        }
+/// Runs the compiler. One that is killed or crashes has said nothing of the code.
+fn verdict(compiler: &mut Command) -> io::Result<Output> {
+    /// rustc's for errors, and for a panic.
+    const CODES: [i32; 3] = [0, 1, 101];
+    let output = compiler.output()?;
+    if output.status.code().is_some_and(|it| CODES.contains(&it)) {
+        return Ok(output);
     }
-
-    /// Stores the unit, unless rustc read source that had no probes yet, or read probed source as data.
-    fn finish(
-        &self,
-        planned: &Planned,
-        attempts: &[Attempt],
-        info: DepInfo,
-        concessions: &mut Concessions,
-        output: &Output,
-    ) -> io::Result<Round> {
-        let known: BTreeSet<PathBuf> = planned.routes.iter().map(clean).collect();
-        let (mut read, mut again, mut unreached) = (BTreeSet::new(), false, Vec::new());
-        for input in &info.inputs {
-            let path = self.source_named(input);
-            if path.extension().is_none_or(|it| it != "rs") && !known.contains(&path) {
-                continue;
-            }
-            match (
-                input.is_relative() || input.starts_with(&self.mirror.0),
-                known.contains(&path),
-            ) {
-                (true, true) => _ = read.insert(path),
-                (true, false) if !concessions.data.contains(&path) => {
-                    again |= concessions.hidden.insert(path)
-                }
-                (false, _) => unreached.push(path),
-                _ => {}
-            }
-        }
-        for file in planned
-            .files
-            .iter()
-            .filter(|file| concessions.hidden.contains(Path::new(&file.path)))
-            .collect::<Vec<_>>()
-        {
-            if outcome::shows_no_sign_of_compiling(file, &info) {
-                again |= concessions.hidden.remove(Path::new(&file.path))
-                    && concessions.data.insert(PathBuf::from(&file.path));
-            }
-        }
-        if again
-            || concessions.unquote(
-                &super::quoted::numbers(&info.outputs)?,
-                attempts,
-                &info.kept,
-            )
-        {
-            return Ok(Round::Again);
-        }
-        let (listed, find) = (fields::listed(&output.stderr), |name: &str| {
-            self.position_of(planned, name)
-        });
-        match fields::check(
-            planned,
-            attempts,
-            &listed,
-            &find,
-            &info,
-            &mut concessions.judged,
-        ) {
-            Verdict::Learnt => return Ok(Round::Again),
-            Verdict::Checked(places) if !places.is_empty() => return Ok(Round::Unchecked(places)),
-            Verdict::Checked(_) => leads::store(&planned.leads, &info.outputs)?,
-        }
-        let mut unit = self.empty_unit();
-        if let Err(fault) = outcome::fill(&mut unit, planned, attempts, &read, &info) {
-            return Ok(Round::Faulty(vec![fault]));
-        }
-        operands::fill(&mut unit, &output.stderr);
-        let unprobed = planned
-            .unprobed
-            .iter()
-            .filter(|file| read.contains(Path::new(&file.path)));
-        unit.files.extend(unprobed.cloned());
-        for path in unreached.iter().filter(|path| !read.contains(*path)) {
-            self.add_unreached(&mut unit, planned, path);
-        }
-        debug!(?unit.unmeasured, "compiled with probes");
-        self.folder
-            .store(&self.identity(info), &unit, concessions)?;
-        io::stdout().write_all(&output.stdout)?;
-        io::stderr().write_all(&diagnostic::for_user(&output.stderr))?;
-        Ok(Round::Done(ExitCode::SUCCESS))
-    }
-
-    fn empty_unit(&self) -> Unit {
-        let package_folder = relative(&self.package_folder, &self.settings.root)
-            .to_string_lossy()
-            .into_owned();
-        Unit {
-            package: env::var("CARGO_PKG_NAME").unwrap_or_default(),
-            package_folder,
-            ..Unit::default()
-        }
-    }
-
-    fn identity(&self, info: DepInfo) -> Identity {
-        Identity {
-            root: clean(self.settings.root.join(&self.root)),
-            is_test: self.plain.has("--test"),
-            outputs: info.outputs,
-        }
-    }
-
-    /// Builds the original, which shows the user's own errors as they always look.
-    fn without_probes(&self, reason: Option<String>) -> io::Result<ExitCode> {
-        debug!(reason, "compiling the original");
-        let status = self.recording(&self.plain)?.status()?;
-        if status.success() {
-            let reason = format!(
-                "crate `{}` has no probes: {}",
-                self.name,
-                reason.unwrap_or_else(|| "they did not compile".to_owned())
-            );
-            let info = dep_info::take(&self.dep_info_path(), None, &stored::stamp(self.settings)?)?;
-            let read = info.inputs.iter().map(|it| self.source_named(it)).collect();
-            let mut unit = self.empty_unit();
-            outcome::fill_uncovered(&mut unit, &self.plan(&Concessions::default()), &read);
-            unit.unmeasured.push(Unmeasured {
-                path: clean(&self.root).to_string_lossy().into_owned(),
-                line: 1,
-                reason,
-            });
-            self.folder
-                .store(&self.identity(info), &unit, &Concessions::default())?;
-        }
-        Ok(exit_code(status))
-    }
-
-    fn refuse(&self, faults: &[Fault], original_compiles: bool) -> io::Result<ExitCode> {
-        debug!(?faults, "a machine cannot be probed as it is declared");
-        if !original_compiles && !self.original_compiles()? {
-            return self.without_probes(None);
-        }
-        let describe = |Fault { machine, message }: &Fault| {
-            let is_it = |it: &&super::Configured| {
-                it.package_folder == self.package_folder
-                    && it
-                        .declaration
-                        .name
-                        .as_ref()
-                        .is_none_or(|name| name == machine)
-            };
-            let place = self
-                .settings
-                .machines
-                .iter()
-                .find(is_it)
-                .map_or(self.root.display().to_string(), |it| it.place.clone());
-            let machine = if machine.is_empty() {
-                "a machine".to_owned()
-            } else {
-                format!("machine `{machine}`")
-            };
-            format!(
-                "{machine}: {message}\n  --> {place}\n  help: write a Rust expression that each of the machine's functions can evaluate, such as `self.state`"
-            )
-        };
-        self.fail(faults.iter().map(describe))
-    }
-
-    /// Ends the build with errors that mean exit 2.
-    fn fail(&self, errors: impl IntoIterator<Item = String>) -> io::Result<ExitCode> {
-        errors
-            .into_iter()
-            .for_each(|it| diagnostic::print_error(&it));
-        self.folder.mark_faulty(self.name)?;
-        Ok(ExitCode::FAILURE)
-    }
+    let said = String::from_utf8_lossy(&output.stderr);
+    let said = said.lines().filter(|it| !it.starts_with('{')).take(5);
+    Err(io::Error::other(format!(
+        "the compiler ended with {}{}\n  help: it may have run out of memory; give it more, or pass `--jobs 1`",
+        output.status,
+        String::from_iter(said.map(|it| format!("\n  {it}"))),
+    )))
 }
 
 fn relative(path: &Path, base: &Path) -> PathBuf {
