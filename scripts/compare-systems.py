@@ -2,12 +2,13 @@
 """Measures one workspace on other toolchains and systems, and requires the report of this one.
 
 Give the names of some systems, or none for all. It needs x86-64 Debian, root and micromamba, and installs the rest
-under target/tools. A standard library that rustup cannot add is built by the recipes in ../shared/targets.
+under target/tools. Other targets' standard libraries are built by the recipes in ../shared/targets.
 """
 
 import difflib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -26,7 +27,7 @@ WINE = "/usr/lib/wine/wine64"
 # One of its tests is killed.
 WORKSPACE = "tests/fixtures/systems"
 # The attribute is compiled by the user's Rust.
-WITH_ATTRIBUTE = "examples/turnstile"
+WITH_ATTRIBUTE = "examples/opc-client"
 
 
 @dataclass
@@ -37,6 +38,8 @@ class System:
     flags: list[str] = field(default_factory=list)
     command: list[str] = field(default_factory=lambda: [build_statecov()])
     folders: tuple[str, ...] = (WORKSPACE,)
+    # Only on Linux is it known which test a thread works for.
+    knows_tests: bool = True
 
 
 def run(*command: str | Path, **variables: str) -> None:
@@ -87,11 +90,12 @@ def release(version: str) -> System:
 
 
 def nightly() -> System:
-    if subprocess.run(["rustc", "+nightly", "--version"], capture_output=True, check=False).returncode:
-        run("rustup", "toolchain", "install", "--profile=minimal", "nightly")
     # Later versions of cargo have these by default.
     switches = {"CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT": "true", "CARGO_UNSTABLE_NO_EMBED_METADATA": "true"}
-    return System(first_on_path(Path(rustc("+nightly", "--print=sysroot"))) | switches)
+    if "nightly" in subprocess.check_output(["rustup", "toolchain", "list"], text=True):
+        return System(first_on_path(Path(rustc("+nightly", "--print=sysroot"))) | switches)
+    print("rustup has no nightly, so the default toolchain stands in with its unstable features on")
+    return System(switches | {"RUSTC_BOOTSTRAP": "1"})
 
 
 def cross(target: str, packages: list[str], **settings: str) -> System:
@@ -129,6 +133,7 @@ def mingw() -> System:
     variables = wine()
     system = cross("x86_64-pc-windows-gnu", [], runner=WINE)
     system.variables |= variables
+    system.knows_tests = False
     return system
 
 
@@ -139,15 +144,19 @@ def windows() -> System:
     mingws = Path("/usr/x86_64-w64-mingw32/lib")
     for name in ("shell32", "ole32", "user32", "shlwapi"):
         shutil.copy(mingws / f"lib{name}.a", libraries / f"{name}.lib")
+    # The stand-in for the C library lacks one function that the command needs.
+    (libraries / "more.def").write_text("LIBRARY ucrtbase.dll\nEXPORTS\npowf\n")
+    run("x86_64-w64-mingw32-dlltool", "-d", libraries / "more.def", "-l", libraries / "more.lib")
     building = variables | with_target(target) | {"LIB": str(libraries), "CARGO_PROFILE_DEV_DEBUG": "0"}
-    run("cargo", "build", "--quiet", "--package=cargo-statecov", f"--target={target}", f"--target-dir={TOOLS / 'cross'}", **building)
+    command = ["cargo", "rustc", "--quiet", "--package=cargo-statecov", "--bin=cargo-statecov", f"--target={target}"]
+    run(*command, f"--target-dir={TOOLS / 'cross'}", "--", "-Clink-arg=more.lib", **building)
     programs = conda("windows-rust", "--platform=win-64", "rust=1.93.1") / "Library" / "bin"
     variables |= {
         "WINEPATH": on_windows(programs),
         "LIB": on_windows(libraries),
         "CARGO_HOME": on_windows(TOOLS / "windows-cargo"),
     }
-    return System(variables, command=[WINE, str(TOOLS / "cross" / target / "debug" / "cargo-statecov.exe")])
+    return System(variables, command=[WINE, str(TOOLS / "cross" / target / "debug" / "cargo-statecov.exe")], knows_tests=False)
 
 
 def macos() -> None:
@@ -183,12 +192,16 @@ def report(system: System, folder: str) -> list[str]:
         ran = subprocess.run(command, cwd=copy, env=inherited | system.variables, capture_output=True, text=True, check=False)
         if ran.returncode:
             return [f"exit code {ran.returncode}", *ran.stdout.splitlines(), *ran.stderr.splitlines()]
-        return json.dumps(json.loads((copy / "target/statecov/statecov.json").read_text()), indent=1).splitlines()
+        text = json.dumps(json.loads((copy / "target/statecov/statecov.json").read_text()), indent=1)
+    # Cargo names the folder of generated code by the toolchain and the target.
+    return re.sub(r"target/statecov/\S*/out/", "OUT_DIR/", text).splitlines()
 
 
 @cache
 def expected(folder: str) -> list[str]:
     lines = report(System(), folder)
+    if lines[0] != "{":
+        sys.exit("\n".join(lines))
     totals = json.loads("".join(lines))["totals"]
     if folder == WORKSPACE and totals["transitions"] != {"covered": 4, "total": 4}:
         sys.exit(f"the tests take all four arrows, one of them just before a kill, and the report has {totals}")
@@ -203,8 +216,9 @@ def main() -> int:
             print(f"{name}: compiles")
             continue
         for folder in system.folders:
-            changes = difflib.unified_diff(expected(folder), report(system, folder), lineterm="")
-            differences = list(changes)
+            both = [expected(folder), report(system, folder)]
+            wanted, found = ([it for it in lines if system.knows_tests or "closest_test" not in it] for lines in both)
+            differences = list(difflib.unified_diff(wanted, found, lineterm=""))
             print(f"{name}: {folder}: {'DIFFERS' if differences else 'the same report'}", *differences[-60:], sep="\n", flush=True)
             failures += bool(differences)
     return 1 if failures else 0

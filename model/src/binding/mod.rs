@@ -253,7 +253,7 @@ impl<'m> Binding<'m> {
                 .is_some_and(|it| it == event)
     }
 
-    /// Whether two nodes draw one state of the code under different names, so that a run cannot tell them apart.
+    /// Whether two nodes side by side draw one state of the code, so that a run cannot tell them apart.
     pub fn are_twins(&self, a: StateId, b: StateId) -> bool {
         let model = self.model();
         let means_both = |state: &str| {
@@ -261,7 +261,10 @@ impl<'m> Binding<'m> {
                 .iter()
                 .all(|&id| self.meanings[state].contains(&vec![id]))
         };
-        !name::same(&model[a].name, &model[b].name) && self.code_states(a).any(means_both)
+        let are_siblings = model[a].parent() == model[b].parent();
+        are_siblings
+            && !name::same(&model[a].name, &model[b].name)
+            && self.code_states(a).any(means_both)
     }
 
     /// How an event fits a route.

@@ -120,6 +120,7 @@ fn any_run_conforms_to_its_inferred_diagram_and_covers_it() {
         let case = Case::new("", &states.join(" "), &events.join(" "))
             .run("t", &format!("Idle {}", steps.join(" ")));
         let diagram = infer::mermaid(&case.observed);
+        let reached = case.observed.reached.len();
         let result = Case {
             model: read_files(&[("a.mmd", &diagram)]).unwrap().remove(0),
             ..case
@@ -128,7 +129,8 @@ fn any_run_conforms_to_its_inferred_diagram_and_covers_it() {
         .leaves(&[])
         .check();
         assert_eq!(
-            result.state_total.covered, result.state_total.total,
+            (result.state_total.covered, result.state_total.total),
+            (reached, states.len()),
             "{diagram}"
         );
     }
@@ -138,6 +140,6 @@ fn any_run_conforms_to_its_inferred_diagram_and_covers_it() {
 fn an_inferred_diagram_reads_as_one_written_by_hand() {
     let case = Case::new("", "Shut Open Locked", "open close get")
         .run("t", "Shut open Open get Open close Shut close =");
-    let expected = "stateDiagram-v2\n    %% No test reached Locked.\n    [*] --> Shut\n    Shut --> Open : open\n    Shut --> Shut : close\n    Open --> Shut : close\n";
+    let expected = "stateDiagram-v2\n    %% No test reached Locked. Draw their arrows, or list them in unimplemented.\n    Locked\n    [*] --> Shut\n    Shut --> Open : open\n    Shut --> Shut : close\n    Open --> Shut : close\n";
     assert_eq!(infer::mermaid(&case.observed), expected);
 }

@@ -24,6 +24,9 @@ fn report(project: &Project) -> Report {
     let mut report = project.report();
     for machine in report.0["machines"].as_array_mut().unwrap() {
         machine.as_object_mut().unwrap().remove("gaps");
+        for state in machine["states"].as_array_mut().unwrap() {
+            state.as_object_mut().unwrap().remove("ways");
+        }
     }
     report
 }
