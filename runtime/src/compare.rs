@@ -6,6 +6,7 @@
 #![allow(improper_ctypes_definitions, reason = "only Rust calls these")]
 
 use core::any::type_name;
+#[cfg(not(statecov_remote))]
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::count::{Moment, hit_at};
@@ -16,6 +17,7 @@ const FLIPPED: u64 = 1 << 63;
 pub(crate) type TypeName = fn() -> &'static str;
 
 /// What each tap saw last: a tag in the high bits and a [`Shape`] in the low byte.
+#[cfg(not(statecov_remote))]
 static SHAPES: [AtomicU64; 1 << 13] = [const { AtomicU64::new(0) }; 1 << 13];
 
 /// Says whose type rustc names in a message. See `probing/operands.rs` of the command.
@@ -95,6 +97,13 @@ impl Shape {
         Number::of(self.0 & 15)
     }
 
+    /// A target has no memory for a cache.
+    #[cfg(statecov_remote)]
+    fn cached(_tap: u64, _name: TypeName) -> Option<Self> {
+        None
+    }
+
+    #[cfg(not(statecov_remote))]
     #[inline(always)]
     fn cached(tap: u64, name: TypeName) -> Option<Self> {
         let entry = SHAPES[tap as usize % SHAPES.len()].load(Relaxed);
@@ -110,8 +119,11 @@ impl Shape {
     #[cold]
     fn remember(tap: u64, name: TypeName) -> Self {
         let shape = Self::named(name());
-        let entry = (tap ^ name as usize as u64) << 8 | u64::from(shape.0);
-        SHAPES[tap as usize % SHAPES.len()].store(entry, Relaxed);
+        #[cfg(not(statecov_remote))]
+        {
+            let entry = (tap ^ name as usize as u64) << 8 | u64::from(shape.0);
+            SHAPES[tap as usize % SHAPES.len()].store(entry, Relaxed);
+        }
         shape
     }
 

@@ -73,6 +73,7 @@ pub mod lost {
     /// Failing that, it sends its program's path to a local socket. This shows the name for a data folder.
     pub struct Socket<'a>(pub &'a str);
 
+    #[cfg(not(statecov_remote))]
     impl core::fmt::Display for Socket<'_> {
         fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
             write!(
@@ -265,6 +266,8 @@ pub enum Loss {
     UncheckedWrite,
     /// Signal handlers that ran probes interrupted one another.
     Interrupted,
+    /// A target had no room to keep a place in mind.
+    Forgotten,
 }
 
 impl Loss {
@@ -278,6 +281,7 @@ impl Loss {
             TooManyVectors,
             UncheckedWrite,
             Interrupted,
+            Forgotten,
         ];
         all.into_iter().find(|&loss| loss as u64 == code)
     }
@@ -292,6 +296,7 @@ pub fn is_compiler(program: &str) -> bool {
 }
 
 /// What names the data file of the build script that has this `OUT_DIR`.
+#[cfg(not(statecov_remote))]
 pub fn script_key(out_folder: &str) -> u64 {
     crate::table::mix_text(0, out_folder.as_bytes())
 }

@@ -7,30 +7,51 @@
 //! promises that they state.
 //!
 //! Its core counts, follows steps and names states with `core` alone. Each file that needs a host says
-//! `extern crate std`.
+//! `extern crate std`. For a target without files, `remote` takes the place of the core.
 
 #![cfg_attr(not(test), no_std)]
 
-pub mod blocks;
 pub mod constant;
 pub mod layout;
 pub mod machine;
 pub mod name;
+#[cfg(any(statecov_remote, not(statecov_injected)))]
+pub mod wire;
 
 mod compare;
-mod context;
-mod count;
-mod doctest;
-mod index;
-mod lock;
-mod memory;
 mod probe;
+
+#[cfg(not(statecov_remote))]
+pub mod blocks;
+#[cfg(not(statecov_remote))]
+mod context;
+#[cfg(not(statecov_remote))]
+mod count;
+#[cfg(not(statecov_remote))]
+mod doctest;
+#[cfg(not(statecov_remote))]
+mod index;
+#[cfg(not(statecov_remote))]
+mod lock;
+#[cfg(not(statecov_remote))]
+mod memory;
+#[cfg(not(statecov_remote))]
 mod spawn;
+#[cfg(not(statecov_remote))]
 mod store;
+#[cfg(not(statecov_remote))]
 mod sys;
+#[cfg(not(statecov_remote))]
 mod table;
+#[cfg(not(statecov_remote))]
 mod test_name;
+#[cfg(not(statecov_remote))]
 mod thread;
+
+#[cfg(statecov_remote)]
+mod remote;
+#[cfg(statecov_remote)]
+use remote::{count, thread};
 
 #[cfg(not(statecov_injected))]
 mod gate;
@@ -41,7 +62,7 @@ pub use compare::{Operand, OperandLabel, against, left, pair, right};
 #[doc(hidden)]
 pub use core::{
     any::type_name,
-    concat, file, line,
+    concat, file, line, module_path,
     ops::ControlFlow::{Break, Continue},
     option::Option::{None, Some},
     option_env as kept,
@@ -57,7 +78,7 @@ macro_rules! sources {
     ($($path:literal),* $(,)?) => { &[$(($path, include_str!($path))),*] };
 }
 
-/// Each file of this crate, with its text. The roots are `lib.rs` and `gate.rs`.
+/// Each file that is injected, with its text. The roots are `lib.rs` and `gate.rs`.
 #[cfg(not(statecov_injected))]
 pub const SOURCES: &[(&str, &str)] = sources![
     "blocks.rs",
@@ -71,16 +92,19 @@ pub const SOURCES: &[(&str, &str)] = sources![
     "layout.rs",
     "lib.rs",
     "lock.rs",
+    "machine/calls.rs",
     "machine/change.rs",
     "machine/description.rs",
     "machine/guest.rs",
-    "machine/instance.rs",
     "machine/inner.rs",
+    "machine/instance.rs",
     "machine/journal.rs",
+    "machine/meeting.rs",
     "machine/mod.rs",
     "machine/observe.rs",
     "machine/outcome.rs",
     "machine/place.rs",
+    "machine/polled.rs",
     "machine/reading.rs",
     "machine/step.rs",
     "machine/steps.rs",
@@ -92,13 +116,25 @@ pub const SOURCES: &[(&str, &str)] = sources![
     "memory.rs",
     "name/debug.rs",
     "name/mod.rs",
+    "name/owned.rs",
     "name/pointer.rs",
     "name/select.rs",
+    "name/spelling.rs",
     "name/standard.rs",
     "name/trail.rs",
     "name/types.rs",
     "name/value.rs",
+    "name/walk.rs",
     "probe.rs",
+    "remote/calls.rs",
+    "remote/count.rs",
+    "remote/guest.rs",
+    "remote/link.rs",
+    "remote/mod.rs",
+    "remote/name.rs",
+    "remote/processor.rs",
+    "remote/task.rs",
+    "remote/thread.rs",
     "spawn.rs",
     "store.rs",
     "sys/apple.rs",
@@ -110,4 +146,5 @@ pub const SOURCES: &[(&str, &str)] = sources![
     "table.rs",
     "test_name.rs",
     "thread.rs",
+    "wire.rs",
 ];

@@ -11,8 +11,8 @@ use crate::layout::chunk;
 pub const NOW: Moment = Moment::NOW;
 
 /// Marks the start of a test, so that threads which it starts can be told to work for it.
-pub extern "C" fn test() {
-    crate::thread::with(|_| ());
+pub fn test(module: &'static str, name: &'static str) {
+    crate::thread::begin_test(module, name);
 }
 
 /// Counts, and is true.

@@ -220,6 +220,21 @@ impl Drop for Muted {
     }
 }
 
+/// A harness names the thread after the test, so this only notes that the test is running.
+pub fn begin_test(_module: &str, _name: &str) {
+    with(|_| ());
+}
+
+/// The return addresses of this thread's calls, innermost first.
+#[inline(always)]
+pub fn stack(buffer: &mut [u64]) -> &[u64] {
+    #[cfg(not(statecov_injected))]
+    if crate::machine::replay::IS_PLAYING.load(Ordering::Relaxed) {
+        return &[];
+    }
+    sys::stack(buffer)
+}
+
 /// The origin of a thread that this one starts.
 pub fn origin_of_child() -> Origin {
     /// No test has the id of the program's path, so such a thread works for the process.

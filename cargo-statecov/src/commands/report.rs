@@ -21,6 +21,9 @@ pub struct Arguments {
     /// Read these data files, or folders of them, which programs built here wrote on another machine
     #[arg(long, value_name = "PATH", num_args = 1..)]
     data: Vec<PathBuf>,
+    /// Read what firmware built here has sent, from these captures of its console or dumps of its log
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    log: Vec<PathBuf>,
     /// Report only this package's files
     #[arg(short, long, value_name = "SPEC")]
     package: Vec<String>,
@@ -51,6 +54,7 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
     let Arguments {
         merge,
         data,
+        log,
         package,
         exclude,
         failure_mode,
@@ -67,12 +71,13 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
     reporting.selection.exclude_from_report.extend(exclude);
     let store = Store::open(&workspace)?;
     let baselines = reporting.baselines()?;
-    let run = if merge.is_empty() && data.is_empty() {
+    let is_from_here = data.is_empty() && log.is_empty();
+    let run = if merge.is_empty() && is_from_here {
         measure::last_run(&workspace, &store, failure_mode)?
     } else {
-        let first = match data.is_empty() {
+        let first = match is_from_here {
             true => Run::default(),
-            false => measure::from_elsewhere(&workspace, &store, &data, failure_mode)?,
+            false => measure::from_elsewhere(&workspace, &store, &data, &log, failure_mode)?,
         };
         let merged = measure::merge(first, &merge)?;
         store.keep(&merged)?;

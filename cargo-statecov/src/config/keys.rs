@@ -27,6 +27,8 @@ pub struct FileKeys {
     pub fail_under: Option<Spanned<Minimums>>,
     /// Flags of `cargo statecov report`, for every command that reports. Only at the workspace's root.
     pub report: ReportKeys,
+    /// How firmware sends what it runs. One statecov.toml of a workspace may have it.
+    pub target: Option<Spanned<super::target::TargetKeys>>,
     /// The file of requirements.
     pub requirements: Option<RequirementFiles>,
 }

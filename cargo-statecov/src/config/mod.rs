@@ -6,6 +6,7 @@ mod machine;
 mod minimums;
 mod report;
 mod schema;
+mod target;
 
 pub use file::{Config, FILE_NAME};
 pub use keys::DriverKeys;

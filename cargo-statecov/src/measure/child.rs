@@ -1,13 +1,15 @@
 //! Runs the tests, passing their output on as it comes.
 
 use std::io::{self, IsTerminal, PipeReader, PipeWriter, Read, Write};
-use std::process::Child;
+use std::path::Path;
+use std::process::{Child, ExitStatus};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use anstyle::AnsiColor;
 use statecov_runtime::layout::harness::OUTPUT_VARIABLE;
 
+use super::capture::Capture;
 use super::harness::{self, Listener};
 use super::outcomes::Outcomes;
 use super::signals::Relay;
@@ -60,7 +62,7 @@ pub(super) fn run(workspace: &Workspace, setup: &Setup, job: &Job) -> Result<Fin
     let mut uncompiled = Uncompiled::default();
     let mut echo = Echo::new(job.spares_stdout);
     let (mut line, mut error_line) = (Vec::new(), Vec::new());
-    follow(&mut child, pipes, |stream, piece| {
+    let hear = |stream: Stream, piece: &[u8]| {
         if stream == Stream::Errors {
             // As for stdout, the tests go on if nobody reads.
             let _ = io::stderr().write_all(piece);
@@ -87,8 +89,13 @@ pub(super) fn run(workspace: &Workspace, setup: &Setup, job: &Job) -> Result<Fin
         if piece.ends_with(b"\n") || line.len() > harness::LONGEST_LINE {
             line.clear();
         }
-    });
-    let status = child.wait().cannot("wait for", program)?;
+    };
+    let status = if setup.is_remote {
+        follow_target(&mut child, pipes, &setup.settings.data_folder, hear)?
+    } else {
+        follow(&mut child, pipes, hear);
+        child.wait().cannot("wait for", program)?
+    };
     #[cfg(target_os = "linux")]
     lost.map_or(Ok(()), super::lost::Watch::finish)
         .cannot("write in", &setup.settings.data_folder)?;
@@ -137,15 +144,16 @@ fn start(
 ) -> io::Result<(Child, Vec<(Stream, PipeReader)>)> {
     let mut arguments = job.tool.run_arguments(&job.words);
     // Where both streams end up in one place, they must share the pipe to stay in order.
-    let joins_streams = job.tool == Tool::Test && (job.spares_stdout || streams_meet());
-    let takes_errors = joins_streams || (job.tool == Tool::Test && is_uncaptured(job));
+    let is_heard = job.tool == Tool::Test || setup.is_remote;
+    let joins_streams = is_heard && (job.spares_stdout || streams_meet());
+    let takes_errors = joins_streams || setup.is_remote || (is_heard && is_uncaptured(job));
     if takes_errors && console::has_color() && !job.words.has(&["--color"]) {
         arguments.insert(1, "--color=always".into());
     }
     let mut command = setup.cargo(workspace, &arguments);
     if job.tool.prints_events(&job.words) {
         command.env("NEXTEST_EXPERIMENTAL_LIBTEST_JSON", "1");
-    } else if job.tool != Tool::Test {
+    } else if !is_heard {
         if job.spares_stdout {
             command.stdout(io::stderr());
         }
@@ -188,6 +196,42 @@ fn streams_meet() -> bool {
         // Windows' console is no file.
         _ => io::stdout().is_terminal() && io::stderr().is_terminal(),
     }
+}
+
+/// Like [`follow`], for output that has a target's records in it, which are played and not handed on.
+fn follow_target(
+    child: &mut Child,
+    pipes: Vec<(Stream, PipeReader)>,
+    folder: &Path,
+    mut take: impl FnMut(Stream, &[u8]),
+) -> Result<ExitStatus> {
+    let mut capture = Capture::new("the runner's output", folder);
+    let (mut lines, mut played) = ([Vec::new(), Vec::new()], Ok(()));
+    let mut end_line = |stream: Stream, line: &mut Vec<u8>| {
+        match capture.take(line) {
+            Ok(rest) => take(stream, rest),
+            Err(error) => played = Err(error),
+        }
+        line.clear();
+    };
+    follow(child, pipes, |stream, piece| {
+        let line = &mut lines[stream as usize];
+        line.extend(piece);
+        if piece.ends_with(b"\n") || line.len() > harness::LONGEST_LINE {
+            end_line(stream, line);
+        }
+    });
+    let status = child.wait().cannot("wait for", "cargo")?;
+    for stream in [Stream::Output, Stream::Errors] {
+        end_line(stream, &mut lines[stream as usize]);
+    }
+    let has_records = played.and_then(|()| capture.finish(!status.success()));
+    if !has_records.cannot("play the target's records into", folder)? && status.success() {
+        return Err(Error::new("the runner's output has no record from the target").help(
+            "let the runner show the output of the `transport` under `[target]`; or save that output, and pass it to `report --log`",
+        ));
+    }
+    Ok(status)
 }
 
 /// Hands on each piece of the piped streams, which ends at a line's end at the latest.

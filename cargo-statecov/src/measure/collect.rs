@@ -1,6 +1,8 @@
 //! Data files and saved runs in, one run out.
 
 use std::collections::{BTreeSet, HashSet};
+use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use statecov_coverage::dwarf::Resolver;
@@ -9,6 +11,7 @@ use statecov_coverage::{Run, data};
 use statecov_instrument::unit::{Unit, Unmeasured};
 use statecov_runtime::layout::{is_compiler, lost};
 
+use super::capture::{self, Capture};
 use super::setup;
 use crate::error::{Error, OnFile, Result};
 use crate::probing::Settings;
@@ -78,6 +81,20 @@ pub(super) fn add_files(
                 path: file.display().to_string(),
                 line: 0,
                 reason: LOST.to_owned(),
+            });
+            continue;
+        }
+        if file.extension().is_some_and(|it| it == capture::DAMAGE) {
+            let text = std::fs::read_to_string(file).cannot("read", file)?;
+            let (place, reason) = text.split_once('\n').unwrap_or_default();
+            if mode == FailureMode::Any {
+                let help = "the rest of that start of the target is lost; pass `--failure-mode all` to report what came before";
+                return Err(Error::new(reason).at(place).help(help));
+            }
+            failures.push(Unmeasured {
+                path: place.to_owned(),
+                line: 0,
+                reason: reason.to_owned(),
             });
             continue;
         }
@@ -184,14 +201,28 @@ fn of_files(
     Ok(run)
 }
 
-/// What programs that were built here have recorded on another machine. Each path is a data file or a folder of them.
+/// What programs that were built here have recorded elsewhere: in data files or folders of them, and in `logs` of a console.
 pub fn from_elsewhere(
     workspace: &Workspace,
     store: &Store,
     paths: &[PathBuf],
+    logs: &[PathBuf],
     mode: FailureMode,
 ) -> Result<Run> {
-    let mut files = BTreeSet::new();
+    let played = store.folder().join("played");
+    store::remove(&played)?;
+    std::fs::create_dir_all(&played).cannot("create", &played)?;
+    let mut seen = HashSet::new();
+    for log in logs {
+        if seen.insert(log.canonicalize().cannot("read", log)?)
+            && !play(log, &played).cannot("read", log)?
+        {
+            return Err(Error::new("it has no record from a target")
+                .at(log.display())
+                .help("save the console's output as text, from before the target starts"));
+        }
+    }
+    let mut files = BTreeSet::from_iter(store::data_files_in(&played)?);
     for path in paths {
         let path = path.canonicalize().cannot("read", path)?;
         let found = if path.is_dir() {
@@ -207,6 +238,18 @@ pub fn from_elsewhere(
         files.extend(found);
     }
     of_files(workspace, store, &Vec::from_iter(files), mode)
+}
+
+/// Says whether the log has any record.
+fn play(log: &Path, folder: &Path) -> std::io::Result<bool> {
+    let mut capture = Capture::new(log.display(), folder);
+    for line in BufReader::new(File::open(log)?).split(b'\n') {
+        // A terminal may have saved its lines with a carriage return alone.
+        for part in line?.trim_ascii_end().split(|&it| it == b'\r') {
+            capture.take(part)?;
+        }
+    }
+    capture.finish(false)
 }
 
 /// All that has been recorded and not cleaned away.

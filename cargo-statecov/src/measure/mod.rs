@@ -2,6 +2,7 @@
 
 mod archive;
 mod build;
+mod capture;
 mod child;
 mod collect;
 mod declared;
@@ -22,6 +23,7 @@ mod toolchain;
 mod uncompiled;
 mod values;
 
+pub use capture::run_as_player;
 pub use collect::{FailureMode, from_elsewhere, last_run, merge};
 pub use declared::check_attached;
 pub use job::Job;

@@ -43,6 +43,12 @@ impl Job {
     pub fn build(&self, workspace: &Workspace, store: &Store) -> Result<Built> {
         specs::check_configured(workspace)?;
         let setup = Setup::new(workspace, store, &self.probes, &self.unprobed, &self.words)?;
+        if setup.is_remote && matches!(self.tool, Tool::Nextest | Tool::Archive) {
+            return Err(Error::new(
+                "nextest keeps the output in which this target sends its records",
+            )
+            .help("use `cargo statecov test`"));
+        }
         let archived = match self.archive_file().filter(|_| self.tool == Tool::Nextest) {
             Some(file) => archive::read(&file)?,
             None => None,
@@ -187,7 +193,7 @@ impl Job {
         if self.words.has(&["--no-run"]) {
             let programs = artifacts
                 .iter()
-                .filter(|it| it.profile.test)
+                .filter(|it| it.profile.test || setup.is_remote)
                 .filter_map(|it| it.executable.as_ref());
             programs.for_each(|it| console::status("Executable", workspace.relative(it.as_ref())));
         }

@@ -6,9 +6,9 @@ use std::process::Command;
 
 use super::toolchain;
 use crate::console;
-use crate::error::{OnFile, Result};
+use crate::error::{Error, OnFile, Result};
 use crate::options::{CargoWords, Probes};
-use crate::probing::{Configured, Settings};
+use crate::probing::{self, Configured, Remote, Settings};
 use crate::store::{HELD_VARIABLE, Store};
 use crate::workspace::{Member, Workspace};
 
@@ -21,6 +21,8 @@ pub struct Setup {
     pub settings: Settings,
     /// What cargo, and the programs that it builds, must have in their environment.
     pub variables: Vec<(&'static str, OsString)>,
+    /// Whether the programs send what they run among their output.
+    pub is_remote: bool,
     held: OsString,
 }
 
@@ -64,6 +66,7 @@ impl Setup {
         Ok(Self {
             settings,
             variables,
+            is_remote: targets.iter().any(|it| probing::is_remote(it)),
             held: store.folder().into(),
         })
     }
@@ -116,6 +119,31 @@ pub(super) fn of_data(workspace: &Workspace, store: &Store) -> Result<Settings> 
     known
         .find(|it| it.data_folder == store.data_folder())
         .map_or_else(|| settings(workspace, store, &Probes::default(), &[]), Ok)
+}
+
+fn remote(workspace: &Workspace) -> Result<Remote> {
+    let mut tables = workspace
+        .configs
+        .iter()
+        .filter_map(|it| Some((it.keys.target.as_ref()?, &it.file)));
+    let Some((keys, file)) = tables.next() else {
+        return Ok(Remote::default());
+    };
+    if let Some((second, other)) = tables.next() {
+        return Err(
+            Error::new(format!("{} has a `[target]` already", file.place(keys)))
+                .at(other.place(second))
+                .help("keep one, which holds for the whole workspace"),
+        );
+    }
+    if keys.get_ref().lacks_room() {
+        return Err(
+            Error::new("the recorder would leave the log in memory no room")
+                .at(file.place(keys))
+                .help("make `ram` at least `512B`"),
+        );
+    }
+    Ok(keys.get_ref().remote())
 }
 
 fn settings(
@@ -179,6 +207,7 @@ fn settings(
         include_assertions: probes.include_assertions,
         inner_wrapper: workspace.cargo.workspace_wrapper().filter(is_users),
         outer_wrapper: workspace.cargo.wrapper().filter(is_users),
+        remote: remote(workspace)?,
         blocks,
         test_modules: probes.test_modules.clone(),
     })

@@ -43,12 +43,12 @@ pub(super) fn targets(
         if target == "host-tuple" {
             host.clone_into(target);
         }
-        if is_bare_metal(target) {
+        if is_bare_metal(target) && !crate::probing::is_remote(target) {
             let message = format!(
                 "{origin} is `{target}`, which has no operating system to record coverage on"
             );
             return Err(Error::new(message).help(format!(
-                "run the tests on this machine, with `--target {host}`"
+                "run the tests on this machine with `--target {host}`, or on Cortex-M, riscv32 or wasm32-wasip1"
             )));
         }
         if probes.blocks().any() && !(target.contains("linux") && is_64_bit(workspace, target)) {

@@ -35,6 +35,8 @@ pub struct Concessions {
     pub inputs: BTreeSet<PathBuf>,
     /// Whether a macro seems to read files that not even that build lists.
     pub needs_package: bool,
+    /// Where a target's recorder has its memory.
+    pub placement: super::remote::Placement,
     /// Whether something was given up for an error that may not be the code's, as when the linker is killed.
     #[serde(skip)]
     pub is_doubtful: bool,

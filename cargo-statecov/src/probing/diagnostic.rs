@@ -10,6 +10,8 @@ use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 pub struct CompileError {
     pub message: String,
     pub code: String,
+    /// What stands below it, such as the words of the linker.
+    pub notes: String,
     /// Whether it lies in what `#[statecov::machine]` or `record!` expanded to.
     pub from_our_macro: bool,
     /// Each file and range of bytes that it points to, the primary ones first.
@@ -51,6 +53,7 @@ fn compile_error(mut diagnostic: Diagnostic) -> CompileError {
     let mut error = CompileError {
         code: diagnostic.code.map(|code| code.code).unwrap_or_default(),
         message: diagnostic.message,
+        notes: diagnostic.children.iter().map(|it| &*it.message).collect(),
         from_our_macro: false,
         places: Vec::new(),
         macros: Vec::new(),

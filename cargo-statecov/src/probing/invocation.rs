@@ -152,6 +152,17 @@ impl Invocation {
                 .all(is_unset)
     }
 
+    /// Whether its target has no files.
+    pub fn is_remote(&self) -> bool {
+        self.value("--target").is_some_and(super::remote::is_remote)
+    }
+
+    /// Whether it links a program.
+    pub fn is_program(&self) -> bool {
+        self.values("--crate-type")
+            .all(|kind| kind == "bin" || kind == "staticlib")
+    }
+
     /// Whether it makes a build script or a proc macro.
     pub fn runs_in_build(&self) -> bool {
         self.is_build_script() || self.values("--crate-type").any(|kind| kind == "proc-macro")

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::io;
+use std::io::{self, Write};
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
 use path_clean::clean;
@@ -95,6 +95,14 @@ impl Mirror {
         }
         let flag = |(from, to)| format!("--remap-path-prefix={from}={to}");
         all.into_iter().map(flag).collect()
+    }
+
+    /// Adds an item after the last line of a file, so that no line moves.
+    pub fn append(&self, path: &Path, item: &str) -> io::Result<()> {
+        write!(
+            fs::File::options().append(true).open(self.of(path))?,
+            "\n{item}\n"
+        )
     }
 
     /// Makes the mirror anew. It also gets the neighbours of probed files, which a macro may look for.

@@ -19,6 +19,7 @@ mod operands;
 mod outcome;
 mod quoted;
 mod recipe;
+mod remote;
 mod runtime;
 mod settings;
 mod shared;
@@ -28,7 +29,8 @@ mod wrapper;
 
 pub use blocks::layout;
 pub use exported::{RETRY_VARIABLE, Suspects};
-pub use settings::{Blocks, Configured, Settings, same_package};
+pub use remote::{LEAST_RAM, MOST_RAM, Remote, Transport, is_remote};
+pub use settings::{Blocks, Configured, DATA_VARIABLE, Settings, same_package};
 pub use shared::mark_disputed;
 pub use stored::{Compiled, Products, compiled, declaration_errors, forget_units};
 pub use test_module::TestModule;

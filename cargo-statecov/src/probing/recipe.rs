@@ -11,6 +11,9 @@ use statecov_runtime::SOURCES;
 /// For a workspace without machines, whose probes then have less to do.
 pub const STATELESS: &str = "--cfg=statecov_stateless";
 
+/// For a target without files, where size counts for more than speed.
+pub const REMOTE: &str = "--cfg=statecov_remote";
+
 const GATE: &str = "__statecov_gate";
 const GATE_FLAGS: [&str; 3] = [
     "-Cpasses=sancov-module",
@@ -98,7 +101,11 @@ impl<'a> Recipe<'a> {
             let mut command = self.library(folder, name, &self.id);
             command.args([
                 "--edition=2024",
-                "-Copt-level=2",
+                if self.flags.contains(&REMOTE) {
+                    "-Copt-level=z"
+                } else {
+                    "-Copt-level=2"
+                },
                 &format!("statecov-runtime/{root}"),
             ]);
             command

@@ -31,8 +31,8 @@ pub(super) fn make_once(folder: &Path, make: impl FnOnce() -> io::Result<()>) ->
 fn facade(data_folder: &Path) -> String {
     let folder = data_folder.to_string_lossy();
     format!(
-        "pub use __statecov_runtime::*; #[macro_export] macro_rules! block {{ ($($inside:tt)*) => {{ {{ $($inside)* }} }} }}
-        #[used] #[unsafe(no_mangle)] static __STATECOV_DATA: &str = {folder:?};"
+        "#![cfg_attr(statecov_remote, no_std)] pub use __statecov_runtime::*; #[macro_export] macro_rules! block {{ ($($inside:tt)*) => {{ {{ $($inside)* }} }} }}
+        #[cfg(not(statecov_remote))] #[used] #[unsafe(no_mangle)] static __STATECOV_DATA: &str = {folder:?};"
     )
 }
 
@@ -66,6 +66,10 @@ pub fn provide(
             .filter(is_shared)
             .map(|it| format!("-Z{it}")),
     );
+    if invocation.is_remote() {
+        shared.extend(settings.remote.flags());
+        shared.extend((!settings.values.is_empty()).then(|| "--cfg=statecov_values".to_owned()));
+    }
     let mut flags: Vec<&str> = shared.iter().map(String::as_str).collect();
     if !settings.stateful {
         flags.push(STATELESS);
@@ -97,7 +101,7 @@ pub fn provide(
         let mut command = recipe.library(&folder, "__statecov", &id);
         command.args(["--edition=2021", "facade.rs", &runtime]);
         // Two shared libraries cannot each hold a crate, so they need it as a third.
-        if settings.has_dylib {
+        if settings.has_dylib && !invocation.is_remote() {
             command.args(["--crate-type=dylib", "-Cprefer-dynamic"]);
             command.args(
                 invocation

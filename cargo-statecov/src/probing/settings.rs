@@ -74,6 +74,9 @@ pub struct Settings {
     pub inner_wrapper: Option<PathBuf>,
     /// The user's own `RUSTC_WRAPPER`, which ours replaces and then runs.
     pub outer_wrapper: Option<PathBuf>,
+    /// How a target without files sends what it runs.
+    #[serde(default)]
+    pub remote: super::remote::Remote,
     /// What block probes are for, if there are any.
     pub blocks: Blocks,
     /// Present if steps are to keep a journal, with the test modules to add.

@@ -3,8 +3,7 @@
 //! They are declared only in the mirror, after the last line of a file, so no source and no line moves.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -38,10 +37,7 @@ pub(super) fn declare(
         if !files.contains_key(path) {
             return Ok(());
         }
-        write!(
-            File::options().append(true).open(mirror.of(path))?,
-            "\n{item}\n"
-        )
+        mirror.append(path, &item)
     };
     let own: Vec<&TestModule> = test_modules
         .iter()

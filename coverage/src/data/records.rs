@@ -172,6 +172,7 @@ impl<'a> Reader<'a> {
                         loss,
                         layout::Loss::UncheckedWrite
                             | layout::Loss::Interrupted
+                            | layout::Loss::Forgotten
                             | layout::Loss::TooManyNames
                     ),
                 });
@@ -319,6 +320,9 @@ fn reason(loss: layout::Loss) -> &'static str {
         }
         layout::Loss::Interrupted => {
             "signal handlers that ran probed code interrupted one another too deeply"
+        }
+        layout::Loss::Forgotten => {
+            "the target had more states in use at once than it has room for; raise `ram` under `[target]`"
         }
         layout::Loss::LeftTransient => {
             "a step ended in a transient state, which makes no transition"

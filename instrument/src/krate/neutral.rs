@@ -25,7 +25,10 @@ pub(super) fn plan(krate: &Crate, request: &Request, plans: &mut [Plan]) {
                 group,
                 Layer::Call,
                 syntax::interior(&it.block, &it.attrs),
-                format!("{RUNTIME}::test();"),
+                format!(
+                    "{RUNTIME}::test({RUNTIME}::module_path!(), {:?});",
+                    it.sig.ident.to_string()
+                ),
                 "",
             );
         }

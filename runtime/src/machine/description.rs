@@ -1,8 +1,7 @@
 //! What the rewriter tells the runtime of a machine, a function and a place in the source.
 
-use super::Noting;
-
 /// A machine's keys.
+#[derive(Clone, Copy)]
 pub struct Machine {
     /// Its name.
     pub name: &'static str,
@@ -20,6 +19,14 @@ pub struct Machine {
     pub parts: u8,
     /// Whether each new instance passes a [`Reason::Birth`].
     pub sees_births: bool,
+}
+
+/// What a machine's spec needs besides its variables.
+pub struct Noting {
+    /// How many of an instance's earlier transitions a sample lists.
+    pub earlier: u8,
+    /// The delays of its time events, in the clock's units. Times between the same two are alike.
+    pub delays: &'static [u64],
 }
 
 /// A function whose calls are steps.

@@ -5,26 +5,49 @@
 //! address and type tell whether it is a write of a state: the places of an instance are known while a step holds
 //! it, and from any use of its fields on.
 
-mod change;
 mod description;
 pub mod guest;
-pub(crate) mod inner;
-pub(crate) mod instance;
-pub mod journal;
-mod observe;
-mod outcome;
-mod place;
-mod reading;
+mod polled;
 pub mod step;
-mod steps;
-mod task;
-mod turn;
-mod values;
-mod watch;
+pub(crate) mod watch;
 pub mod write;
 
+#[cfg(not(statecov_remote))]
+mod calls;
+#[cfg(not(statecov_remote))]
+mod change;
+#[cfg(not(statecov_remote))]
+pub(crate) mod inner;
+#[cfg(not(statecov_remote))]
+pub(crate) mod instance;
+#[cfg(not(statecov_remote))]
+pub mod journal;
+#[cfg(not(statecov_remote))]
+mod meeting;
+#[cfg(not(statecov_remote))]
+mod observe;
+#[cfg(not(statecov_remote))]
+mod outcome;
+#[cfg(not(statecov_remote))]
+mod place;
+#[cfg(not(statecov_remote))]
+mod reading;
+#[cfg(not(statecov_injected))]
+pub mod replay;
+#[cfg(not(statecov_remote))]
+mod steps;
+#[cfg(not(statecov_remote))]
+mod task;
+#[cfg(not(statecov_remote))]
+mod turn;
+#[cfg(not(statecov_remote))]
+mod values;
+
+#[cfg(statecov_remote)]
+use crate::remote::{calls, guest as meeting, task};
+#[cfg(not(statecov_remote))]
+pub(crate) use {reading::lose, steps::Steps};
+
 pub use description::*;
-pub(crate) use reading::lose;
-pub(crate) use steps::Steps;
-pub use task::{Task, future, polled};
-pub use values::Noting;
+pub use polled::{future, polled};
+pub use task::Task;

@@ -124,10 +124,12 @@ impl Recorder {
             is_at_place: true,
             is_settled: true,
         };
-        let reading =
-            self.steps
-                .reader
-                .state(machine, &Watch::of_place(value, place), start, takes_turn);
+        let reading = self.steps.reader.state(
+            machine,
+            &Watch::erased(value, place.of(), place.read),
+            start,
+            takes_turn,
+        );
         let cause = match action {
             _ if site.is(marks::SET_UP) && (!is_first || !reading.instance.is_followed()) => None,
             Action::Writing | Action::Lending => {

@@ -6,7 +6,7 @@ use super::reading::Value;
 use crate::count::Marked;
 use crate::layout::{Kind, outcome, owned};
 use crate::store::{self, NameId, Record};
-use crate::sys::{self, KeepErrno};
+use crate::sys::KeepErrno;
 use crate::table::{List, Map, mix};
 
 pub const MOST_FRAMES: usize = 64;
@@ -157,7 +157,7 @@ fn add(
     if let Some(write) = write {
         let (states, whole) = instance.trace();
         trace.extend(states);
-        stack = sys::stack(&mut frames);
+        stack = crate::thread::stack(&mut frames);
         flags = outcome::WRITTEN
             | (u64::from(write.sampled) * outcome::SAMPLED)
             | (u64::from(whole) * outcome::WHOLE_TRACE);

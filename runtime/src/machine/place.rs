@@ -12,7 +12,7 @@ use super::Machine;
 use super::instance::{Instance, advance};
 use super::reading::Value;
 use crate::index::Index;
-use crate::name::{ErasedRead, Exclusion, Stop, TypeName};
+use crate::name::{ErasedRead, Exclusion, Stop, TypeName, is_cell_of};
 use crate::store::NameId;
 
 /// One machine's place at one address.
@@ -114,10 +114,7 @@ impl Place {
 
     /// Whether this is the type that `Cell::from_mut` makes of its value.
     pub fn is_seen_as_cell(&self, of: TypeName) -> bool {
-        let held = of()
-            .strip_prefix("core::cell::Cell<")
-            .and_then(|it| it.strip_suffix('>'));
-        held == Some((self.of)())
+        is_cell_of(of(), (self.of)())
     }
 
     pub fn of(&self) -> TypeName {

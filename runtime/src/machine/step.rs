@@ -2,25 +2,37 @@
 
 use core::pin::Pin;
 
-use super::inner::InnerCalls;
+use super::calls::{self, Kept};
 use super::watch::Watch;
-use super::{Arrival, Machine, Method, Site, traits};
+use super::{Arrival, Machine, Method, Site};
 use crate::constant::defer;
 use crate::name::{Name, Read};
 use crate::thread::{self, Recorder};
 
 /// A call of a machine's function, or of one that writes a state. Dropping it ends the call.
-pub struct Call(pub(super) u32);
+pub struct Call(pub(crate) u32, pub(crate) Kept);
 
 impl Call {
     /// The depth of a call that was not recorded.
     pub(crate) const NONE: u32 = u32::MAX;
 
+    /// One that keeps no borrow.
+    #[inline(always)]
+    pub(crate) const fn plain(depth: u32) -> Self {
+        Self(depth, Kept::new(0))
+    }
+
+    /// See [`frame`].
+    #[inline(always)]
+    pub(crate) fn frame(function: &'static str) -> Self {
+        Self::plain(thread::with(|recorder| recorder.enter_frame(function)).unwrap_or(Self::NONE))
+    }
+
     /// Has the state read once more as the call ends. The function must use only the reference that this gives back.
     #[inline(always)]
     pub fn keep<K: Keep>(&self, reference: K, read: Read<K::Target>) -> K {
         let (pointer, reference) = reference.split();
-        keep(self.0, &Watch::new(pointer, read));
+        self.1.keep(self.0, &Watch::new(pointer, read));
         reference
     }
 }
@@ -29,7 +41,7 @@ impl Drop for Call {
     #[inline(always)]
     fn drop(&mut self) {
         if self.0 != Self::NONE {
-            leave(self.0);
+            self.1.leave(self.0);
         }
     }
 }
@@ -76,66 +88,20 @@ impl<T: ?Sized> Keep for Pin<&mut T> {
     }
 }
 
-/// Runs work that may open or close steps.
-#[inline(always)]
-pub(super) fn with_calls<R>(work: impl FnOnce(&mut Recorder) -> R) -> Option<R> {
-    thread::with(|recorder| {
-        let result = work(recorder);
-        thread::local().inner_call.set(recorder.steps.inner_call());
-        result
-    })
-}
-
 /// Begins a call, which opens a step unless it is part of one.
 #[inline(always)]
 pub fn enter<T: ?Sized>(method: &'static Method, root: &T, read: Read<T>) -> Call {
-    Call(enter_erased(method, &Watch::new(root, read)))
-}
-
-#[inline(never)]
-extern "C" fn enter_erased(method: &'static Method, watch: &Watch) -> u32 {
-    #[inline(never)]
-    extern "C" fn recorded(method: &'static Method, watch: &Watch) -> u32 {
-        with_calls(|recorder| recorder.enter(method, watch, 0)).unwrap_or(Call::NONE)
-    }
-    let call = method.machine.key ^ watch.address.addr() as u64;
-    if method.is(traits::PLAIN) && thread::local().inner_call.get() == call {
-        // A `const fn` that unwinds would never end its call.
-        if method.is(traits::CONSTANT) {
-            return Call::NONE;
-        }
-        thread::local()
-            .inner_calls
-            .push(call, method)
-            .unwrap_or(Call::NONE)
-    } else {
-        recorded(method, watch)
-    }
+    Call(
+        calls::enter(method, &Watch::new(root, read)),
+        Kept::new(method.machine.key),
+    )
 }
 
 /// Begins a function that is no step, but whose lines belong to a state once it has used one.
 #[inline(never)]
 #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
 pub extern "C" fn frame(function: &'static &'static str) -> Call {
-    Call(thread::with(|recorder| recorder.enter_frame(function)).unwrap_or(Call::NONE))
-}
-
-#[inline(never)]
-pub(super) extern "C" fn keep(depth: u32, watch: &Watch) {
-    thread::with(|recorder| recorder.keep(depth as usize, *watch));
-}
-
-#[inline(never)]
-pub(super) extern "C" fn leave(depth: u32) {
-    #[inline(never)]
-    extern "C" fn recorded(depth: u32) {
-        with_calls(|recorder| recorder.leave(depth as usize));
-    }
-    match depth {
-        Call::NONE => {}
-        InnerCalls::FIRST.. => thread::local().inner_calls.end(depth),
-        _ => recorded(depth),
-    }
+    Call::frame(function)
 }
 
 /// [`enter`] for a `const fn`, which can run no destructor and so must call [`leave_constant`].
@@ -143,7 +109,7 @@ pub(super) extern "C" fn leave(depth: u32) {
 pub const fn enter_constant<T: ?Sized>(method: &'static Method, root: &T, read: Read<T>) -> u32 {
     let mut arguments = (method, Watch::new(root, read), Call::NONE);
     defer(&mut arguments, |(method, watch, depth)| {
-        *depth = enter_erased(method, watch)
+        *depth = calls::enter(method, watch)
     });
     arguments.2
 }
@@ -151,7 +117,7 @@ pub const fn enter_constant<T: ?Sized>(method: &'static Method, root: &T, read: 
 /// Ends the call that [`enter_constant`] began.
 #[inline(never)]
 pub const fn leave_constant(mut depth: u32) {
-    defer(&mut depth, |depth| drop(Call(*depth)));
+    defer(&mut depth, |depth| drop(Call::plain(*depth)));
 }
 
 /// Notes a state that a function has in a variable, or returns.

@@ -1,16 +1,13 @@
 //! An async call, which is open only while it is being polled.
-//!
-//! Each `.await` in its body goes through [`polled`], which takes the call off the thread while the body waits.
 
-use core::pin::Pin;
 use core::ptr::NonNull;
 use core::sync::atomic::Ordering::Relaxed;
-use core::task::{Context, Poll};
 
 use super::Method;
+use super::calls::with_calls;
 use super::instance::Instance;
 use super::outcome::Event;
-use super::step::{Keep, with_calls};
+use super::step::Keep;
 use super::steps::{Call, Step};
 use super::watch::Watch;
 use crate::memory::{boxed, free};
@@ -70,13 +67,17 @@ impl Task {
     }
 
     #[inline(never)]
-    fn enter_erased(method: &'static Method, watch: &Watch) -> Self {
+    pub(crate) fn enter_erased(method: &'static Method, watch: &Watch) -> Self {
         Self::begin(|recorder, task| recorder.enter(method, watch, task))
     }
 
     /// See [`frame`](super::step::frame).
     #[inline(never)]
     pub fn frame(function: &'static &'static str) -> Self {
+        Self::frame_named(function)
+    }
+
+    pub(crate) fn frame_named(function: &'static str) -> Self {
         Self::begin(|recorder, _| recorder.enter_frame(function))
     }
 
@@ -89,7 +90,7 @@ impl Task {
     }
 
     #[inline(never)]
-    fn keep_erased(&self, watch: Watch) {
+    pub(crate) fn keep_erased(&self, watch: Watch) {
         self.with(|recorder, shelf| {
             if let Some((_, depth)) = shelf.running {
                 recorder.keep(depth, watch);
@@ -130,13 +131,13 @@ impl Task {
     }
 
     #[inline(never)]
-    fn wait(&self) {
+    pub(crate) fn wait(&self) {
         self.with(Recorder::shelve);
     }
 
     /// The future is being dropped before its end.
     #[inline(never)]
-    fn cancel(&self) {
+    pub(crate) fn cancel(&self) {
         self.with(|recorder, shelf| {
             shelf.steps.iter_mut().for_each(Step::cancel);
             recorder.unshelve(shelf);
@@ -163,63 +164,6 @@ impl Drop for Task {
 
 fn identity(recorder: &Recorder) -> usize {
     core::ptr::from_ref(recorder).addr()
-}
-
-/// What `.await` does first.
-#[inline(always)]
-pub fn future<F: IntoFuture>(future: F) -> F::IntoFuture {
-    future.into_future()
-}
-
-/// Polls a future that lies in the body of a [`Task`]. Its type is left out, so that types nest no deeper.
-pub struct Polled<'a, T> {
-    task: &'a Task,
-    future: NonNull<()>,
-    poll: unsafe fn(NonNull<()>, &mut Context<'_>) -> Poll<T>,
-}
-
-// SAFETY: the future lies in the same body, and so its own type counts there.
-unsafe impl<T> Send for Polled<'_, T> {}
-// SAFETY: as above.
-unsafe impl<T> Sync for Polled<'_, T> {}
-impl<T> core::panic::UnwindSafe for Polled<'_, T> {}
-impl<T> core::panic::RefUnwindSafe for Polled<'_, T> {}
-
-/// Stands for a future in an `.await`. The future must not be moved afterwards.
-#[inline(always)]
-pub fn polled<'a, F: Future>(task: &'a Task, future: &'a mut F) -> Polled<'a, F::Output> {
-    unsafe fn poll<F: Future>(future: NonNull<()>, context: &mut Context<'_>) -> Poll<F::Output> {
-        // SAFETY: it is the future that `polled` was given, which stays where it is.
-        unsafe { Pin::new_unchecked(future.cast::<F>().as_mut()) }.poll(context)
-    }
-    Polled {
-        task,
-        future: NonNull::from(future).cast(),
-        poll: poll::<F>,
-    }
-}
-
-impl<T> Future for Polled<'_, T> {
-    type Output = T;
-
-    #[inline(always)]
-    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<T> {
-        self.task.resume();
-        // SAFETY: the two belong together.
-        let poll = unsafe { (self.poll)(self.future, context) };
-        if poll.is_pending() {
-            self.task.wait();
-        }
-        poll
-    }
-}
-
-impl<T> Drop for Polled<'_, T> {
-    /// The destructors of a body that is cancelled run in its step.
-    #[inline(always)]
-    fn drop(&mut self) {
-        self.task.cancel();
-    }
 }
 
 impl Recorder {

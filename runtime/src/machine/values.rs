@@ -7,7 +7,7 @@ use core::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use super::outcome::MOST_FRAMES;
 use super::steps::Step;
 use super::watch::Watch;
-use super::{Access, traits};
+use super::{Access, Noting, traits};
 use crate::layout::{Kind, outcome, sample};
 use crate::name::{Name, Want};
 use crate::store::{self, NameId, Record};
@@ -19,14 +19,6 @@ const MOST_SAMPLES: u32 = 4096;
 /// How many of them have a trace and a stack, which take most of the room.
 const MOST_TRACED: u32 = 256;
 const MOST_EARLIER: usize = 16;
-
-/// What a machine's spec needs besides its variables.
-pub struct Noting {
-    /// How many of an instance's earlier transitions a sample lists.
-    pub earlier: u8,
-    /// The delays of its time events, in the clock's units. Times between the same two are alike.
-    pub delays: &'static [u64],
-}
 
 /// A step that wrote the state.
 #[derive(Clone, Copy)]
@@ -397,7 +389,7 @@ fn append(
         let (states, whole) = step.instance.trace();
         trace.extend(states);
         flags |= u64::from(whole) * outcome::WHOLE_TRACE;
-        stack = sys::stack(&mut frames);
+        stack = crate::thread::stack(&mut frames);
     }
     store::with(|store| {
         let place = if step.transitions > 0 {

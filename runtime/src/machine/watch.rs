@@ -3,7 +3,6 @@
 use core::any::type_name;
 use core::mem::{MaybeUninit, transmute};
 
-use super::place::Place;
 use crate::name::{ErasedRead, Name, Read, TypeName};
 
 /// It is good only for as long as the reference that it was made from.
@@ -45,9 +44,9 @@ impl Watch {
         }
     }
 
-    /// For a reference to a place's value.
+    /// For a reference to a place's value, with the place's own function.
     #[inline(always)]
-    pub fn of_place(value: *const (), place: &Place) -> Self {
+    pub fn erased(value: *const (), of: TypeName, read: ErasedRead) -> Self {
         unsafe fn call(watch: &Watch, out: &mut Name) {
             // SAFETY: a place's function takes a thin pointer to its type.
             unsafe { (watch.read)(watch.address, out) }
@@ -55,18 +54,46 @@ impl Watch {
         Self {
             pointer: MaybeUninit::uninit(),
             address: value,
-            of: place.of(),
-            read: place.read,
+            of,
+            read,
             call,
         }
     }
 
+    /// For a value on another machine. `reader` tells its function from others there, and `call` stands in for that.
+    #[cfg(not(statecov_injected))]
+    pub fn played(
+        value: *const (),
+        of: TypeName,
+        reader: u32,
+        call: fn(&Watch, &mut Name),
+    ) -> Self {
+        // SAFETY: it is not null, and is only compared.
+        let read = unsafe {
+            transmute::<*const (), ErasedRead>(core::ptr::without_provenance(
+                (reader as usize).max(1),
+            ))
+        };
+        Self {
+            call,
+            ..Self::erased(value, of, read)
+        }
+    }
+
     /// Runs the function. A panic in it, which only the user's own expression can raise, leaves no name.
+    #[cfg(not(statecov_remote))]
     #[inline(always)]
     pub fn run(&self, out: &mut Name) {
         // SAFETY: a watch is used only while its reference is good.
         let has_ended = crate::sys::survives(|| unsafe { (self.call)(self, out) });
         out.readable &= has_ended;
         out.trail.muted = None;
+    }
+
+    /// Runs the function. A panic ends the program on such a target.
+    #[cfg(statecov_remote)]
+    pub fn run(&self, out: &mut Name) {
+        // SAFETY: a watch is used only while its reference is good.
+        unsafe { (self.call)(self, out) }
     }
 }

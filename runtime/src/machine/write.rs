@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use core::ops::{Deref, DerefMut};
 use core::ptr::NonNull;
 
-use super::place::Place;
+use super::calls::may_be_place;
 use super::watch::Watch;
 use super::{Action, Claim, Reason, Site, marks};
 use crate::constant::defer;
@@ -31,10 +31,7 @@ const extern "C" fn tell(action: Action, site: &'static Site, value: *const (), 
         &mut (action, site, value, of),
         |&mut (action, site, value, of)| {
             // Most writes are not of a state, and end here.
-            if action == Action::Unrelated
-                || site.is(marks::SURE)
-                || Place::all_at(value.addr()).next().is_some()
-            {
+            if action == Action::Unrelated || site.is(marks::SURE) || may_be_place(value.addr()) {
                 thread::with(|recorder| recorder.see(action, site, value, of));
             }
         },
@@ -245,11 +242,14 @@ const fn introduce(mut arguments: (&'static Use, TypeName, Watch)) {
 
 /// Whether the name of a type has a path that ends like this.
 fn mentions(name: &str, path: &str) -> bool {
-    name.match_indices(path).any(|(at, _)| {
-        name[..at].ends_with("::")
-            && !name[at + path.len()..]
-                .starts_with(|c: char| c.is_alphanumeric() || c == '_' || c == ':')
-    })
+    let is_in_path =
+        |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b':' | 0x80..);
+    let is_at = |at: usize| {
+        let rest = name.as_bytes()[at..].strip_prefix(b"::");
+        let rest = rest.and_then(|it| it.strip_prefix(path.as_bytes()));
+        rest.is_some_and(|it| !it.first().is_some_and(is_in_path))
+    };
+    (0..name.len()).any(is_at)
 }
 
 /// The name of a value's type. The value need not be there.

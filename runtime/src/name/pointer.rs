@@ -6,7 +6,6 @@ use core::pin::Pin;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::{Name, Read};
-use crate::index::Index;
 
 /// What a reference leads to, through the standard library's pointers and guards.
 #[macro_export]
@@ -111,8 +110,18 @@ impl<T, E> Attempt for Result<T, E> {
     }
 }
 
-/// For each type of lock, by the address of its name, where in it the value lies, plus one.
-static OFFSETS: Index<AtomicUsize, 64> = Index::new();
+#[cfg(not(statecov_remote))]
+/// For a type of lock, where in it the value lies, plus one.
+fn learnt_offset(name: &'static str) -> &'static AtomicUsize {
+    static OFFSETS: crate::index::Index<AtomicUsize, 64> = crate::index::Index::new();
+    OFFSETS.find_or_add(name.as_ptr().addr(), |_| true, AtomicUsize::default)
+}
+
+/// A target has no memory for that.
+#[cfg(statecov_remote)]
+fn learnt_offset(_: &str) -> AtomicUsize {
+    AtomicUsize::new(0)
+}
 
 impl Name {
     /// Goes on from what a lock holds. `attempt` tries the lock.
@@ -130,7 +139,7 @@ impl Name {
             return;
         }
         let (name, start) = (type_name::<L>(), (lock as *const L).cast::<u8>());
-        let learnt = OFFSETS.find_or_add(name.as_ptr().addr(), |_| true, AtomicUsize::default);
+        let learnt = learnt_offset(name);
         let offset = learnt.load(Relaxed).checked_sub(1);
         // The alignment is known only of a sized value, which a thin reference is a sign of.
         if is_plain && self.is_state() && size_of::<&G::Target>() == size_of::<usize>() {

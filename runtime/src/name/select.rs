@@ -1,7 +1,7 @@
 //! Picks the best way to name a value, by the order in which a method call tries references.
 
 use core::any::type_name;
-use core::fmt::Debug;
+use core::fmt::{Debug, Write};
 
 use super::{Name, Named, Nested, debug};
 
@@ -131,14 +131,15 @@ struct Discriminant<'a, T>(&'a T);
 
 impl<T> Debug for Discriminant<'_, T> {
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-        use core::fmt::Write;
-        let mut text = crate::table::List::new();
-        write!(text, "{:?}", core::mem::discriminant(self.0))?;
-        f.write_str(
-            text.text()
-                .trim_start_matches("Discriminant(")
-                .trim_end_matches(')'),
-        )
+        /// Passes on only the number in `Discriminant(3)`.
+        struct Digits<'a, 'f>(&'a mut core::fmt::Formatter<'f>);
+        impl Write for Digits<'_, '_> {
+            fn write_str(&mut self, text: &str) -> core::fmt::Result {
+                let mut digits = text.chars().filter(|&it| it.is_ascii_digit() || it == '-');
+                digits.try_for_each(|it| self.0.write_char(it))
+            }
+        }
+        write!(Digits(f), "{:?}", core::mem::discriminant(self.0))
     }
 }
 

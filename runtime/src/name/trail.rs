@@ -1,20 +1,9 @@
 //! What a reader passes on its way to a state: places, shared pointers and locks.
 
-use core::any::type_name;
-
-use super::{Name, Want};
+use super::{ErasedRead, Name, TypeName, Want};
 use crate::machine::instance::{Instance, Peek};
 use crate::table::{List, mix};
 use crate::thread::Muted;
-
-/// Names the state or event that is found from a value.
-pub type Read<T> = fn(&T, &mut Name);
-
-/// A [`Read`] without its type.
-pub(crate) type ErasedRead = unsafe fn(*const (), &mut Name);
-
-/// Stands for a type. Unlike a `TypeId`, it can be had for one that borrows.
-pub(crate) type TypeName = fn() -> &'static str;
 
 /// One value on the way to a state, or in it.
 #[derive(Clone, Copy)]
@@ -83,45 +72,6 @@ pub(crate) struct Trail {
 }
 
 impl Name {
-    /// Goes on from a whole instance.
-    #[inline(always)]
-    pub fn root<T: ?Sized>(&mut self, value: &T, read: Read<T>) {
-        self.pass(value, read, true);
-    }
-
-    /// Goes on from a value that a write could replace.
-    #[inline(always)]
-    pub fn at<T: ?Sized>(&mut self, value: &T, read: Read<T>) {
-        self.pass(value, read, false);
-    }
-
-    /// The same for a field. If it lies outside its owner, some `Deref` has led there.
-    #[inline(always)]
-    pub fn field<O: ?Sized, T: ?Sized>(&mut self, owner: &O, value: &T, read: Read<T>) {
-        let offset = (&raw const *value)
-            .addr()
-            .wrapping_sub((&raw const *owner).addr());
-        self.trail.is_winding |= offset >= size_of_val(owner);
-        self.at(value, read);
-    }
-
-    #[inline(always)]
-    fn pass<T: ?Sized>(&mut self, value: &T, read: Read<T>, is_root: bool) {
-        self.note(value, read, is_root);
-        read(value, self);
-    }
-
-    /// Notes a place without reading it.
-    #[inline(always)]
-    pub(super) fn note<T: ?Sized>(&mut self, value: *const T, read: Read<T>, is_root: bool) {
-        // Nothing can be assigned to an unsized value.
-        if const { size_of::<&T>() == size_of::<usize>() } {
-            // SAFETY: such a reference is passed like a thin pointer.
-            let erased = unsafe { core::mem::transmute::<Read<T>, ErasedRead>(read) };
-            self.stop(value as *const (), type_name::<T>, erased, is_root);
-        }
-    }
-
     #[inline(never)]
     pub(crate) fn stop(&mut self, value: *const (), of: TypeName, read: ErasedRead, is_root: bool) {
         let (trail, address) = (&mut self.trail, value.addr());
@@ -165,20 +115,24 @@ impl Name {
         ) = (part, self.text.len(), false, true);
     }
 
+    /// Begins a value that is a tuple, and gives what [`Name::end_tuple`] takes.
+    pub(crate) fn begin_tuple(&mut self) -> usize {
+        self.trail.stops.len()
+    }
+
+    /// A write to one of its parts could not tell the name of the whole, so those are no places.
+    pub(crate) fn end_tuple(&mut self, stops: usize) {
+        self.trail.stops.truncate(stops);
+    }
+
     /// Says that the way goes through a pointer or an `Option`.
     #[inline(always)]
     pub fn wind(&mut self) {
         self.trail.is_winding = true;
     }
 
-    /// Says that the way goes through a pointer which other values may share.
-    #[inline(always)]
-    pub fn shared_at<T: ?Sized>(&mut self, pointee: &T) {
-        self.share(pointee as *const T as *const ());
-    }
-
     #[inline(never)]
-    fn share(&mut self, pointee: *const ()) {
+    pub(crate) fn share(&mut self, pointee: *const ()) {
         let trail = &mut self.trail;
         (trail.has_owner, trail.is_winding) = (false, true);
         if !trail.is_guarded && !trail.is_computed && trail.part == 0 {

@@ -1,5 +1,6 @@
 //! Finds a state's name in what `type_name` gives.
 
+#[cfg(not(statecov_remote))]
 use crate::table::List;
 
 /// `Door` for `house::Door<house::Open>`.
@@ -53,6 +54,7 @@ fn arguments_from_end(name: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Writes `Open` for `house::Door<'_, u8, house::Open, 3>`.
+#[cfg(not(statecov_remote))]
 pub fn spell_state(name: &str, out: &mut List<u8>) {
     let is_constant = |text: &str| {
         text.starts_with(|c: char| c.is_ascii_digit() || c == '-')
@@ -68,6 +70,7 @@ pub fn spell_state(name: &str, out: &mut List<u8>) {
     out.extend(constant.unwrap_or(itself(name)).bytes());
 }
 
+#[cfg(not(statecov_remote))]
 fn spell_without_paths(name: &str, out: &mut List<u8>) {
     for part in name.split_inclusive(['<', '>', '(', ')', '[', ']', ',', ' ', '&']) {
         out.extend(part.rsplit("::").next().unwrap_or(part).bytes());

@@ -3,8 +3,7 @@
 use core::fmt::{self, Debug, Write};
 
 use super::select::ways;
-use super::{Name, Named, Want};
-use crate::layout::sample;
+use super::{Name, Named};
 
 /// One more than a set or sequence may be declared to hold, which is enough to show that it has too many.
 const MOST_ITEMS: usize = 257;
@@ -21,26 +20,6 @@ macro_rules! write_value {
 }
 
 impl Name {
-    /// Whether values are wanted rather than a name.
-    #[inline(always)]
-    pub fn wants_values(&self) -> bool {
-        matches!(self.want, Want::Values)
-    }
-
-    /// Adds one value under a key, unless it cannot be read now.
-    pub fn value(&mut self, key: &str, write: &dyn Fn(&mut Name)) {
-        let mut value = Name::new(Want::Text, 1);
-        if crate::sys::survives(|| write(&mut value)) && value.readable {
-            let _ = write!(
-                self.text,
-                "{}{key}{}{}",
-                sample::ENTRY,
-                sample::FIELD,
-                value.text.text()
-            );
-        }
-    }
-
     fn items<T>(&mut self, items: impl IntoIterator<Item = T>, write: impl Fn(T, &mut Self)) {
         self.piece("[");
         for (position, item) in items.into_iter().take(MOST_ITEMS).enumerate() {
@@ -55,7 +34,7 @@ impl Name {
         impl Write for Limited<'_> {
             fn write_str(&mut self, text: &str) -> fmt::Result {
                 self.0.text(text);
-                if self.0.text.len() > MOST_BYTES {
+                if self.0.length() > MOST_BYTES {
                     Err(fmt::Error)
                 } else {
                     Ok(())

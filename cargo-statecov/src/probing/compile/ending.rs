@@ -214,6 +214,15 @@ impl CrateBuild<'_> {
         self.fail(faults.iter().map(describe))
     }
 
+    /// Shows why the linker has refused a program, which is mostly that it no longer fits.
+    pub(super) fn refuse_firmware(&self, output: &Output) -> io::Result<ExitCode> {
+        io::stderr().write_all(&diagnostic::for_user(&output.stderr))?;
+        diagnostic::print_warning(
+            "if only the probes make the program too large, build it with `opt-level = \"s\"`, or measure it in parts: leave packages out with `--exclude-from-report`, and add the runs up",
+        );
+        Ok(ExitCode::FAILURE)
+    }
+
     /// Ends the build with errors that mean exit 2.
     pub(super) fn fail(&self, errors: impl IntoIterator<Item = String>) -> io::Result<ExitCode> {
         errors

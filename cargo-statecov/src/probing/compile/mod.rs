@@ -23,6 +23,7 @@ use super::blame::{Attempt, Concessions};
 use super::fields::Unchecked;
 use super::invocation::{Invocation, exit_code};
 use super::mirror::{self, Contents, Mirror};
+use super::remote::{self, Placement};
 use super::settings::DATA_VARIABLE;
 use super::stored::{self, UnitFolder};
 use super::{Settings, build_script, dep_info, diagnostic, leads, libraries, runtime};
@@ -364,17 +365,30 @@ impl<'a> CrateBuild<'a> {
             &self.mirror,
             &files,
         )?;
+        let is_firmware = self.plain.is_remote() && self.plain.is_program();
+        if let Some(sender) = self.settings.remote.sender().filter(|_| is_firmware) {
+            self.mirror.append(&clean(root.join(&self.root)), &sender)?;
+        }
         if attempts.iter().any(Attempt::is_survey) {
             self.survey(probed, &planned, &attempts, concessions)?;
             return Ok(Round::Again);
         }
-        let output = self.compile(probed, true)?;
+        let placing = (concessions.placement == Placement::InRam)
+            .then(|| remote::placing_flag(&self.folder.path("ram.x")));
+        let output = self.compile(&probed.clone().with(placing.transpose()?), true)?;
         if output.status.success() {
             let info = dep_info::take(
                 &self.dep_info_path(),
                 Some(&self.mirror),
                 &stored::stamp(self.settings)?,
             )?;
+            if is_firmware
+                && concessions.placement == Placement::Usual
+                && remote::is_unplaced(&info.outputs)
+            {
+                concessions.placement = Placement::InRam;
+                return Ok(Round::Again);
+            }
             return self.finish(&planned, &attempts, info, concessions, &output);
         }
         let errors = diagnostic::errors(&output.stderr);
@@ -394,6 +408,24 @@ impl<'a> CrateBuild<'a> {
         }
         if self.learn_inputs(concessions)? {
             return Ok(Round::Again);
+        }
+        if is_firmware && errors.iter().all(|it| it.places.is_empty()) {
+            if concessions.placement == Placement::InRam
+                && errors
+                    .iter()
+                    .any(|it| it.notes.contains("region 'RAM' not declared"))
+            {
+                concessions.placement = Placement::Anywhere;
+                return Ok(Round::Again);
+            }
+            return self.refuse_firmware(&output).map(Round::Done);
+        }
+        if is_firmware && let Some(error) = errors.iter().find(|it| self.is_in_sender(it, &files)) {
+            let message = format!(
+                "`transport` under `[target]` must be a function of `&[u8]` that crate `{}` can call: {}",
+                self.name, error.message
+            );
+            return self.fail([message]).map(Round::Done);
         }
         debug!(?errors, "only the original compiles");
         // Probes are only in the mirror, so an error elsewhere is in a driver, and the user's to see.
@@ -465,6 +497,22 @@ impl<'a> CrateBuild<'a> {
         let find = |name: &str| self.position_of(planned, name);
         concessions.note_survey(&info, &errors, &find, attempts);
         Ok(())
+    }
+
+    /// Whether an error lies after the end of the probed root, where the call of the transport is.
+    fn is_in_sender(
+        &self,
+        error: &diagnostic::CompileError,
+        files: &BTreeMap<PathBuf, &str>,
+    ) -> bool {
+        let root = clean(&self.root);
+        let end = files
+            .get(&self.settings.root.join(&root))
+            .map_or(usize::MAX, |it| it.len());
+        let is_there = |(file, bytes): &(String, std::ops::Range<usize>)| {
+            self.source_named(file.as_ref()) == root && bytes.start > end
+        };
+        error.places.first().is_some_and(is_there)
     }
 
     /// The position among the planned files of one that rustc names.

@@ -1,0 +1,83 @@
+//! Hands the calls of a machine's functions to this thread's recorder, or past it where that saves time.
+
+use super::inner::InnerCalls;
+use super::place::Place;
+use super::step::Call;
+use super::watch::Watch;
+use super::{Method, traits};
+use crate::thread::{self, Recorder};
+
+/// Stands for the watch that is run once more as a call ends. The recorder has it.
+pub struct Kept;
+
+impl Kept {
+    #[inline(always)]
+    pub const fn new(_key: u64) -> Self {
+        Self
+    }
+
+    #[inline(always)]
+    pub fn keep(&self, depth: u32, watch: &Watch) {
+        keep(depth, watch);
+    }
+
+    #[inline(always)]
+    pub fn leave(&self, depth: u32) {
+        leave(depth);
+    }
+}
+
+/// Whether any machine has a place at an address.
+#[inline(always)]
+pub fn may_be_place(address: usize) -> bool {
+    Place::all_at(address).next().is_some()
+}
+
+/// Runs work that may open or close steps.
+#[inline(always)]
+pub(super) fn with_calls<R>(work: impl FnOnce(&mut Recorder) -> R) -> Option<R> {
+    thread::with(|recorder| {
+        let result = work(recorder);
+        thread::local().inner_call.set(recorder.steps.inner_call());
+        result
+    })
+}
+
+#[inline(never)]
+pub extern "C" fn enter(method: &'static Method, watch: &Watch) -> u32 {
+    #[inline(never)]
+    extern "C" fn recorded(method: &'static Method, watch: &Watch) -> u32 {
+        with_calls(|recorder| recorder.enter(method, watch, 0)).unwrap_or(Call::NONE)
+    }
+    let call = method.machine.key ^ watch.address.addr() as u64;
+    if method.is(traits::PLAIN) && thread::local().inner_call.get() == call {
+        // A `const fn` that unwinds would never end its call.
+        if method.is(traits::CONSTANT) {
+            return Call::NONE;
+        }
+        thread::local()
+            .inner_calls
+            .push(call, method)
+            .unwrap_or(Call::NONE)
+    } else {
+        recorded(method, watch)
+    }
+}
+
+#[inline(never)]
+extern "C" fn keep(depth: u32, watch: &Watch) {
+    thread::with(|recorder| recorder.keep(depth as usize, *watch));
+}
+
+#[inline(never)]
+extern "C" fn leave(depth: u32) {
+    #[inline(never)]
+    extern "C" fn recorded(depth: u32) {
+        with_calls(|recorder| recorder.leave(depth as usize));
+    }
+    match depth {
+        Call::NONE => {}
+        InnerCalls::FIRST.. => thread::local().inner_calls.end(depth),
+        _ => recorded(depth),
+    }
+}

@@ -1,0 +1,64 @@
+//! Each `.await` in an async call goes through [`polled`], which takes the call off the thread while the body waits.
+
+use core::pin::Pin;
+use core::ptr::NonNull;
+use core::task::{Context, Poll};
+
+use super::task::Task;
+
+/// What `.await` does first.
+#[inline(always)]
+pub fn future<F: IntoFuture>(future: F) -> F::IntoFuture {
+    future.into_future()
+}
+
+/// Polls a future that lies in the body of a [`Task`]. Its type is left out, so that types nest no deeper.
+pub struct Polled<'a, T> {
+    task: &'a Task,
+    future: NonNull<()>,
+    poll: unsafe fn(NonNull<()>, &mut Context<'_>) -> Poll<T>,
+}
+
+// SAFETY: the future lies in the same body, and so its own type counts there.
+unsafe impl<T> Send for Polled<'_, T> {}
+// SAFETY: as above.
+unsafe impl<T> Sync for Polled<'_, T> {}
+impl<T> core::panic::UnwindSafe for Polled<'_, T> {}
+impl<T> core::panic::RefUnwindSafe for Polled<'_, T> {}
+
+/// Stands for a future in an `.await`. The future must not be moved afterwards.
+#[inline(always)]
+pub fn polled<'a, F: Future>(task: &'a Task, future: &'a mut F) -> Polled<'a, F::Output> {
+    unsafe fn poll<F: Future>(future: NonNull<()>, context: &mut Context<'_>) -> Poll<F::Output> {
+        // SAFETY: it is the future that `polled` was given, which stays where it is.
+        unsafe { Pin::new_unchecked(future.cast::<F>().as_mut()) }.poll(context)
+    }
+    Polled {
+        task,
+        future: NonNull::from(future).cast(),
+        poll: poll::<F>,
+    }
+}
+
+impl<T> Future for Polled<'_, T> {
+    type Output = T;
+
+    #[inline(always)]
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<T> {
+        self.task.resume();
+        // SAFETY: the two belong together.
+        let poll = unsafe { (self.poll)(self.future, context) };
+        if poll.is_pending() {
+            self.task.wait();
+        }
+        poll
+    }
+}
+
+impl<T> Drop for Polled<'_, T> {
+    /// The destructors of a body that is cancelled run in its step.
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.task.cancel();
+    }
+}

@@ -1,0 +1,96 @@
+//! The one recorder, which a probe has to itself while interrupts are held.
+
+use core::mem::MaybeUninit;
+
+use super::count::Repeats;
+use super::link::{self, Link};
+use super::name::Places;
+use super::processor;
+use crate::wire::{self, Message};
+
+/// Tells memory that has been set up from whatever a board has at power-on.
+const READY: u32 = 0x57a7_ec0f;
+
+/// All of it but `ready` starts as zeros.
+pub struct Recorder {
+    ready: u32,
+    /// How many messages have begun a moment.
+    pub moment: u32,
+    exception: u16,
+    /// Set while the recorder runs, which may call probed code.
+    is_busy: bool,
+    pub link: Link,
+    pub repeats: Repeats,
+    pub places: Places,
+}
+
+#[cfg_attr(not(target_arch = "wasm32"), unsafe(link_section = ".bss.__statecov"))]
+static mut RECORDER: MaybeUninit<Recorder> = MaybeUninit::uninit();
+
+const _: () = assert!(size_of::<Recorder>() <= 256 * super::TABLES);
+
+/// Runs `work` on the recorder, and sends what it has said. None if the probe is not to count.
+#[inline(always)]
+pub fn with<R>(work: impl FnOnce(&mut Recorder) -> R) -> Option<R> {
+    let interrupts = processor::hold_interrupts();
+    let result = acquire().map(|recorder| {
+        let result = work(recorder);
+        recorder.link.flush();
+        recorder.is_busy = false;
+        result
+    });
+    processor::restore_interrupts(interrupts);
+    result
+}
+
+#[inline(never)]
+fn acquire() -> Option<&'static mut Recorder> {
+    let recorder = (&raw mut RECORDER).cast::<Recorder>();
+    // SAFETY: interrupts are held, zeros are a valid recorder, and `is_busy` keeps a second borrow out.
+    let recorder = unsafe {
+        let ready = &raw mut (*recorder).ready;
+        let is_start = ready.read_volatile() != READY;
+        if is_start {
+            recorder.write_bytes(0, 1);
+            ready.write_volatile(READY);
+            if ready.read_volatile() != READY {
+                link::report_no_memory();
+                return None;
+            }
+        }
+        if (&raw mut (*recorder).is_busy).replace(true) {
+            return None;
+        }
+        if is_start {
+            (*recorder).link.byte(wire::VERSION);
+            (*recorder).moment = 1;
+        }
+        &mut *recorder
+    };
+    if recorder.exception != processor::exception() {
+        recorder.exception = processor::exception();
+        recorder.begin(Message::Context);
+        recorder.link.word(recorder.exception.into());
+    }
+    Some(recorder)
+}
+
+impl Recorder {
+    /// Starts a message that begins a moment, and gives that.
+    #[inline(never)]
+    pub fn begin(&mut self, message: Message) -> u32 {
+        self.repeats.end(&mut self.link);
+        self.link.byte(message as u8);
+        self.moment = self.moment.wrapping_add(1);
+        self.moment
+    }
+}
+
+/// See [`crate::test`].
+pub fn begin_test(module: &str, name: &str) {
+    with(|recorder| {
+        recorder.begin(Message::Test);
+        recorder.link.text(module);
+        recorder.link.text(name);
+    });
+}
