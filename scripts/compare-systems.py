@@ -1,8 +1,7 @@
 #!/usr/bin/env python3
 """Measures one workspace on other toolchains and systems, and requires the report of this one.
 
-Give the names of some systems, or none for all. It needs x86-64 Debian, root and micromamba, and installs the rest
-under target/tools. Other targets' standard libraries are built by the recipes in ../shared/targets.
+Give the names of some systems, or none for all. It needs what toolchains.py does.
 """
 
 import difflib
@@ -19,9 +18,8 @@ from functools import cache, partial
 from pathlib import Path
 
 from support import ROOT, build_statecov
+from toolchains import RECIPES, TOOLS, apt, conda, first_on_path, own_toolchain, run, rustc, with_target
 
-TOOLS = Path(os.environ.get("TOOLS", ROOT / "target" / "tools"))
-RECIPES = Path(os.environ.get("SHARED", ROOT.parent / "shared")) / "targets"
 HOST = "x86_64-unknown-linux-gnu"
 WINE = "/usr/lib/wine/wine64"
 # One of its tests is killed.
@@ -40,48 +38,6 @@ class System:
     folders: tuple[str, ...] = (WORKSPACE,)
     # Only on Linux is it known which test a thread works for.
     knows_tests: bool = True
-
-
-def run(*command: str | Path, **variables: str) -> None:
-    subprocess.run(command, check=True, cwd=ROOT, env=os.environ | variables, stdout=subprocess.DEVNULL)
-
-
-def apt(*packages: str) -> None:
-    run("apt-get", "install", "--yes", "-qq", "--no-remove", "--no-install-recommends", *packages)
-
-
-def conda(name: str, *words: str) -> Path:
-    if not (TOOLS / name).exists():
-        run("micromamba", "create", "--yes", "--quiet", "--prefix", TOOLS / name, "--channel=conda-forge", *words)
-    return TOOLS / name
-
-
-def first_on_path(toolchain: Path) -> dict[str, str]:
-    return {"PATH": f"{toolchain / 'bin'}:{os.environ['PATH']}"}
-
-
-def rustc(*words: str) -> str:
-    return subprocess.check_output(["rustc", *words], text=True).strip()
-
-
-@cache
-def own_toolchain() -> Path:
-    """A copy of the default toolchain that can be given more targets."""
-    toolchain, version = TOOLS / "toolchain", rustc("--version").split()[1]
-    if not toolchain.exists():
-        parts = conda("parts", "--no-deps", f"rust-src={version}", f"rust-std-x86_64-pc-windows-msvc={version}")
-        shutil.copytree(rustc("--print=sysroot"), toolchain, symlinks=True)
-        shutil.copytree(parts / "lib", toolchain / "lib", dirs_exist_ok=True)
-    return toolchain
-
-
-def with_target(target: str) -> dict[str, str]:
-    toolchain = own_toolchain()
-    if not (toolchain / "lib" / "rustlib" / target).exists():
-        run(RECIPES / "add-target.sh", toolchain, target, "std,panic_abort,test", "0")
-        if target.endswith("musl"):
-            run("sh", RECIPES / "hosted" / "musl.sh", toolchain)
-    return first_on_path(toolchain)
 
 
 def release(version: str) -> System:

@@ -10,9 +10,9 @@ use crate::layout::chunk;
 /// See [`Moment::NOW`].
 pub const NOW: Moment = Moment::NOW;
 
-/// Marks the start of a test, so that threads which it starts can be told to work for it.
-pub fn test(module: &'static str, name: &'static str) {
-    crate::thread::begin_test(module, name);
+/// Marks the start of a test, so that threads which it starts can be told to work for it. The result lives as long.
+pub fn test(module: &'static str, name: &'static str) -> impl Sized {
+    crate::thread::begin_test(module, name)
 }
 
 /// Counts, and is true.

@@ -57,7 +57,7 @@ codes! {
         HitAt,
         /// A moment, a decision's probe, and its vector.
         Vector,
-        /// A test starts: its module and its name.
+        /// A test starts: its module and its name. Both are empty when one ends.
         Test,
         /// Another exception handler runs from here on: its number, or 0 for none.
         Context,

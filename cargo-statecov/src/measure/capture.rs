@@ -56,7 +56,6 @@ pub(super) struct Capture {
     /// Whether what follows is of no use until the target starts again.
     is_lost: bool,
     has_records: bool,
-    damage: Vec<String>,
 }
 
 /// A line's number and bytes. None if it is damaged.
@@ -76,6 +75,15 @@ fn decode(digits: &[u8]) -> Option<(u16, Vec<u8>)> {
         .then(|| (u16::from_le_bytes(number), content.to_vec()))
 }
 
+/// Leaves word among the data files that something was lost.
+pub(super) fn note_damage(folder: &Path, place: &str, why: &str) -> io::Result<()> {
+    let number = fs::read_dir(folder)?.count();
+    fs::write(
+        folder.join(format!("{number:06}.{DAMAGE}")),
+        format!("{place}\n{why}"),
+    )
+}
+
 impl Capture {
     /// The data files go to `folder`.
     pub fn new(name: impl ToString, folder: &Path) -> Self {
@@ -86,7 +94,6 @@ impl Capture {
             player: None,
             is_lost: false,
             has_records: false,
-            damage: Vec::new(),
         }
     }
 
@@ -171,21 +178,20 @@ impl Capture {
             .and_then(|it| usize::try_from(it - i32::from(FIRST_FAULT)).ok());
         match position.and_then(|at| FAULTS.get(at)) {
             Some((Fault::Cut, _)) if may_be_cut => {}
-            Some((_, why)) => self.note(why),
+            Some((_, why)) => self.note(why)?,
             None if status.success() => {}
-            None => self.note(&format!("playing the records ended with {status}")),
+            None => self.note(&format!("playing the records ended with {status}"))?,
         }
         Ok(())
     }
 
-    fn note(&mut self, why: &str) {
-        self.damage
-            .push(format!("{}:{}\n{why}", self.name, self.line));
+    fn note(&self, why: &str) -> io::Result<()> {
+        note_damage(&self.folder, &format!("{}:{}", self.name, self.line), why)
     }
 
     fn lose(&mut self, why: &str) -> io::Result<()> {
         if !std::mem::replace(&mut self.is_lost, true) {
-            self.note(why);
+            self.note(why)?;
         }
         self.end_player(true)
     }
@@ -193,10 +199,6 @@ impl Capture {
     /// Says whether there was any record. `may_be_cut` allows for a target that was stopped.
     pub fn finish(mut self, may_be_cut: bool) -> io::Result<bool> {
         self.end_player(may_be_cut)?;
-        let known = fs::read_dir(&self.folder)?.count();
-        for (number, text) in (known..).zip(&self.damage) {
-            fs::write(self.folder.join(format!("{number:06}.{DAMAGE}")), text)?;
-        }
         Ok(self.has_records)
     }
 }

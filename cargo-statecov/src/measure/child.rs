@@ -7,9 +7,10 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use anstyle::AnsiColor;
+use statecov_runtime::layout::clue;
 use statecov_runtime::layout::harness::OUTPUT_VARIABLE;
 
-use super::capture::Capture;
+use super::capture::{self, Capture};
 use super::harness::{self, Listener};
 use super::outcomes::Outcomes;
 use super::signals::Relay;
@@ -96,6 +97,12 @@ pub(super) fn run(workspace: &Workspace, setup: &Setup, job: &Job) -> Result<Fin
         follow(&mut child, pipes, hear);
         child.wait().cannot("wait for", program)?
     };
+    let mut passed = listener.suites.iter().flat_map(|it| &it.passed);
+    if let Some(doctest) = passed.find(|it| setup.is_remote && it.contains(clue::LINE)) {
+        let why = "rustdoc keeps what a doctest sends on this target; leave doctests out with `--lib --tests`";
+        capture::note_damage(&setup.settings.data_folder, doctest, why)
+            .cannot("write in", &setup.settings.data_folder)?;
+    }
     #[cfg(target_os = "linux")]
     lost.map_or(Ok(()), super::lost::Watch::finish)
         .cannot("write in", &setup.settings.data_folder)?;

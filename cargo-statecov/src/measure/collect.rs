@@ -88,7 +88,7 @@ pub(super) fn add_files(
             let text = std::fs::read_to_string(file).cannot("read", file)?;
             let (place, reason) = text.split_once('\n').unwrap_or_default();
             if mode == FailureMode::Any {
-                let help = "the rest of that start of the target is lost; pass `--failure-mode all` to report what came before";
+                let help = "pass `--failure-mode all` to report the rest without what was lost";
                 return Err(Error::new(reason).at(place).help(help));
             }
             failures.push(Unmeasured {

@@ -8,6 +8,8 @@ use statecov_runtime::wire::SECTION;
 
 use super::recipe::REMOTE;
 
+const WASI: &str = "wasm32-wasip1";
+
 /// The recorder's memory is this, times a power of two.
 pub const LEAST_RAM: usize = 256;
 /// The most of it.
@@ -50,21 +52,20 @@ pub enum Placement {
 pub fn is_remote(target: &str) -> bool {
     let is_bare = target.split('-').any(|part| part == "none");
     let is_microcontroller = ["thumbv6m", "thumbv7m", "thumbv7em", "thumbv8m", "riscv32"];
-    target == "wasm32-wasip1"
-        || (is_bare && is_microcontroller.iter().any(|it| target.starts_with(it)))
+    target == WASI || (is_bare && is_microcontroller.iter().any(|it| target.starts_with(it)))
 }
 
 impl Remote {
     /// The flags of the runtime's build.
-    pub(super) fn flags(&self) -> Vec<String> {
+    pub(super) fn flags(&self, target: &str) -> Vec<String> {
+        // WebAssembly has memory to spare.
+        let doublings = self.doublings.max(if target == WASI { 4 } else { 0 });
         let transport = match self.transport {
             Transport::Semihosting => "semihosting",
             Transport::Memory => "memory",
             Transport::Function(_) => "function",
         };
-        let bits = [1, 2, 4]
-            .into_iter()
-            .filter(|bit| self.doublings & bit != 0);
+        let bits = [1, 2, 4].into_iter().filter(|bit| doublings & bit != 0);
         let mut flags = vec![
             REMOTE.to_owned(),
             format!("--cfg=statecov_transport={transport:?}"),

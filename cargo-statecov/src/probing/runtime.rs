@@ -67,7 +67,11 @@ pub fn provide(
             .map(|it| format!("-Z{it}")),
     );
     if invocation.is_remote() {
-        shared.extend(settings.remote.flags());
+        shared.extend(
+            settings
+                .remote
+                .flags(invocation.value("--target").unwrap_or_default()),
+        );
         shared.extend((!settings.values.is_empty()).then(|| "--cfg=statecov_values".to_owned()));
     }
     let mut flags: Vec<&str> = shared.iter().map(String::as_str).collect();

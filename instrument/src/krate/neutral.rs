@@ -26,7 +26,7 @@ pub(super) fn plan(krate: &Crate, request: &Request, plans: &mut [Plan]) {
                 Layer::Call,
                 syntax::interior(&it.block, &it.attrs),
                 format!(
-                    "{RUNTIME}::test({RUNTIME}::module_path!(), {:?});",
+                    "let __statecov_test = {RUNTIME}::test({RUNTIME}::module_path!(), {:?});",
                     it.sig.ident.to_string()
                 ),
                 "",

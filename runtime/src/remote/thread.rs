@@ -86,8 +86,24 @@ impl Recorder {
     }
 }
 
+/// A test that is running.
+pub struct Test;
+
 /// See [`crate::test`].
-pub fn begin_test(module: &str, name: &str) {
+pub fn begin_test(module: &str, name: &str) -> Test {
+    tell_test(module, name);
+    Test
+}
+
+impl Drop for Test {
+    /// The next test may have no probe at its start.
+    fn drop(&mut self) {
+        tell_test("", "");
+    }
+}
+
+#[inline(never)]
+fn tell_test(module: &str, name: &str) {
     with(|recorder| {
         recorder.begin(Message::Test);
         recorder.link.text(module);

@@ -94,7 +94,11 @@ pub fn play(input: impl Read + Send + 'static) -> Result<(), Fault> {
         match turn {
             Turn::Context(next) => context = next,
             Turn::Test(next) => {
-                test = next;
+                test = if next.is_empty() {
+                    NO_TEST.into()
+                } else {
+                    next
+                };
                 for (_, (sender, thread)) in threads.drain() {
                     drop(sender);
                     thread.join().expect("it has only been waiting");
@@ -310,7 +314,7 @@ fn check_forgotten(address: usize) {
             .filter_map(Place::instance)
             .any(is_lent)
         {
-            lose(Loss::Forgotten, "");
+            lose(Loss::Forgotten, "statecov.toml");
         }
     });
 }

@@ -71,7 +71,7 @@ fn read_place(_: *const (), out: &mut Name) {
             _ if out.is_listing() || out.wants_values() => out.unreadable(),
             Some((_, script)) => play(script, out),
             None => {
-                lose(Loss::Forgotten, "");
+                lose(Loss::Forgotten, "statecov.toml");
                 out.unreadable();
             }
         }
