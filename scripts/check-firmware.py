@@ -220,9 +220,9 @@ def wasm(work: Path) -> None:
 
 
 def print_sizes(name: str, project: Project) -> None:
-    project.run("cargo", "build", "--release", "--bin=gate", project.target)
+    project.run("cargo", "build", "--release", "--package=gate", project.target)
     project.statecov("clean", "--data-only")
-    project.statecov("run", "--release", "--bin=gate", project.target, "--no-report")
+    project.statecov("run", "--release", "--package=gate", project.target, "--no-report")
     sizes = []
     for folder in ("target", "target/statecov/build"):
         text, data, bss, *_ = project.run("size", f"{folder}/{THUMBV7M}/release/gate").split()[6:]
