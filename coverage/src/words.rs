@@ -86,6 +86,7 @@ pub fn headline(violation: &Violation) -> String {
         ViolationKind::Effect => format!("{step} did not have its effect"),
         ViolationKind::Invariant => format!("{step} broke an invariant"),
         ViolationKind::Precondition => format!("{step} broke a precondition"),
+        ViolationKind::Late => format!("`{event}` stayed in `{from}` when it was time to leave"),
         ViolationKind::Postcondition => format!("{step} broke a postcondition"),
     })
 }

@@ -30,9 +30,12 @@ fn can_be_id(machine: &str) -> bool {
 
 /// The calls of a test, their results and the states that they leave. `name_of` names a machine's state.
 pub fn export(journal: &Journal, test: &str, name_of: &dyn Fn(&str, &str) -> String) -> String {
-    let calls = journal.calls.iter().filter(|call| call.test == test);
-    let instances = calls
-        .map(|call| (&*call.machine, &*call.instance))
+    let firsts = journal.instances();
+    let own = firsts
+        .iter()
+        .filter(|&&first| journal.calls[first].test == test);
+    let instances = own
+        .map(|&first| (&*journal.calls[first].machine, first))
         .unique()
         .collect_vec();
     let mut lines = vec![format!("title {}", escaped(test)), "actor Test".to_owned()];
@@ -49,12 +52,7 @@ pub fn export(journal: &Journal, test: &str, name_of: &dyn Fn(&str, &str) -> Str
             ));
         }
     }
-    let position = |call: usize| {
-        let call = &journal.calls[call];
-        instances
-            .iter()
-            .position(|it| call.test == test && *it == (&*call.machine, &*call.instance))
-    };
+    let position = |call: usize| instances.iter().position(|it| it.1 == firsts[call]);
     let caller = |call: usize| {
         journal.calls[call]
             .caller

@@ -1,5 +1,6 @@
 //! What a program wrote down of its machines' calls, in order. The runtime's `journal` has the format.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use itertools::Itertools;
@@ -24,7 +25,16 @@ pub struct Call {
     pub arguments: Option<Vec<(String, Option<String>)>>,
     pub result: Option<String>,
     pub has_ended: bool,
+    /// The lifeline of the stub that it goes to, if it goes to one.
+    pub stub: Option<usize>,
+    /// The machine's variables at its start, by name, if they were noted.
+    pub before: Option<Noted>,
+    /// And at its end.
+    pub after: Option<Noted>,
 }
+
+/// Names, each with the `Debug` text of its value.
+pub type Noted = Vec<(String, String)>;
 
 #[derive(Clone, Debug)]
 pub enum Entry {
@@ -49,6 +59,10 @@ pub struct Journal {
     pub calls: Vec<Call>,
     pub entries: Vec<(Duration, Entry)>,
     open: Vec<usize>,
+    /// The variables of the instance whose step is about to begin.
+    before: Option<(String, Noted)>,
+    /// How many calls have gone to stubs.
+    pub asked: usize,
     /// Whether the machines have been made, and the program waits for messages.
     pub is_ready: bool,
     /// How many of the test's messages have been answered.
@@ -75,6 +89,17 @@ impl Journal {
         };
         let time = Duration::from_nanos(nanos.parse().unwrap_or_default());
         let known = |text: &str| (!text.is_empty()).then(|| text.to_owned());
+        let arguments = |fields: &[&str]| {
+            Vec::from_iter(
+                fields
+                    .chunks_exact(2)
+                    .map(|pair| (pair[0].to_owned(), known(pair[1]))),
+            )
+        };
+        let noted = |fields: &[&str]| {
+            let pairs = arguments(fields).into_iter();
+            Noted::from_iter(pairs.filter_map(|(name, value)| Some((name, value?))))
+        };
         let own = Call {
             thread: thread.to_owned(),
             ..Call::default()
@@ -103,6 +128,10 @@ impl Journal {
                     "" => call.is_message() && call.thread == thread,
                     _ => call.instance == caller,
                 });
+                let before = self
+                    .before
+                    .take_if(|(own, _)| own == instance)
+                    .map(|(_, it)| it);
                 let [test, machine, instance, method, event] =
                     [test, machine, instance, method, method].map(str::to_owned);
                 self.begin(
@@ -114,6 +143,7 @@ impl Journal {
                         method,
                         event,
                         caller,
+                        before,
                         ..own
                     },
                     known(state),
@@ -133,13 +163,33 @@ impl Journal {
                 }
             }
             ("arguments", [_, _, values @ ..]) => {
-                let pairs = values
-                    .chunks_exact(2)
-                    .map(|pair| (pair[0].to_owned(), known(pair[1])));
                 if let Some(call) = self.latest(is_noted) {
                     self.calls[call]
                         .arguments
-                        .get_or_insert_with(|| pairs.collect());
+                        .get_or_insert_with(|| arguments(values));
+                }
+            }
+            ("stub", [lifeline, method, values @ ..]) => {
+                let call = Call {
+                    machine: format!("stub {lifeline}"),
+                    method: (*method).to_owned(),
+                    event: (*method).to_owned(),
+                    caller: self.latest(|call| call.thread == thread),
+                    arguments: Some(arguments(values)),
+                    stub: lifeline.parse().ok(),
+                    ..own
+                };
+                self.asked += 1;
+                self.begin(time, call, None);
+                self.end(time, self.calls.len() - 1);
+            }
+            ("before", [instance, values @ ..]) => {
+                self.before = Some(((*instance).to_owned(), noted(values)))
+            }
+            ("after", [instance, values @ ..]) => {
+                let is_it = |call: &&mut Call| call.instance == *instance && call.before.is_some();
+                if let Some(call) = self.calls.iter_mut().rfind(is_it) {
+                    call.after = Some(noted(values));
                 }
             }
             ("result", [_, _, value]) => {
@@ -170,6 +220,45 @@ impl Journal {
         self.open.retain(|&open| open != call);
         self.calls[call].has_ended = true;
         self.entries.push((time, Entry::Ended(call)));
+    }
+
+    /// For each call, the first call of its instance.
+    ///
+    /// An instance that has moved shows up at another address. It is known by coming in the state in which one that is
+    /// never used again was left, unless new ones start in that state too.
+    pub fn instances(&self) -> Vec<usize> {
+        let mut states: Vec<[Option<&str>; 2]> = vec![[None; 2]; self.calls.len()];
+        for (_, entry) in &self.entries {
+            match entry {
+                Entry::Began(call, state) => states[*call] = [state.as_deref(); 2],
+                Entry::Moved(call, state) => states[*call][1] = Some(state),
+                Entry::Ended(_) => {}
+            }
+        }
+        let kind = |at: usize| (&self.calls[at].test, &self.calls[at].machine);
+        let address = |at: usize| (kind(at), &self.calls[at].instance);
+        let last_use: HashMap<_, usize> =
+            (0..self.calls.len()).map(|at| (address(at), at)).collect();
+        let (mut starts, mut known) = (HashMap::new(), HashMap::new());
+        // The last calls of those that are not used again.
+        let mut left: Vec<usize> = Vec::new();
+        let mut first = Vec::new();
+        for (at, [before, _]) in states.iter().enumerate() {
+            let may_be_new = starts.entry(kind(at)).or_insert(before) == &before;
+            let own = *known.entry(address(at)).or_insert_with(|| {
+                let is_it = |&last: &usize| {
+                    !may_be_new && kind(last) == kind(at) && states[last][1] == *before
+                };
+                left.iter()
+                    .rposition(is_it)
+                    .map_or(at, |it| first[left.remove(it)])
+            });
+            first.push(own);
+            if last_use[&address(at)] == at {
+                left.push(at);
+            }
+        }
+        first
     }
 
     /// The tests in which a machine made a step.

@@ -416,6 +416,12 @@ impl Model {
             text => format!("{ends} : {}", text.replace('\n', " ")),
         }
     }
+
+    /// The same with only one of its triggers.
+    pub fn describe_on(&self, id: ArrowId, trigger: &str) -> String {
+        let [from, to] = [self[id].from, self[id].to].map(|it| &self[it].name);
+        format!("{from} -> {to} : {trigger}")
+    }
 }
 
 impl Index<StateId> for Model {

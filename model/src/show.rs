@@ -5,6 +5,7 @@ use std::fmt::Write;
 use itertools::Itertools;
 use serde::Serialize;
 
+use crate::aspect::Aspect;
 use crate::{Arrow, Kind, Model, Origin, StateId};
 
 /// The JSON of `spec show --json`.
@@ -132,6 +133,20 @@ pub fn outline(model: &Model) -> String {
         if !arrow.label.text.is_empty() {
             line += &format!(" : {}", arrow.label.text);
         }
+        let _ = writeln!(text, "  {}", one_line(&line));
+    }
+    text
+}
+
+/// What an aspect added to a woven model or changed in it.
+pub fn additions(model: &Model, aspect: &Aspect) -> String {
+    let mut text = format!(
+        "\nAspect {} ({}) adds or changes:\n",
+        one_line(&aspect.name),
+        aspect.place
+    );
+    let states = aspect.states.iter().map(|&id| model.path(id));
+    for line in states.chain(aspect.arrows.iter().map(|&id| model.describe(id))) {
         let _ = writeln!(text, "  {}", one_line(&line));
     }
     text

@@ -28,4 +28,4 @@ pub use lcov::{LcovOptions, lcov};
 pub use listing::{listing, missing_lines};
 pub use llvm::llvm_json;
 pub use model_tests::{ModelTests, model_tests, model_tests_junit};
-pub use terminal::{gaps, summary, violations};
+pub use terminal::{best_gaps, gaps, summary, violations};

@@ -29,7 +29,7 @@ impl Cell {
     pub fn word(&self) -> &'static str {
         match self {
             Self::Allowed => "-",
-            Self::Refused => "refused",
+            Self::Refused => "no change",
             Self::Accepted(_) => "accepted",
             Self::Panicked(_) => "panicked",
             Self::Untried(_) => "untried",
@@ -98,7 +98,7 @@ impl Matrix {
     /// How many cells there are of each kind.
     pub(crate) fn tally(&self) -> String {
         let count = |word: &str| self.cells().filter(|cell| cell.word() == word).count();
-        let words = ["refused", "accepted", "panicked", "untried"].into_iter();
+        let words = ["no change", "accepted", "panicked", "untried"].into_iter();
         let counts: Vec<String> = words
             .filter(|&it| it != "untried" || count(it) > 0)
             .map(|it| format!("{} {it}", count(it)))

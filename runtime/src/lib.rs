@@ -106,6 +106,7 @@ pub const SOURCES: &[(&str, &str)] = sources![
     "machine/place.rs",
     "machine/polled.rs",
     "machine/reading.rs",
+    "machine/search.rs",
     "machine/step.rs",
     "machine/steps.rs",
     "machine/task.rs",

@@ -448,6 +448,20 @@ impl Store {
         }
     }
 
+    /// Every record so far, in order.
+    pub fn records(&self) -> impl Iterator<Item = (Kind, Record)> {
+        self.segments.iter().flat_map(|segment| {
+            let mut at = if segment.start == 0 { header::WORDS } else { 0 };
+            core::iter::from_fn(move || {
+                // SAFETY: the word lies in the segment.
+                let record =
+                    (at < segment.words).then(|| Record(unsafe { segment.memory.add(at) }))?;
+                at += record.words();
+                Some((Kind::of(record.get(0))?, record))
+            })
+        })
+    }
+
     /// Whether this is the first call with this key.
     pub fn first_time(&mut self, key: Key) -> bool {
         let known = self.once.len();

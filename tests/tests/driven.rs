@@ -19,14 +19,14 @@ fn covers_the_lamp_and_catches(project: &Project, right: &str, wrong: &str) {
 }
 
 #[test]
-fn an_async_machine_is_driven_in_the_runtime_that_the_driver_names() {
+fn an_async_machine_is_driven_in_the_runtime_that_its_crate_has() {
     let project = Project::library(
         "#[derive(Clone, Copy, Debug, Default, PartialEq)]
         pub enum Glow { #[default] Off, On }
         #[derive(Default)]
         pub struct Lamp { pub glow: Glow }
         impl Lamp {
-            pub async fn light(&mut self) { std::future::ready(()).await; self.glow = Glow::On; }
+            pub async fn light(&mut self) { tokio::spawn(async {}).await.unwrap(); self.glow = Glow::On; }
             pub async fn darken(&mut self) { self.glow = Glow::Off; }
         }",
     )
@@ -34,12 +34,12 @@ fn an_async_machine_is_driven_in_the_runtime_that_the_driver_names() {
     .file("lamp.mmd", LAMP)
     .file(
         "statecov.toml",
-        "[[machine]]\ntype = 'Lamp'\nstate = 'self.glow'\nspec = 'lamp.mmd'\ndriver.test = 'tokio::test'\n",
+        "[[machine]]\ntype = 'Lamp'\nstate = 'self.glow'\nspec = 'lamp.mmd'\n",
     );
     project
         .statecov(&["generate", "--cover", "sneak"])
         .exits(0)
-        .says("2 sneak paths: 2 refused");
+        .says("2 sneak paths: 2 no change");
     project.write(
         "lit.mmd",
         "sequenceDiagram\nTest->>Lamp: light\nNote over Lamp: On\n",
@@ -138,4 +138,89 @@ fn a_scenario_tells_two_instances_apart_and_waits_for_another_thread() {
         .says("scenario direct ... passed")
         .says("scenario threaded ... passed")
         .says("scenario backwards ... failed");
+}
+
+#[test]
+fn an_async_machine_needs_no_runtime() {
+    let project = Project::library(
+        "#[derive(Clone, Copy, Debug, Default, PartialEq)]
+        pub enum Glow { #[default] Off, On }
+        #[derive(Default)]
+        pub struct Lamp { pub glow: Glow }
+        impl Lamp {
+            pub async fn light(&mut self) { self.glow = Glow::On; }
+            pub async fn darken(&mut self) { self.glow = Glow::Off; }
+        }",
+    )
+    .file("lamp.mmd", LAMP)
+    .file(
+        "statecov.toml",
+        "[[machine]]\ntype = 'Lamp'\nstate = 'self.glow'\nspec = 'lamp.mmd'\n",
+    );
+    covers_the_lamp_and_catches(&project, "self.glow = Glow::Off", "self.glow = Glow::On");
+}
+
+#[test]
+fn sneak_paths_compile_beside_private_modules_and_a_method_that_ends_the_machine() {
+    let project = Project::library(
+        "pub mod parts {
+            mod bulb { #[derive(Default)] pub struct Bulb; }
+            pub use bulb::Bulb;
+        }
+        pub mod lamp {
+            use crate::parts::Bulb;
+            #[derive(Debug)]
+            enum Glow { Off, On }
+            pub struct Lamp<P> { glow: Glow, plug: P }
+            impl<P> Lamp<P> {
+                pub fn new(plug: P) -> Self { Lamp { glow: Glow::Off, plug } }
+                pub fn light(&mut self, _: Bulb) { self.glow = Glow::On; }
+                pub fn darken(&mut self) { self.glow = Glow::Off; }
+                pub fn release(self) -> P { self.plug }
+            }
+        }",
+    )
+    .file("lamp.mmd", LAMP)
+    .file(
+        "statecov.toml",
+        "[[machine]]\ntype = 'lamp::Lamp'\nstate = 'self.glow'\nspec = 'lamp.mmd'\n\
+         driver = { new = 'Lamp::new(0u8)', events.light = 'self.light(Bulb)' }\n",
+    );
+    project
+        .statecov(&["generate", "--cover", "sneak"])
+        .exits(0)
+        .says("2 sneak paths: 2 no change");
+}
+
+#[test]
+fn the_advice_for_tests_beside_the_code_makes_them_build() {
+    let project = Project::library("pub mod lamp;\n")
+        .file(
+            "src/lamp.rs",
+            "pub trait Relay { fn set(&mut self, on: bool); }
+            #[derive(Debug)]
+            enum Glow { Off, On }
+            pub struct Lamp<R> { glow: Glow, relay: R }
+            impl<R: Relay> Lamp<R> {
+                pub fn new(relay: R) -> Self { Lamp { glow: Glow::Off, relay } }
+                pub fn light(&mut self) { self.relay.set(true); self.glow = Glow::On; }
+                pub fn darken(&mut self) { self.relay.set(false); self.glow = Glow::Off; }
+            }\n",
+        )
+        .file("lamp.mmd", LAMP)
+        .file(
+            "statecov.toml",
+            "[[machine]]\ntype = 'lamp::Lamp'\nstate = 'self.glow'\nspec = 'lamp.mmd'\n",
+        );
+    let driver = project.statecov(&["generate", "--driver"]).exits(0).stdout;
+    project.write("statecov.toml", project.read("statecov.toml") + &driver);
+    let said = project
+        .statecov(&["generate", "--output-path", "src/generated.rs"])
+        .exits(0)
+        .stderr;
+    for advice in said.lines().filter_map(|it| it.split_once("add `")) {
+        let (item, path) = advice.1.split_once("` to ").unwrap();
+        project.write(path, project.read(path) + item);
+    }
+    project.cargo(&["test", "--lib"]).exits(0).says("1 passed");
 }

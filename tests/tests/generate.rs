@@ -74,7 +74,7 @@ fn a_drafted_stub_takes_a_driver_to_its_fault_state() {
     project
         .statecov(&["generate", "--cover", "sneak"])
         .exits(0)
-        .says("7 sneak paths: 7 refused");
+        .says("7 sneak paths: 7 no change");
 }
 
 #[test]
@@ -110,7 +110,7 @@ fn a_private_state_is_tested_from_beside_its_code() {
         .statecov(&["generate", "--cover", "sneak"])
         .exits(101)
         .says("panicked: leave in Open")
-        .says("1 refused");
+        .says("1 no change");
 }
 
 #[test]

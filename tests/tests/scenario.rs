@@ -103,3 +103,91 @@ fn a_test_is_exported_and_runs_again_and_a_panic_or_a_hang_ends_a_run() {
         .says("typo.mmd:2")
         .says("did you mean `scan`?");
 }
+
+const MONITOR: &str =
+    "mod hal { pub trait Sensor { fn read(&mut self, channel: u8) -> Result<u8, ()>; } }
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub enum Mode { Calm, Alarm }
+    pub struct Monitor<S> { pub mode: Mode, sensor: S, polls: u8 }
+    impl<S: hal::Sensor> Monitor<S> {
+        pub fn new(sensor: S) -> Self { Self { mode: Mode::Calm, sensor, polls: 0 } }
+        pub fn poll(&mut self) -> bool {
+            self.polls += 1;
+            if self.sensor.read(3).is_ok_and(|it| it > 90) { self.mode = Mode::Alarm; }
+            self.mode == Mode::Alarm
+        }
+    }";
+
+fn monitor() -> Project {
+    Project::library(MONITOR)
+        .file(
+            "monitor.mmd",
+            "stateDiagram-v2\n[*] --> Calm\nCalm --> Alarm : poll\n",
+        )
+        .file(
+            "statecov.toml",
+            "[[machine]]\ntype = 'Monitor'\nstate = 'self.mode'\nspec = 'monitor.mmd'\n\
+             variables.polls = { type = 'u8', rust = 'self.polls' }\n",
+        )
+}
+
+#[test]
+fn a_stub_is_checked_and_returns_what_is_drawn_in_each_branch() {
+    let project = monitor().file(
+        "alarm.mmd",
+        "sequenceDiagram\nTest->>Monitor: poll\nMonitor->>Sensor: read(3)\n\
+         alt hot\nSensor-->>Monitor: 99\nNote over Monitor: Alarm\n\
+         else broken\nSensor-->>Monitor: Err(())\nNote over Monitor: Calm\nend\n",
+    );
+    project
+        .statecov(&["scenario", "alarm.mmd"])
+        .exits(0)
+        .says("2 passed");
+    project.edit("src/lib.rs", "read(3)", "read(4)");
+    project
+        .statecov(&["scenario", "alarm.mmd"])
+        .exits(101)
+        .says("Monitor -> Sensor: read(4) (expected read(3))")
+        .says("0 passed");
+    project.edit("alarm.mmd", "read(3)", "reed(3)");
+    project
+        .statecov(&["scenario", "alarm.mmd"])
+        .exits(2)
+        .says("alarm.mmd:3")
+        .says("did you mean `read`?");
+}
+
+#[test]
+fn notes_and_guards_that_name_variables_are_checked() {
+    let polls = |note: &str| {
+        format!(
+            "sequenceDiagram\nTest->>Monitor: poll\nloop while polls < 3\nTest->>Monitor: poll\nend\nNote over Monitor: {note}\n"
+        )
+    };
+    monitor()
+        .file("right.mmd", polls("polls == 3"))
+        .file("wrong.mmd", polls("polls == 7"))
+        .file("unknown.mmd", polls("powered == true"))
+        .file(
+            "twice.mmd",
+            "sequenceDiagram\nTest->>Monitor: poll\nNote over Monitor: Alarm\nMonitor-->>Test: true\n\
+             Test->>Monitor: poll\nNote over Monitor: Alarm\nMonitor-->>Test: true\n",
+        )
+        .statecov(&["scenario", "right.mmd", "wrong.mmd", "unknown.mmd", "twice.mmd"])
+        .exits(101)
+        .says("scenario right ... passed")
+        .says("at polls = 3 (expected polls == 7)")
+        .says("unknown.mmd:6: `powered == true` is not checked")
+        .says("2 passed, 2 failed, 0 errors");
+}
+
+#[test]
+fn an_instance_that_has_moved_is_exported_as_one_lifeline() {
+    let project = Project::copy_of("examples/opc-client");
+    let test = "browsed_tags_can_be_read";
+    project
+        .statecov(&["scenario", "--export", test, "--output-path", "out.mmd"])
+        .exits(0);
+    assert_eq!(project.read("out.mmd").matches("participant").count(), 1);
+    project.statecov(&["scenario", "out.mmd"]).exits(0);
+}

@@ -6,7 +6,7 @@ use path_clean::PathClean;
 use statecov_analysis::declaration::Declaration;
 use statecov_coverage::gate::{Gate, Target};
 use statecov_coverage::{Metric, OwnKeys};
-use statecov_model::data::Declarations;
+use statecov_model::data::{Declarations, Readers};
 use statecov_model::overlay::Names;
 use statecov_model::settings::{Placed, Spanned, Text, TomlFile};
 use statecov_model::{Overlay, Place};
@@ -175,6 +175,9 @@ impl MachineEntry {
             events,
             clock,
             aspects,
+            readers: Some(Readers {
+                states: statecov_diagrams::read_one,
+            }),
         };
         (!data.is_empty()).then_some(data)
     }

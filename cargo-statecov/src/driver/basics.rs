@@ -5,14 +5,14 @@ use std::fmt::Display;
 use std::path::PathBuf;
 
 use statecov_coverage::Spec;
-use statecov_testgen::survey::Survey;
+use statecov_testgen::survey::{Imports, Survey};
 
 use statecov_model::settings::Text;
 use statecov_model::{Place, name};
 use statecov_testgen::generate::Options;
 
 use super::arrows::names_of;
-use super::{MachineUnderTest, template, validate};
+use super::{MachineUnderTest, executor, template, validate};
 use crate::config::{DriverKeys, FILE_NAME, MachineEntry};
 use crate::error::{Error, Result};
 use crate::workspace::Workspace;
@@ -32,6 +32,8 @@ pub struct Driver<'s> {
     pub machine: &'s MachineUnderTest<'s>,
     /// What its code offers.
     pub survey: Survey,
+    /// The workspace's root.
+    pub root: PathBuf,
     /// The entry that has the driver, or else the one to which it would be added.
     pub(super) config: MachineEntry,
     pub(super) keys: DriverKeys,
@@ -45,6 +47,7 @@ impl<'s> Driver<'s> {
     /// Reads a machine's driver, and refuses the names in it that mean nothing.
     pub fn new(workspace: &Workspace, machine: &'s MachineUnderTest<'s>) -> Result<Self> {
         let mut driver = Self::none(machine);
+        driver.root.clone_from(&workspace.root);
         if let Some(source) = &machine.source {
             driver.survey = source.survey(workspace, false);
         }
@@ -65,11 +68,25 @@ impl<'s> Driver<'s> {
         Ok(driver)
     }
 
+    /// Reads the dependencies too, for the traits that the machine is made from.
+    pub fn with_foreign_stubs(mut self, workspace: &Workspace) -> Self {
+        let has_guesses = self
+            .survey
+            .construction
+            .as_ref()
+            .is_some_and(|it| it.has_guesses);
+        if let Some(source) = self.machine.source.as_ref().filter(|_| has_guesses) {
+            self.survey = source.survey(workspace, true);
+        }
+        self
+    }
+
     /// The driver of a diagram that has no code.
     pub fn none(machine: &'s MachineUnderTest<'s>) -> Self {
         Self {
             machine,
             survey: Survey::default(),
+            root: PathBuf::new(),
             config: MachineEntry {
                 place: Place::new(FILE_NAME, 0),
                 ..Default::default()
@@ -109,36 +126,52 @@ impl<'s> Driver<'s> {
     pub fn construction(&self) -> Result<String> {
         let example = match (&self.keys.new, &self.survey.construction) {
             (Some(given), _) => return Ok(text(given)),
-            (None, Some(found)) if !found.has_arguments => return Ok(found.new.clone()),
+            (None, Some(found)) if !found.has_guesses && found.stubs.is_empty() => {
+                return Ok(found.new.clone());
+            }
             (None, Some(found)) => &found.new,
             (None, None) => "Machine::new()",
         };
         Err(self.lacks("how to make it", "", toml_line("new", example)))
     }
 
-    /// The head of a test function that has these statements.
-    pub fn test_head(&self, name: &str, statements: &[String]) -> Result<String> {
+    /// A test function with this body. `statements` are those in it that may await.
+    pub fn test(&self, name: &str, statements: &[String], body: &str) -> Result<String> {
         match self.keys.test.as_ref().map(text) {
             Some(attribute) if attribute != "test" => {
-                Ok(format!("#[{attribute}]\nasync fn {name}()"))
+                Ok(format!("#[{attribute}]\nasync fn {name}() {{\n{body}}}\n"))
             }
-            _ if statements.iter().any(|it| template::awaits(it)) => {
-                Err(self.lacks("how to run an async test", "", "test = \"tokio::test\""))
-            }
-            _ => Ok(format!("#[test]\nfn {name}()")),
+            _ if statements.iter().any(|it| template::awaits(it)) => Ok(executor::test(
+                &self.machine.source()?.member.package,
+                name,
+                body,
+            )),
+            _ => Ok(format!("#[test]\nfn {name}() {{\n{body}}}\n")),
         }
     }
 
     /// The `use` lines of the tests.
     pub fn imports(&self, placement: Placement) -> Result<BTreeSet<String>> {
         let name = self.machine.source()?.crate_name();
-        let (root, modules) = match placement {
-            Placement::Outside => (&*name, &self.survey.public_modules),
-            Placement::Inside => ("crate", &self.survey.modules),
+        let (root, Imports { modules, types }) = match placement {
+            Placement::Outside => (&*name, &self.survey.outside),
+            Placement::Inside => ("crate", &self.survey.inside),
         };
         let mut lines = BTreeSet::from([format!("use {root}::*;\n")]);
         for module in modules.iter().filter(|it| !it.is_empty()) {
             lines.insert(format!("use {root}::{module}::*;\n"));
+        }
+        // These win over the globs, which are there for the driver's own Rust and may offer one name twice.
+        for (name, path) in types {
+            if !self
+                .keys
+                .r#use
+                .0
+                .iter()
+                .any(|it| template::has(&text(it), &[name]))
+            {
+                lines.insert(format!("use {root}::{path};\n"));
+            }
         }
         if placement == Placement::Inside {
             lines.insert("use super::*;\n".to_owned());
@@ -197,10 +230,23 @@ impl<'s> Driver<'s> {
         let skipped = arrows
             .filter(|&id| names_of(&spec.model, id).iter().any(|it| self.skips(it)))
             .collect();
+        let lacks_arguments = |event: &&String| {
+            self.machine.parameters(event).is_empty()
+                && self.fire(event, &[], Placement::Inside).is_err()
+        };
         Options {
             limit,
             inputs,
             skipped,
+            unknown_events: self
+                .machine
+                .code
+                .events
+                .iter()
+                .filter(lacks_arguments)
+                .cloned()
+                .collect(),
+            faults: Vec::new(),
         }
     }
 }

@@ -18,7 +18,7 @@ fn assert_state(state: &dyn std::fmt::Debug, expected: &str) {
         words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
     };
     let actual = format!("{state:?}");
-    assert!(words(&actual).starts_with(&words(expected)), "the state is {actual}, not {expected}");
+    assert!(words(&actual).starts_with(&words(expected)), "the state is {}, not {}", actual, expected);
 }
 "#;
 
@@ -45,18 +45,23 @@ impl Driver<'_> {
         if leaves.is_empty() || (known.is_none() && !code.states.is_empty()) {
             return Ok(None);
         }
-        let mut state = known.unwrap_or_else(|| at.describe(model));
+        let state = known.unwrap_or_else(|| at.describe(model));
+        self.assertion(state, &model.path(leaves[0]), placement)
+            .map(Some)
+    }
+
+    /// The assertion that the machine is in a state of the code. `path` has the states around it too.
+    pub fn assertion(&self, mut state: String, path: &str, placement: Placement) -> Result<String> {
+        let code = &self.machine.code;
         if let Some(rust) = &self.keys.check {
-            return Ok(Some(template::fill(&text(rust), |slot| {
+            return Ok(template::fill(&text(rust), |slot| {
                 (slot == "state").then(|| state.clone())
-            })));
+            }));
         }
         let place = code.state_expression.as_str();
         if place == "type" {
             let names = "std::any::type_name_of_val(&self).split([':', '<', '>', ',', ' '])";
-            return Ok(Some(format!(
-                "assert!({names}.any(|name| name == {state:?}))"
-            )));
+            return Ok(format!("assert!({names}.any(|name| name == {state:?}))"));
         }
         let private = (placement == Placement::Inside && template::has(place, &["self"]))
             .then(|| place.to_owned());
@@ -69,16 +74,15 @@ impl Driver<'_> {
             let variant = |wanted: &str| of.variants.iter().find(|it| name::same(it, wanted));
             if let Some(variant) = variant(&state) {
                 let value = format!("{}::{variant}", of.name);
-                return Ok(Some(if !of.is_plain {
+                return Ok(if !of.is_plain {
                     format!("assert!(matches!({reader}, {value} {{ .. }}))")
                 } else if of.is_debug && of.is_comparable {
                     format!("assert_eq!({reader}, {value})")
                 } else {
                     format!("assert!(matches!({reader}, {value}))")
-                }));
+                });
             }
             // A nested state: its `Debug` text starts at the first of its ancestors that is a variant.
-            let path = model.path(leaves[0]);
             let inner: Vec<&str> = path
                 .split('.')
                 .skip_while(|it| variant(it).is_none())
@@ -88,10 +92,7 @@ impl Driver<'_> {
             }
         }
         let raw = code.values.get(&state).unwrap_or(&state);
-        Ok(Some(format!(
-            "assert_state({}, {raw:?})",
-            borrowed(&reader)
-        )))
+        Ok(format!("assert_state({}, {raw:?})", borrowed(&reader)))
     }
 }
 

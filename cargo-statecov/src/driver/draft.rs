@@ -2,11 +2,11 @@
 
 use statecov_model::data::Guard;
 use statecov_model::{Binding, Kind};
-use statecov_testgen::survey::{Call, Survey, stubs_file};
+use statecov_testgen::survey::{Call, Stub, Survey, stubs_file};
 use toml::Value;
 
 use super::arrows::exact_names_of;
-use super::{MachineUnderTest, rustfmt, template, toml_line};
+use super::{MachineUnderTest, rustfmt, toml_line};
 use crate::console;
 use crate::error::Result;
 use crate::workspace::Workspace;
@@ -30,17 +30,13 @@ impl Draft {
         let mut lines = vec!["[machine.driver]".to_owned()];
         if !made.stubs.is_empty() {
             lines.push(format!("modules = [{STUBS:?}]\nsetup = ["));
-            for statement in made.setup {
-                lines.push(format!("    {},", Value::from(statement)));
+            for stub in &made.stubs {
+                lines.push(format!(
+                    "    {},",
+                    Value::from(stub.statement("stubs") + ";")
+                ));
             }
             lines.push("]".to_owned());
-        }
-        if survey
-            .calls
-            .iter()
-            .any(|call| template::awaits(&call.template))
-        {
-            lines.push(toml_line("test", "tokio::test"));
         }
         let mark = if made.new.is_empty() { "# " } else { "" };
         lines.push(mark.to_owned() + &toml_line("new", made.new));
@@ -65,7 +61,7 @@ impl Draft {
         }
         Ok(Self {
             toml: lines.join("\n") + "\n",
-            stubs: made.stubs,
+            stubs: made.stubs.iter().map(Stub::drafted).collect(),
         })
     }
 

@@ -1,12 +1,13 @@
 //! The test module that makes machines and sends them whichever message the command names.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use path_clean::clean;
+use statecov_analysis::syntax::check_statements;
 
-use super::{Driver, Placement, template};
+use super::{Actor, Driver, Placement, template};
 use crate::console;
-use crate::error::{Error, Result};
+use crate::error::{Error, OnFile, Result};
 use crate::measure::Job;
 use crate::probing::TestModule;
 use crate::store::Store;
@@ -22,10 +23,23 @@ const PRELUDE: &str = "extern crate __statecov;\nextern crate std;\n\
 pub struct Harness<'d> {
     /// The machines that it makes, each with its variable. It goes into the first one's crate.
     machines: Vec<(&'d Driver<'d>, String)>,
+    /// The stubs that are lifelines, by the variable of the machine that calls them.
+    pub actors: BTreeMap<String, Vec<Actor>>,
     statements: Vec<String>,
+    guesses: BTreeSet<usize>,
+    /// Whether it also has the test that runs a search's sequences.
+    searches: bool,
 }
 
 impl<'d> Harness<'d> {
+    /// One that can also run the sequences of a search.
+    pub fn for_search() -> Self {
+        Self {
+            searches: true,
+            ..Self::default()
+        }
+    }
+
     /// Adds a machine, unless it has one in this variable. Later ones may be made from earlier ones.
     pub fn make(&mut self, driver: &'d Driver<'d>, variable: &str) {
         if self.machines.iter().all(|(_, known)| known != variable) {
@@ -64,6 +78,39 @@ impl<'d> Harness<'d> {
         Ok(self.statements.len() - 1)
     }
 
+    /// The same for a statement that no one has asked for, which is dropped if it does not compile.
+    pub fn guess(&mut self, variable: &str, rust: &str) -> Result<usize> {
+        let (known, number) = (self.statements.len(), self.message(variable, rust)?);
+        if number == known {
+            self.guesses.insert(number);
+        }
+        Ok(number)
+    }
+
+    /// The numbers of the guesses that were dropped from the module as it was built.
+    pub fn dropped(&self, test_module: &TestModule) -> Result<BTreeSet<usize>> {
+        let kept = test_module.guesses().cannot("read", &test_module.file)?;
+        Ok(&self.guesses - &kept)
+    }
+
+    /// The arms of a `match` on a message's number. `run` is given each statement as a block.
+    fn arms(&self, run: &dyn Fn(&str) -> String) -> String {
+        let mut arms = String::new();
+        for (number, statement) in self.statements.iter().enumerate() {
+            let mut block = format!("{{ {statement} }}");
+            // A `let` cannot be a block's value.
+            if check_statements(&block).is_err() {
+                block = format!("{{ {statement}; }}");
+            }
+            arms += &format!("            {number} => {},", run(&block));
+            if self.guesses.contains(&number) {
+                arms += &format!(" {}{number}", TestModule::GUESS);
+            }
+            arms.push('\n');
+        }
+        arms
+    }
+
     fn rust(&self) -> Result<String> {
         let mut head = BTreeSet::new();
         let mut opening = Vec::new();
@@ -76,10 +123,13 @@ impl<'d> Harness<'d> {
                     file.to_string_lossy()
                 ));
             }
+            let actors = self.actors.get(variable).map_or(&[][..], Vec::as_slice);
+            let making = driver.making(variable, actors, self.placement(driver))?;
+            head.insert(making.modules);
             // Machines that have the same statement in `setup` share what it makes.
-            let mut lines = driver.setup();
+            let mut lines = making.setup;
             lines.retain(|it| set_up.insert(it.clone()));
-            lines.push(format!("let mut self = {}", driver.construction()?));
+            lines.push(format!("let mut self = {}", making.new));
             // The step that this makes shows the state before any message.
             if let Some(reader) = driver.public_reader() {
                 lines.push(format!("let _ = &({reader})"));
@@ -93,19 +143,25 @@ impl<'d> Harness<'d> {
         }
         let mut body = opening.concat();
         body += "    __journal::ready();\n    while let Some(__message) = __journal::next() {\n        match __message {\n";
-        for (number, statement) in self.statements.iter().enumerate() {
-            body += &format!(
-                "            {number} => match {{ {statement} }} {{\n                \
-                 ref __value => __journal::answer(__journal::Shown(__value).get()),\n            }},\n"
+        body += &self.arms(&|block| {
+            format!("match {block} {{ ref __value => __journal::answer(__journal::Shown(__value).get()) }}")
+        });
+        let statements = [&opening[..], &self.statements].concat();
+        let test = |name, body: &str| self.machines[0].0.test(name, &statements, body);
+        let mut tests = test(
+            "drive",
+            &(body + "            _ => break,\n        }\n    }\n"),
+        )?;
+        if self.searches {
+            let body = format!(
+                "for __sequence in __statecov::machine::search::sequences() {{\n{}\
+                 for __message in __sequence {{ match __message {{\n{}_ => {{}}\n}} }}\n}}\n",
+                opening.concat(),
+                self.arms(&|block| format!("_ = {block}")),
             );
+            tests += &test("search", &body)?;
         }
-        let test = self.machines[0]
-            .0
-            .test_head("drive", &[opening, self.statements.clone()].concat())?;
-        Ok(format!(
-            "{PRELUDE}{}\n{test} {{\n{body}            _ => break,\n        }}\n    }}\n}}\n",
-            head.into_iter().collect::<String>()
-        ))
+        Ok(format!("{PRELUDE}{}\n{tests}", String::from_iter(head)))
     }
 
     /// Writes the module, and has the job build its crate's unit tests.

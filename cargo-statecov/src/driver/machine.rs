@@ -127,10 +127,12 @@ impl<'w> MachineUnderTest<'w> {
         wanted.iter().map(subject).collect()
     }
 
-    /// The machine with a spec that is named, or else the only one.
-    pub fn pick(workspace: &'w Workspace, wanted: Option<&str>) -> Result<Self> {
+    /// The machine that is named, or else the only one. Those with a spec come first.
+    pub fn pick(workspace: &'w Workspace, wanted: Option<&str>, needs_spec: bool) -> Result<Self> {
         let mut all = Self::all(workspace)?;
-        all.retain(|it| it.spec.is_some());
+        if needs_spec || (wanted.is_none() && all.iter().any(|it| it.spec.is_some())) {
+            all.retain(|it| it.spec.is_some());
+        }
         specs::narrow(
             wanted,
             &mut all,
@@ -139,8 +141,12 @@ impl<'w> MachineUnderTest<'w> {
             specs::NO_SPEC,
         )?;
         if all.len() > 1 {
-            return Err(Error::new("several machines have a spec")
-                .help(specs::name_one_of(&all, |it| &it.name)));
+            return Err(Error::new(if needs_spec {
+                "several machines have a spec"
+            } else {
+                "there are several machines"
+            })
+            .help(specs::name_one_of(&all, |it| &it.name)));
         }
         Ok(all.remove(0))
     }

@@ -5,9 +5,12 @@ mod basics;
 mod check;
 mod draft;
 mod events;
+mod executor;
 mod harness;
 mod machine;
+mod messages;
 pub mod rustfmt;
+mod stubs;
 pub mod template;
 mod validate;
 
@@ -15,5 +18,6 @@ pub use basics::{Driver, Placement, toml_line};
 pub use check::ASSERT_STATE;
 pub use draft::Draft;
 pub use harness::Harness;
+pub use stubs::Actor;
 
 pub use machine::MachineUnderTest;

@@ -10,9 +10,10 @@ use std::time::{Duration, Instant};
 use statecov_coverage::Run;
 use statecov_coverage::data::Tail;
 use statecov_model::journal::Journal;
-use statecov_runtime::machine::journal::{MOST_LINES, VARIABLE};
+use statecov_runtime::machine::journal::{MOST_LINES, REPLY, VARIABLE};
 
 use super::passes::Built;
+use super::searcher::{Searcher, panic_in};
 use super::{FailureMode, Job, child, collect};
 use crate::error::{Error, Exit, OnFile, Result};
 use crate::probing::TestModule;
@@ -96,13 +97,8 @@ impl<'a> Session<'a> {
         Ok((journal, exit))
     }
 
-    /// Starts a test module. Reports call it the test `name`.
-    pub fn start(
-        &self,
-        test_module: &TestModule,
-        name: &str,
-        timeout: Duration,
-    ) -> Result<Program<'a>> {
+    /// The command for one test of a test module.
+    fn command(&self, test_module: &TestModule, test: &str) -> Result<Command> {
         let is_host = |it: &&cargo_metadata::Artifact| {
             it.profile.test && it.target.src_path == test_module.root
         };
@@ -117,23 +113,48 @@ impl<'a> Session<'a> {
                 .at(self.workspace.relative(&test_module.root))
                 .help("turn on the features that it needs")
         })?;
-        let follower = Follower::new(self.store)?;
-        let output = self.store.folder().join("journal-output");
-        let printed = File::create(&output).cannot("create", &output)?;
         let folder = artifact.manifest_path.with_file_name("");
-        tracing::debug!(%program, name, "starting a test module");
-        let child = Command::new(program)
-            .args([&format!("{}::drive", test_module.name), "--nocapture"])
+        let mut command = Command::new(program);
+        command
+            .args([&format!("{}::{test}", test_module.name), "--nocapture"])
             .envs(self.built.setup.variables.iter().cloned())
+            .env("CARGO_MANIFEST_DIR", &folder)
+            .current_dir(&folder);
+        Ok(command)
+    }
+
+    fn output_file(&self) -> PathBuf {
+        self.store.folder().join("journal-output")
+    }
+
+    /// Prepares the process that runs a search's sequences, each within a time.
+    pub fn searcher(&self, test_module: &TestModule, timeout: Duration) -> Result<Searcher> {
+        let mut command = self.command(test_module, "search")?;
+        command
+            .env_remove(&*VARIABLE.to_string_lossy())
+            .env("RUST_BACKTRACE", "0");
+        Ok(Searcher::new(command, self.output_file(), timeout))
+    }
+
+    /// Starts a test module. Reports call it the test `name`.
+    pub fn start(
+        &self,
+        test_module: &TestModule,
+        name: &str,
+        timeout: Duration,
+    ) -> Result<Program<'a>> {
+        let mut command = self.command(test_module, "drive")?;
+        let (follower, output) = (Follower::new(self.store)?, self.output_file());
+        let printed = File::create(&output).cannot("create", &output)?;
+        tracing::debug!(program = ?command.get_program(), name, "starting a test module");
+        let child = command
             // The runtime takes a whole process's test from this, as under nextest.
             .env("NEXTEST_TEST_NAME", name)
-            .env("CARGO_MANIFEST_DIR", &folder)
-            .current_dir(&folder)
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(printed)
             .spawn()
-            .cannot("start", program)?;
+            .cannot("start", command.get_program())?;
         let deadline = Instant::now() + timeout.min(Duration::from_secs(u32::MAX.into()));
         Ok(Program {
             journal: Journal::default(),
@@ -144,9 +165,9 @@ impl<'a> Session<'a> {
         })
     }
 
-    /// All that the test modules covered.
-    pub fn finish(self) -> Result<Run> {
-        let Built { mut run, setup, .. } = self.built;
+    /// All that the test modules have covered since this was last asked.
+    pub fn covered(&self) -> Result<Run> {
+        let (mut run, setup) = (self.built.run.clone(), &self.built.setup);
         collect::add_files(
             &mut run,
             &setup.settings,
@@ -213,14 +234,8 @@ impl Program<'_> {
 
     /// Its panic's place and message, or else how it ended.
     fn last_words(&self, status: std::process::ExitStatus) -> String {
-        let printed = std::fs::read_to_string(&self.output).unwrap_or_default();
-        match printed.split_once(" panicked at ") {
-            Some((_, panic)) => {
-                format!(
-                    "panicked at {}",
-                    panic.lines().take(2).collect::<Vec<_>>().join(" ")
-                )
-            }
+        match panic_in(&self.output) {
+            Some([place, message]) => format!("panicked at {place} {message}"),
             None if status.success() && !self.journal.is_ready => {
                 "its crate could not be built with probes".to_owned()
             }
@@ -244,15 +259,24 @@ impl Program<'_> {
         self.until(|_, _| start.elapsed() >= time)
     }
 
-    /// Has it send a message, and waits until that has been dealt with.
-    pub fn send(&mut self, message: usize) -> Result<(), Silence> {
-        let answered = self.journal.answered;
-        // A program that has died shows that below.
+    /// Has it send a message. A program that has died shows that when it is next waited for.
+    pub fn post(&mut self, message: impl std::fmt::Display) {
         let _ = self
             .child
             .stdin
             .as_mut()
-            .map(|stdin| writeln!(stdin, "{message}"));
+            .map(|it| writeln!(it, "{message}"));
+    }
+
+    /// Tells the stub that waits which of its replies to give, if any.
+    pub fn reply(&mut self, reply: Option<usize>) {
+        self.post(REPLY.to_owned() + &reply.map(|it| it.to_string()).unwrap_or_default());
+    }
+
+    /// Has it send a message, and waits until that has been dealt with.
+    pub fn send(&mut self, message: usize) -> Result<(), Silence> {
+        let answered = self.journal.answered;
+        self.post(message);
         self.until(|journal, _| journal.answered > answered)
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::gaps::{self, Within};
 use crate::words::{one_line, share, some_of};
-use crate::{Aspect, Coverage, Metric, RunScope, Total, Totals};
+use crate::{Coverage, Handling, Metric, RunScope, Total, Totals};
 
 /// How many places a miss names.
 const MOST_SUGGESTED: usize = 8;
@@ -90,11 +90,11 @@ struct Gated<'a> {
 }
 
 impl Target {
-    fn picks(&self, aspect: &Aspect) -> bool {
+    fn handling(&self) -> Handling<'_> {
         match self {
-            Self::Aspect(_, wanted) => statecov_model::name::same(&aspect.name, wanted),
-            Self::FaultClass(_, class) => aspect.handles(class),
-            _ => true,
+            Self::Aspect(_, name) => Handling::Aspect(name),
+            Self::FaultClass(_, class) => Handling::FaultClass(class),
+            _ => Handling::All,
         }
     }
 }
@@ -179,17 +179,13 @@ impl Gate {
                 }),
             Target::Aspect(_, wanted) | Target::FaultClass(_, wanted) => {
                 let name = format!(" `{wanted}`{of_machine}");
-                if !machine
-                    .aspects
-                    .iter()
-                    .any(|aspect| self.target.picks(aspect))
-                {
+                if !machine.handles(self.target.handling()) {
                     return Err((
                         name,
                         "the machine has no such aspect or fault class".to_owned(),
                     ));
                 }
-                let total = machine.aspect_total(|aspect| self.target.picks(aspect));
+                let total = machine.aspect_total(self.target.handling());
                 Ok(vec![gated(
                     name,
                     Totals::from_iter([(self.metric, total)]),
@@ -241,7 +237,7 @@ impl Gate {
         );
         let gaps = match gated.scope {
             RunScope::Machine { machine } if metric == Metric::Aspects => {
-                coverage.machines[machine].aspect_gaps(|aspect| self.target.picks(aspect))
+                coverage.machines[machine].aspect_gaps(self.target.handling())
             }
             scope => gaps::find(coverage, scope, &gated.within, metric),
         };

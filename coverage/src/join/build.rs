@@ -220,7 +220,7 @@ impl Coverage {
         }
         machine.aspects = machine.cover_aspects();
         if !machine.aspects.is_empty() {
-            machine.totals[Metric::Aspects] = machine.aspect_total(|_| true);
+            machine.totals[Metric::Aspects] = machine.aspect_total(crate::Handling::All);
         }
         self.unmeasured.extend(machine.unmeasured.iter().cloned());
     }

@@ -3,18 +3,21 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
+use statecov_model::aspect::is_within;
 use statecov_model::{ArrowId, StateId, name};
 
-use crate::{Aspect, Join, MachineCoverage, Total};
+use crate::{Aspect, Handling, Join, MachineCoverage, Total};
+
+/// What a test must do for an aspect.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Goal<'a> {
+    State(StateId),
+    Arrow(ArrowId),
+    /// An arrow that has several triggers is one goal for each.
+    Trigger(ArrowId, &'a str),
+}
 
 impl Aspect {
-    /// Whether this is its fault class.
-    pub fn handles(&self, class: &str) -> bool {
-        self.fault_class
-            .as_ref()
-            .is_some_and(|own| name::same(own, class))
-    }
-
     /// The states in which no test met the aspect.
     pub fn never_tested_in(&self) -> impl Iterator<Item = &str> {
         self.joins
@@ -64,58 +67,86 @@ impl MachineCoverage {
         spec.aspects.iter().map(cover).collect()
     }
 
-    /// The states and arrows of the aspects that `wanted` picks, each once.
-    fn goals_of(&self, wanted: impl Fn(&Aspect) -> bool) -> (Vec<StateId>, Vec<ArrowId>) {
-        let aspects = || self.aspects.iter().filter(|aspect| wanted(aspect));
-        let states = aspects()
-            .flat_map(|aspect| &aspect.states)
-            .copied()
-            .unique()
-            .collect();
-        (
-            states,
-            aspects()
-                .flat_map(|aspect| &aspect.arrows)
-                .copied()
-                .unique()
-                .collect(),
-        )
+    /// Every goal of every aspect, with whether it was met, its aspect and its fault class.
+    fn aspect_goals(&self) -> Vec<((Goal<'_>, bool), &str, Option<&str>)> {
+        let woven = self.spec.iter().flat_map(|it| &it.aspects);
+        let mut all = Vec::new();
+        for (aspect, woven) in self.aspects.iter().zip(woven) {
+            for (goal, is_met) in self.goals_on(&aspect.states, &aspect.arrows) {
+                let class = match goal {
+                    Goal::State(_) => woven.fault_class.as_deref(),
+                    Goal::Trigger(_, trigger) => woven.class_of(trigger),
+                    Goal::Arrow(id) => {
+                        let only = self.triggers[id.index()].first();
+                        woven.class_of(only.map_or("", |(trigger, _)| trigger))
+                    }
+                };
+                all.push(((goal, is_met), &*aspect.name, class));
+            }
+        }
+        all
     }
 
-    /// The total of the aspects that `wanted` picks. What several of them share counts once.
-    pub fn aspect_total(&self, wanted: impl Fn(&Aspect) -> bool) -> Total {
-        let (states, arrows) = self.goals_of(wanted);
-        self.total_of(&states, &arrows)
+    /// What several aspects share is there once.
+    fn picked(&self, wanted: Handling<'_>) -> impl Iterator<Item = (Goal<'_>, bool)> {
+        let mut all = self.aspect_goals();
+        all.retain(|&(_, aspect, class)| match wanted {
+            Handling::All => true,
+            Handling::Aspect(wanted) => name::same(aspect, wanted),
+            Handling::FaultClass(outer) => class.is_some_and(|it| is_within(it, outer)),
+        });
+        all.into_iter().map(|(goal, ..)| goal).unique()
     }
 
-    /// The states and arrows of those aspects that no test covered, in words.
-    pub fn aspect_gaps(&self, wanted: impl Fn(&Aspect) -> bool) -> Vec<String> {
-        let Some(spec) = &self.spec else {
+    /// Whether the spec has such an aspect or fault class.
+    pub fn handles(&self, wanted: Handling<'_>) -> bool {
+        match wanted {
+            Handling::All => true,
+            Handling::Aspect(wanted) => self.aspects.iter().any(|it| name::same(&it.name, wanted)),
+            Handling::FaultClass(class) => name::is_among(class, self.class_names()),
+        }
+    }
+
+    /// The total of some aspects' goals.
+    pub fn aspect_total(&self, wanted: Handling<'_>) -> Total {
+        self.picked(wanted).map(|(_, is_met)| is_met).collect()
+    }
+
+    /// Those of them that no test met, in words.
+    pub fn aspect_gaps(&self, wanted: Handling<'_>) -> Vec<String> {
+        let Some(model) = self.spec.as_ref().map(|it| &it.model) else {
             return Vec::new();
         };
-        let (states, arrows) = self.goals_of(wanted);
-        let unreached = states
-            .into_iter()
-            .filter(|id| !self.conformance.states[id.index()].reached);
-        let untaken = arrows
-            .into_iter()
-            .filter(|id| self.arrows[id.index()].count == 0);
-        unreached
-            .map(|id| format!("`{}`", spec.model[id].name))
-            .chain(untaken.map(|id| format!("`{}`", spec.model.describe(id))))
+        let describe = |goal| match goal {
+            Goal::State(id) => model[id].name.clone(),
+            Goal::Arrow(id) => model.describe(id),
+            Goal::Trigger(id, trigger) => model.describe_on(id, trigger),
+        };
+        let unmet = self.picked(wanted).filter(|(_, is_met)| !is_met);
+        unmet
+            .map(|(goal, _)| format!("`{}`", describe(goal)))
             .collect()
     }
 
-    /// Each fault class with the total of its aspects, in the order of weaving.
+    /// In the order of weaving, each after the class around it.
+    fn class_names(&self) -> impl Iterator<Item = &str> {
+        let woven = self.spec.iter().flat_map(|it| &it.aspects);
+        let named = woven.flat_map(|it| {
+            it.fault_class
+                .iter()
+                .chain(it.faults.iter().map(|it| &it.class))
+        });
+        let with_outer = named.flat_map(|class| {
+            let outer = class.match_indices('.').map(|(dot, _)| &class[..dot]);
+            outer.chain([&**class])
+        });
+        with_outer.unique_by(|class| name::key(class))
+    }
+
+    /// Each fault class with its total.
     pub fn fault_classes(&self) -> Vec<(&str, Total)> {
-        let classes = self
-            .aspects
-            .iter()
-            .filter_map(|aspect| aspect.fault_class.as_deref());
-        let classes = classes.unique_by(|class| name::key(class));
-        classes
-            .map(|class| (class, self.aspect_total(|aspect| aspect.handles(class))))
-            .collect()
+        let with_total = |class| (class, self.aspect_total(Handling::FaultClass(class)));
+        self.class_names().map(with_total).collect()
     }
 
     fn total_of<'a>(
@@ -123,10 +154,28 @@ impl MachineCoverage {
         states: impl IntoIterator<Item = &'a StateId>,
         arrows: &[ArrowId],
     ) -> Total {
-        let states = states
-            .into_iter()
-            .map(|id| self.conformance.states[id.index()].reached);
-        let arrows = arrows.iter().map(|id| self.arrows[id.index()].count > 0);
-        states.chain(arrows).collect()
+        let goals = self.goals_on(states, arrows).into_iter();
+        goals.map(|(_, is_met)| is_met).collect()
+    }
+
+    fn goals_on<'a>(
+        &self,
+        states: impl IntoIterator<Item = &'a StateId>,
+        arrows: &[ArrowId],
+    ) -> Vec<(Goal<'_>, bool)> {
+        let reached =
+            |&id: &StateId| (Goal::State(id), self.conformance.states[id.index()].reached);
+        let mut goals = Vec::from_iter(states.into_iter().map(reached));
+        for &id in arrows {
+            match &self.triggers[id.index()][..] {
+                [] | [_] => goals.push((Goal::Arrow(id), self.arrows[id.index()].count > 0)),
+                several => goals.extend(
+                    several
+                        .iter()
+                        .map(|(it, is_met)| (Goal::Trigger(id, it), *is_met)),
+                ),
+            }
+        }
+        goals
     }
 }

@@ -60,6 +60,8 @@ pub struct MachineCoverage {
     pub arrows: Vec<Arrow>,
     /// The checked guards of its arrows.
     pub guards: Vec<GuardCoverage>,
+    /// For each arrow, what can set it off, and whether each of those did.
+    pub triggers: Vec<Vec<(String, bool)>>,
     /// Its spec's aspects, in the order of weaving.
     pub aspects: Vec<Aspect>,
     /// Its events, sorted.
@@ -251,6 +253,8 @@ pub enum ViolationKind {
     Precondition,
     /// An event's postcondition was false.
     Postcondition,
+    /// A change or time event occurred, and its arrow was not taken.
+    Late,
 }
 
 /// One distinct `(kind, from, event, to)` that the spec forbids.
@@ -299,6 +303,17 @@ pub struct Aspect {
     pub total: Total,
     /// The states that it was woven into.
     pub joins: Vec<Join>,
+}
+
+/// Some of the goals that a machine's aspects have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Handling<'a> {
+    /// Every one.
+    All,
+    /// Those of the aspect with this name.
+    Aspect(&'a str),
+    /// Those of this class of faults, and of the classes inside it.
+    FaultClass(&'a str),
 }
 
 /// One state that an aspect was woven into.

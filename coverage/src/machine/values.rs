@@ -5,8 +5,8 @@ use statecov_model::data::{Breach, BreachKind, Findings, Sample, Unchecked};
 
 use crate::run::RunMachine;
 use crate::{
-    Call, Location, MachineCoverage, McdcForm, Metric, Occurrence, Spec, StepValues, TestId, Total,
-    Unmeasured, Violation, ViolationKind,
+    Call, Handling, Location, MachineCoverage, McdcForm, Metric, Occurrence, Spec, StepValues,
+    TestId, Total, Unmeasured, Violation, ViolationKind,
 };
 
 impl MachineCoverage {
@@ -41,6 +41,7 @@ impl MachineCoverage {
                 reason: gap.message,
             });
         }
+        self.triggers = std::mem::take(&mut findings.triggers);
         self.guards = std::mem::take(&mut findings.guards);
         for guard in &self.guards {
             self.totals[Metric::Guards].count(guard.held && guard.refused);
@@ -103,7 +104,7 @@ impl MachineCoverage {
         match metric {
             Metric::Events => uncalled(&self.events),
             Metric::Operations => uncalled(&self.operations),
-            Metric::Aspects => self.aspect_gaps(|_| true),
+            Metric::Aspects => self.aspect_gaps(Handling::All),
             _ => gaps,
         }
     }
@@ -116,6 +117,7 @@ fn violation(breach: Breach, sample: &Sample, first: &Occurrence, tests: &[Strin
             BreachKind::Effect => ViolationKind::Effect,
             BreachKind::Invariant => ViolationKind::Invariant,
             BreachKind::Precondition => ViolationKind::Precondition,
+            BreachKind::Late => ViolationKind::Late,
             BreachKind::Postcondition => ViolationKind::Postcondition,
         },
         test: sample.test.clone(),

@@ -7,8 +7,8 @@ use serde::Deserialize;
 
 use crate::data::{EventKeys, InvariantKeys, Tables, VariableKeys};
 use crate::expr::ExprError;
-use crate::settings::{Entries, Spanned, Texts, TomlFile};
-use crate::{ArrowId, Loader, Model, Place, SpecError, StateId, pattern};
+use crate::settings::{Entries, Spanned, Text, Texts, TomlFile};
+use crate::{Arrow, ArrowId, Loader, Model, Place, SpecError, StateId, Trigger, pattern};
 
 /// Behaviour that is written once and woven into many states or arrows.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -19,6 +19,8 @@ pub struct AspectKeys {
     /// The kind of fault that it handles.
     #[serde(alias = "fault_class")]
     pub(crate) fault_class: Option<String>,
+    /// Classes inside that one, each with its triggers.
+    pub(crate) faults: Entries<Texts>,
     /// How grave that fault is.
     pub(crate) severity: Option<String>,
     /// The aspects that it may contradict.
@@ -47,6 +49,47 @@ pub(crate) struct Pointcut {
     arrows: Texts,
     /// Patterns of those to leave out.
     except: Texts,
+    /// Only the arrows with this kind of trigger, or the states that such an arrow leaves.
+    #[serde(rename = "event-kind")]
+    event_kind: Option<EventKind>,
+}
+
+/// What sets an arrow off.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum EventKind {
+    /// An event that is sent.
+    #[serde(alias = "signal")]
+    Call,
+    /// `when(..)`.
+    Change,
+    /// `after(..)` or `at(..)`.
+    Time,
+    /// Nothing: the arrow has no trigger.
+    Completion,
+}
+
+impl EventKind {
+    fn sets_off(self, arrow: &Arrow) -> bool {
+        let kind = |trigger: &Trigger| match (trigger.name(), trigger.arguments()) {
+            ("when", Some(_)) => Self::Change,
+            ("after" | "at", Some(_)) => Self::Time,
+            _ => Self::Call,
+        };
+        match &arrow.label.triggers[..] {
+            [] => self == Self::Completion,
+            triggers => triggers.iter().any(|it| kind(it) == self),
+        }
+    }
+
+    fn is_at(self, model: &Model, point: Point) -> bool {
+        match point {
+            Point::Arrow(id) => self.sets_off(&model[id]),
+            Point::State(id) => model
+                .arrows()
+                .any(|(_, it)| model.contains(it.from, id) && self.sets_off(it)),
+        }
+    }
 }
 
 /// New states and arrows.
@@ -55,6 +98,8 @@ pub(crate) struct Pointcut {
 pub(crate) struct Introductions {
     pub states: Texts,
     pub arrows: Texts,
+    /// A diagram of them, in which the state `Pointcut` stands for each one that is picked.
+    pub diagram: Option<Text>,
 }
 
 /// A change to each state or arrow that a pointcut picks.
@@ -92,6 +137,8 @@ pub(crate) struct WrittenAspect {
     pub place: Place,
     pub file: TomlFile,
     pub keys: AspectKeys,
+    /// That of `introduce.diagram`.
+    pub drawing: Option<Model>,
 }
 
 impl WrittenAspect {
@@ -107,6 +154,7 @@ impl WrittenAspect {
             place: file.whole(),
             file,
             keys,
+            drawing: None,
         })
     }
 
@@ -119,6 +167,7 @@ impl WrittenAspect {
             place,
             file: file.clone(),
             keys,
+            drawing: None,
         })
     }
 
@@ -143,6 +192,7 @@ impl WrittenAspect {
             && invariants.0.is_empty()
             && events.0.is_empty()
             && introduce.states.0.is_empty()
+            && introduce.diagram.is_none()
     }
 
     /// What a pointcut picks, in the diagram's order.
@@ -196,12 +246,15 @@ impl WrittenAspect {
                 _ => other == point,
             })
         });
+        if let Some(kind) = pointcut.event_kind {
+            points.retain(|&point| kind.is_at(model, point));
+        }
         points.sort_unstable();
         points.dedup();
         if points.is_empty() {
             return Err(ExprError::new(
                 "the pointcut picks nothing",
-                "take something out of `except`",
+                "check `except` and `event-kind`",
             )
             .at(&place));
         }

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use itertools::Itertools;
 
 use super::keys::Point;
-use super::{Aspect, Join, WrittenAspect, WrittenInvariant};
+use super::{Aspect, Fault, Join, WrittenAspect, WrittenInvariant, is_within, trigger_key};
 use crate::data::{self, Data, Tables};
 use crate::expr::{self, ExprError, Variable};
 use crate::pattern::{self, WrittenArrow};
@@ -17,7 +17,7 @@ use crate::{
 /// What `overrides` calls the diagram itself.
 const BASE: &str = "base";
 /// The target of an arrow that returns to the state that it was woven into.
-const INTERRUPTED: &str = "{interrupted}";
+pub(super) const INTERRUPTED: &str = "{interrupted}";
 
 pub(crate) struct Weave {
     pub aspects: Vec<Aspect>,
@@ -181,9 +181,13 @@ impl Weaver<'_> {
         for text in &keys.introduce.arrows.0 {
             for point in each(text)? {
                 let place = file.place(text);
-                self.introduce_arrow(text.get_ref(), point, &place)
+                WrittenArrow::parse(text.get_ref())
+                    .and_then(|arrow| self.introduce_arrow(arrow, point, &place))
                     .map_err(|error| error.at(&place))?;
             }
+        }
+        if let Some(drawing) = &written.drawing {
+            self.introduce_drawing(drawing, points.as_deref())?;
         }
         let introduced = self.current().arrows.clone();
         for (advice, own) in keys.advice.iter().zip(advised) {
@@ -208,6 +212,38 @@ impl Weaver<'_> {
             .at(&written.place));
         }
         self.find_ambiguities();
+        self.classify(written)
+    }
+
+    /// Gives the triggers under `faults` their classes.
+    fn classify(&mut self, written: &WrittenAspect) -> Result<(), SpecError> {
+        for (class, triggers) in &written.keys.faults.0 {
+            let class = match (class.get_ref(), &written.keys.fault_class) {
+                (class, Some(outer)) if !is_within(class, outer) => format!("{outer}.{class}"),
+                (class, _) => class.clone(),
+            };
+            for text in &triggers.0 {
+                let fault = Fault {
+                    class: class.clone(),
+                    trigger: Trigger::new(text.get_ref()),
+                };
+                let arrows = self.current().arrows.clone();
+                let own = arrows.iter().flat_map(|&id| &self.model[id].label.triggers);
+                if !own.clone().any(|it| fault.is(it)) {
+                    let cure = name::suggest(
+                        text.get_ref(),
+                        own.map(|it| &it.text),
+                        "write it as it stands on its arrow",
+                    );
+                    let message = format!(
+                        "no arrow of the aspect has the trigger `{}`",
+                        text.get_ref()
+                    );
+                    return Err(ExprError::new(message, cure).at(&written.file.place(text)));
+                }
+                self.current().faults.push(fault);
+            }
+        }
         Ok(())
     }
 
@@ -289,13 +325,12 @@ impl Weaver<'_> {
         Ok(id)
     }
 
-    fn introduce_arrow(
+    pub fn introduce_arrow(
         &mut self,
-        text: &str,
+        written: WrittenArrow<'_>,
         point: Option<Point>,
         place: &Place,
     ) -> Result<(), ExprError> {
-        let written = WrittenArrow::parse(text)?;
         let end = |text: &str| match (text, point) {
             ("{to}", Some(Point::Arrow(id))) => Ok(self.model[id].to),
             ("{state}" | "{from}" | INTERRUPTED, Some(point)) => Ok(self.home(point)),
@@ -421,13 +456,6 @@ impl Weaver<'_> {
     /// Finds arrows that leave a state on the same trigger as one of the aspect's, with no guards to tell them apart.
     fn find_ambiguities(&mut self) {
         let own = std::mem::take(&mut self.triggered);
-        let key = |trigger: &Trigger| {
-            name::key(if matches!(trigger.name(), "when" | "after") {
-                &trigger.text
-            } else {
-                trigger.name()
-            })
-        };
         let others = self
             .model
             .arrow_ids()
@@ -436,9 +464,9 @@ impl Weaver<'_> {
         for id in own {
             for &other in outgoing.get(&self.model[id].from).into_iter().flatten() {
                 let (ours, theirs) = (&self.model[id].label, &self.model[other].label);
-                let shared = ours.triggers.iter().map(key).collect_vec();
+                let shared = ours.triggers.iter().map(trigger_key).collect_vec();
                 let mut rest = theirs.triggers.clone();
-                rest.retain(|trigger| !shared.contains(&key(trigger)));
+                rest.retain(|trigger| !shared.contains(&trigger_key(trigger)));
                 let are_apart =
                     ours.guard.is_some() && theirs.guard.is_some() && ours.guard != theirs.guard;
                 if rest.len() == theirs.triggers.len() || are_apart {

@@ -10,7 +10,7 @@ use super::{Clock, Data, Event};
 use crate::aspect::{AspectKeys, WrittenAspect};
 use crate::expr::{Domain, ExprError, Value, Variable};
 use crate::settings::{Entries, Spanned, TextOr, TomlFile};
-use crate::{Loader, SpecError, name};
+use crate::{Loader, Model, SpecError, name};
 
 /// The most items that a set or sequence may be declared to hold.
 const MOST_ITEMS: usize = 256;
@@ -30,6 +30,15 @@ pub struct Declarations {
     pub clock: Option<ClockKeys>,
     /// `aspects`, each as a path or written out.
     pub aspects: Vec<Spanned<TextOr<AspectKeys>>>,
+    /// Reads the diagrams that these name.
+    pub readers: Option<Readers>,
+}
+
+/// Reads diagram files, whose formats this crate does not know.
+#[derive(Clone, Copy, Debug)]
+pub struct Readers {
+    /// Reads a state diagram.
+    pub states: fn(&str, Loader<'_>) -> Result<Model, SpecError>,
 }
 
 impl Declarations {
@@ -68,9 +77,18 @@ impl Declarations {
                 WrittenAspect::inline(&self.file, self.file.place(entry), keys.clone())
             }
         };
+        let with_drawing = |mut aspect: WrittenAspect| {
+            if let (Some(named), Some(readers)) = (&aspect.keys.introduce.diagram, self.readers) {
+                let path = aspect.file.beside(named.get_ref());
+                let drawing = (readers.states)(&path.to_string_lossy(), loader);
+                aspect.drawing =
+                    Some(drawing.map_err(|error| error.named_at(aspect.file.place(named)))?);
+            }
+            Ok(aspect)
+        };
         self.aspects
             .iter()
-            .map(read)
+            .map(|entry| read(entry).and_then(with_drawing))
             .collect::<Result<_, _>>()
             .map_err(|error| vec![error])
     }

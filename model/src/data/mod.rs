@@ -17,7 +17,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 pub(crate) use compile::{named, quoted_if_prose};
-pub use declare::Declarations;
+pub use declare::{Declarations, Readers};
 pub use guards::{ConditionCoverage, GuardCoverage, RelationCoverage};
 pub use judge::{Breach, BreachKind, Findings};
 pub(crate) use keys::Tables;
@@ -27,7 +27,7 @@ pub use simulate::{Outcome, Simulator, Snapshot, Stimulus};
 pub use spec::Spec;
 
 use crate::expr::{Assignment, Predicate, Scope, Valuation, Variable, VariableId};
-use crate::{Arrow, ArrowId, Code, Kind, Model, Place, Problem, SpecError, StateId, name};
+use crate::{Arrow, ArrowId, Binding, Code, Kind, Model, Place, Problem, SpecError, StateId, name};
 
 /// The most earlier steps that a [`Sample`] lists.
 pub const MOST_EARLIER: u8 = 16;
@@ -56,6 +56,23 @@ impl Data {
     /// What an arrow's label says about the variables.
     pub fn arrow(&self, id: ArrowId) -> &ArrowData {
         &self.arrows[id.index()]
+    }
+
+    /// What can set an arrow off, as far as a run can tell: its events by their names in the code, each
+    /// `when(..)`, and with a clock each `after(..)`.
+    pub fn triggers(&self, binding: &Binding<'_>, id: ArrowId) -> Vec<String> {
+        let arrow = self.arrow(id);
+        let mut triggers = binding.events(id).named.clone();
+        triggers.extend(arrow.changes.iter().map(change_trigger));
+        if self.clock.is_some() {
+            triggers.extend(arrow.delays.iter().copied().map(time_trigger));
+        }
+        triggers
+    }
+
+    /// The values that a program noted, by name. Those that it lacks are unknown.
+    pub fn valuation(&self, noted: &[(String, String)]) -> Valuation {
+        Valuation(self.variables.iter().map(|it| it.read(noted)).collect())
     }
 
     /// The declared event with this name.
@@ -174,6 +191,16 @@ impl Data {
             has_past: false,
         }
     }
+}
+
+/// A change event as [`Data::triggers`] has it.
+pub fn change_trigger(condition: &Predicate) -> String {
+    format!("when({})", condition.text())
+}
+
+/// A time event as [`Data::triggers`] has it.
+pub fn time_trigger(delay: Duration) -> String {
+    format!("after({})", humantime::format_duration(delay))
 }
 
 /// What an arrow's label says about the variables.

@@ -34,7 +34,7 @@ pub struct Sample {
     pub after: Vec<(String, String)>,
     /// The event's arguments.
     pub arguments: Vec<(String, String)>,
-    /// The instance's last distinct steps that wrote the state, latest first. Empty unless this one did.
+    /// The instance's last distinct steps that wrote the state, latest first. Empty unless this one did, or time passed in it.
     pub earlier: Vec<Earlier>,
     /// How many such steps there were.
     pub count: u64,

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::run::{Run, Runner, fails};
 use super::{Condition, Data, Invariant};
-use crate::expr::{Arguments, Environment, Valuation, Value};
+use crate::expr::{Arguments, Environment, Predicate, Valuation, Value};
 use crate::{Action, ArrowId, Binding, Configuration, Route, StateId, Trigger, name};
 
 /// The most arrows that [`Simulator::settle`] takes before it gives up.
@@ -41,6 +41,8 @@ pub struct Outcome {
     pub arrows: Vec<ArrowId>,
     /// For each of them that has a guard, the values that the guard saw.
     pub guards: Vec<(ArrowId, Valuation)>,
+    /// The change events that occurred, each by its arrow and its position there.
+    pub changes: Vec<(ArrowId, usize)>,
     /// Where it ends.
     pub next: Snapshot,
     /// Whether a guard that is prose was taken to hold.
@@ -250,6 +252,19 @@ impl<'a> Simulator<'a> {
         })
     }
 
+    /// The positions of an arrow's change events whose conditions have become true.
+    fn occurred(&self, before: &Snapshot, now: &Snapshot, id: ArrowId) -> Vec<usize> {
+        let holds = |at: &Snapshot, change: &Predicate| {
+            self.with(at, Some(id), &at.values, &Vec::new(), |it| {
+                change.holds(it) == Ok(true)
+            })
+        };
+        let changes = self.data.arrow(id).changes.iter();
+        changes
+            .positions(|it| holds(now, it) && !holds(before, it))
+            .collect()
+    }
+
     fn take(
         &self,
         from: &Snapshot,
@@ -343,15 +358,14 @@ impl<'a> Simulator<'a> {
     }
 
     /// Goes on from an outcome along the arrows that need no event: eventless ones whose checked guard
-    /// holds, and those whose `when(..)` has become true since `before` or holds on entry.
+    /// holds, and those whose `when(..)` has become true since `before`.
     pub fn settle(&self, before: &Snapshot, mut outcome: Outcome) -> Outcome {
-        let (chart, model) = (self.binding.chart(), self.binding.model());
+        let chart = self.binding.chart();
         let mut before = before.clone();
         for _ in 0..LONGEST_CHAIN {
             let is_due = |&id: &ArrowId| match self.data.arrow(id) {
                 data if chart.is_eventless(id) => data.guard.predicate().is_some(),
-                data if data.changes.is_empty() => false,
-                _ => !before.at.contains(model[id].from) || !self.has_changed(&before, id),
+                _ => !self.occurred(&before, &outcome.next, id).is_empty(),
             };
             let due = chart
                 .arrows_from(&outcome.next.at)
@@ -362,6 +376,12 @@ impl<'a> Simulator<'a> {
             let Some(step) = onward.find(|step| !step.assumed) else {
                 return outcome;
             };
+            for &id in &step.arrows {
+                let occurred = self.occurred(&before, &outcome.next, id);
+                outcome
+                    .changes
+                    .extend(occurred.into_iter().map(|position| (id, position)));
+            }
             before = std::mem::replace(&mut outcome.next, step.next);
             outcome.arrows.extend(step.arrows);
             outcome.guards.extend(step.guards);

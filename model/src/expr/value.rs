@@ -33,6 +33,13 @@ pub struct Variable {
 }
 
 impl Variable {
+    /// Its value among those that a program noted.
+    pub(crate) fn read(&self, noted: &[(String, String)]) -> Value {
+        let own = noted.iter().find(|(name, _)| *name == *self.name);
+        own.and_then(|(_, text)| self.domain.read(text))
+            .unwrap_or(Value::Unknown)
+    }
+
     /// Why it may not have a value, if it may not.
     pub(crate) fn objection(&self, value: &Value) -> Option<String> {
         (!self.domain.contains(value))

@@ -297,6 +297,11 @@ impl<'a> Case<'a> {
                     ..self.scope()
                 }
                 .predicate(text)?;
+                if self.fired.is_empty() && self.scope().predicate(text).is_err() {
+                    return error(format!(
+                        "`{text}` asks for old values, and no event has been fired"
+                    ));
+                }
                 vec![Condition {
                     name: None,
                     predicate,

@@ -29,6 +29,22 @@ fn first_line(f: &mut fmt::Formatter<'_>, coverage: &Coverage, it: RankedGap<'_>
     writeln!(f, "{number:>3}. {style}{text}{style:#}")
 }
 
+/// A line for each of a machine's first so many.
+pub fn best_gaps(coverage: &Coverage, machine: &str, most: usize) -> String {
+    let own = || {
+        coverage
+            .gaps()
+            .into_iter()
+            .filter(|it| it.machine.name == machine)
+    };
+    fmt::from_fn(|f| {
+        own()
+            .take(most)
+            .try_for_each(|it| first_line(f, coverage, it))
+    })
+    .to_string()
+}
+
 /// The top of the summary.
 pub(super) fn best(f: &mut fmt::Formatter<'_>, coverage: &Coverage, most: usize) -> fmt::Result {
     let all = coverage.gaps();

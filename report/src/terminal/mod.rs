@@ -7,6 +7,6 @@ mod summary;
 pub(crate) mod table;
 pub(crate) mod violation;
 
-pub use gaps::gaps;
+pub use gaps::{best_gaps, gaps};
 pub use summary::summary;
 pub use violation::violations;

@@ -9,19 +9,23 @@ use core::ffi::CStr;
 use core::fmt::{self, Debug, Write as _};
 
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::OnceLock;
+use std::string::String;
+use std::sync::mpsc::{Receiver, channel};
+use std::sync::{Mutex, OnceLock};
 use std::time::Instant;
 
 use super::Method;
 use super::outcome::Event;
 use super::steps::Step;
-use crate::layout::Kind;
+use crate::layout::{Kind, sample};
 use crate::store::{self, NameId};
 use crate::table::List;
 use crate::{sys, thread};
 
 /// Turns the journal on, whatever its value.
 pub const VARIABLE: &CStr = c"STATECOV_JOURNAL";
+/// Starts the command's answer to a stub.
+pub const REPLY: &str = "reply";
 /// The most lines that one process writes.
 pub const MOST_LINES: usize = 100_000;
 /// The most bytes of one value. A longer one counts as unknown.
@@ -71,6 +75,12 @@ impl Line {
         };
         let _muted = thread::Muted::new();
         self.with(format_args!("{value:?}"))
+    }
+
+    fn with_arguments(self, values: &[(&str, Option<&dyn Debug>)]) -> Self {
+        values.iter().fold(self, |line, &(name, value)| {
+            line.with(name).with_value(value)
+        })
     }
 
     fn with_name(self, name: Option<NameId>) -> Self {
@@ -137,6 +147,15 @@ pub(super) fn leave(method: &Method, step: &Step) {
     });
 }
 
+/// Logs the variables as a sample lists them. `kind` is `before` or `after`.
+#[cold]
+pub(super) fn values(kind: &str, step: &Step, text: &str) {
+    let fields = text.split([sample::ENTRY, sample::FIELD]).skip(1);
+    write(kind, |line| {
+        fields.fold(line.with_instance(Some(step)), Line::with)
+    });
+}
+
 /// A value, whose `get` gives its `Debug` if it has one.
 pub struct Shown<'a, T>(pub &'a T);
 
@@ -166,10 +185,8 @@ impl Opaque {
 
 /// Notes the arguments of the call that has just begun.
 pub fn arguments(machine: &str, method: &str, values: &[(&str, Option<&dyn Debug>)]) {
-    let with =
-        |line: Line, &(name, value): &(&str, Option<&dyn Debug>)| line.with(name).with_value(value);
     write_from_outside("arguments", |line| {
-        values.iter().fold(line.with(machine).with(method), with)
+        line.with(machine).with(method).with_arguments(values)
     });
 }
 
@@ -185,11 +202,47 @@ pub fn ready() {
     write_from_outside("ready", |line| line);
 }
 
+/// What the command writes: a line with the number of a message, or one for a stub that starts with [`REPLY`].
+struct Orders {
+    messages: Mutex<Receiver<String>>,
+    replies: Mutex<Receiver<String>>,
+}
+
+/// A thread reads them, since a stub may ask on another one while the test waits for its next message.
+fn orders() -> &'static Orders {
+    static ORDERS: OnceLock<Orders> = OnceLock::new();
+    ORDERS.get_or_init(|| {
+        let ((to_test, messages), (to_stubs, replies)) = (channel(), channel());
+        std::thread::spawn(move || {
+            for line in std::io::stdin().lines().map_while(Result::ok) {
+                let _ = match line.strip_prefix(REPLY) {
+                    Some(reply) => to_stubs.send(reply.into()),
+                    None => to_test.send(line),
+                };
+            }
+        });
+        Orders {
+            messages: Mutex::new(messages),
+            replies: Mutex::new(replies),
+        }
+    })
+}
+
 /// Waits for the command to name the test's next message. None when there is no more.
 pub fn next() -> Option<usize> {
-    let message = std::io::stdin().lines().next()?.ok()?.trim().parse().ok()?;
+    let line = orders().messages.lock().ok()?.recv().ok()?;
+    let message = line.trim().parse().ok()?;
     write_from_outside("send", |line| line);
     Some(message)
+}
+
+/// Notes a call of the stub that is this lifeline, and waits for the command to name its reply, if there is one.
+pub fn ask(lifeline: usize, method: &str, values: &[(&str, Option<&dyn Debug>)]) -> Option<usize> {
+    let replies = is_wanted().then(orders)?.replies.lock().ok()?;
+    write_from_outside("stub", |line| {
+        line.with(lifeline).with(method).with_arguments(values)
+    });
+    replies.recv().ok()?.trim().parse().ok()
 }
 
 /// Says that the test's message has been dealt with.

@@ -35,6 +35,8 @@ mod reading;
 #[cfg(not(statecov_injected))]
 pub mod replay;
 #[cfg(not(statecov_remote))]
+pub mod search;
+#[cfg(not(statecov_remote))]
 mod steps;
 #[cfg(not(statecov_remote))]
 mod task;

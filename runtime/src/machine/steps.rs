@@ -427,7 +427,7 @@ impl Recorder {
             .noting
             .filter(|_| method.access != Access::Local && !step.is_part)
         {
-            step.note_start(noting, watch);
+            step.note_start(noting, watch, self.steps.keeps_journal);
         }
         self.push(step);
     }
@@ -600,7 +600,9 @@ impl Recorder {
             _ => {}
         }
         if let Some(outcome) = outcome.filter(|_| !step.notes.is_empty()) {
-            self.steps.samples.add(step, outcome.record, kept);
+            self.steps
+                .samples
+                .add(step, outcome.record, kept, self.steps.keeps_journal);
         }
         if let Some(method) = step.method {
             if !step.is_shared && instance.current().is_some_and(|it| it.transient) {

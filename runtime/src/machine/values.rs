@@ -7,7 +7,7 @@ use core::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use super::outcome::MOST_FRAMES;
 use super::steps::Step;
 use super::watch::Watch;
-use super::{Access, Noting, traits};
+use super::{Access, Noting, journal, traits};
 use crate::layout::{Kind, outcome, sample};
 use crate::name::{Name, Want};
 use crate::store::{self, NameId, Record};
@@ -133,7 +133,7 @@ pub struct Notes {
 
 impl Step {
     #[cold]
-    pub(super) fn note_start(&mut self, noting: &Noting, watch: &Watch) {
+    pub(super) fn note_start(&mut self, noting: &Noting, watch: &Watch, keeps_journal: bool) {
         let (Some(from), past) = (self.state, self.instance.past()) else {
             return;
         };
@@ -144,6 +144,9 @@ impl Step {
             0
         };
         let Some(before) = read(watch) else { return };
+        if keeps_journal {
+            journal::values("before", self, before.text.text());
+        }
         if noting.earlier > 0 {
             past.history.with(|history| {
                 // A clock that went back is that of a new instance at the same address.
@@ -227,7 +230,13 @@ pub struct Samples {
 impl Samples {
     /// Counts a step that has ended. `last` is the record of its stay or its last transition.
     #[cold]
-    pub(super) fn add(&mut self, step: &mut Step, last: Record, kept: Option<&Watch>) {
+    pub(super) fn add(
+        &mut self,
+        step: &mut Step,
+        last: Record,
+        kept: Option<&Watch>,
+        keeps_journal: bool,
+    ) {
         let _errno = KeepErrno::new();
         let (
             Some(mut notes),
@@ -255,6 +264,9 @@ impl Samples {
             .and_then(read)
             .or(notes.returned.take())
             .unwrap_or_default();
+        if keeps_journal {
+            journal::values("after", step, after.text.text());
+        }
         let name = |index: usize| NameId(last.get(index) as u32);
         let (from, event, to) = (notes.from, name(outcome::EVENT), name(outcome::TO));
         let wrote = last.get(outcome::FLAGS) & outcome::WRITTEN != 0;
@@ -263,6 +275,7 @@ impl Samples {
             noting,
             wrote.then_some((from, Some(event), to)),
             after.clock,
+            !noting.delays.is_empty() && after.clock > notes.before.clock,
         );
         let mut flags = notes.flags
             | (u64::from(wrote) * outcome::WRITTEN)
@@ -340,19 +353,22 @@ impl Samples {
     }
 }
 
-/// The steps before one that wrote the state, which then joins them.
+/// The steps before one that wrote the state, which then joins them, or before one in which time has passed.
 fn remember(
     step: &Step,
     noting: &Noting,
     names: Option<(NameId, Option<NameId>, NameId)>,
     clock: Option<u64>,
+    has_waited: bool,
 ) -> List<Earlier> {
     let mut earlier = List::new();
     if noting.earlier > 0 {
         step.instance.past().history.with(|history| {
             history.clock = clock.unwrap_or(history.clock);
-            if let Some(names) = names {
+            if names.is_some() || has_waited {
                 earlier.extend(history.latest(noting.earlier));
+            }
+            if let Some(names) = names {
                 let clock = history.clock;
                 history.push(Earlier { names, clock });
             }

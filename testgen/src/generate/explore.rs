@@ -9,17 +9,18 @@ use statecov_model::data::Snapshot;
 use statecov_model::expr::Value;
 use statecov_model::{ArrowId, StateId};
 
-/// The nodes that wait for their turn. Those in which a state has a variable at a new value go first, so
-/// that a long count is followed to its end before every combination with the other variables is.
+/// The nodes that wait for their turn. Those that a new goal led to go first. Then come those in which a state
+/// has a variable at a new value, so that a long count is followed to its end before every combination with the other variables is.
 #[derive(Default)]
 struct Queue {
+    after_goals: VecDeque<usize>,
     novel: VecDeque<usize>,
     others: VecDeque<usize>,
     seen: HashSet<(StateId, Option<(usize, Value)>)>,
 }
 
 impl Queue {
-    fn push(&mut self, position: usize, snapshot: &Snapshot) {
+    fn push(&mut self, position: usize, snapshot: &Snapshot, has_new_goal: bool) {
         let before = self.seen.len();
         for &state in snapshot.at.active() {
             let values = snapshot
@@ -32,7 +33,9 @@ impl Queue {
                 .chain([None]);
             self.seen.extend(values.map(|value| (state, value)));
         }
-        if self.seen.len() > before {
+        if has_new_goal {
+            self.after_goals.push_back(position);
+        } else if self.seen.len() > before {
             self.novel.push_back(position);
         } else {
             self.others.push_back(position);
@@ -40,7 +43,9 @@ impl Queue {
     }
 
     fn pop(&mut self) -> Option<usize> {
-        self.novel.pop_front().or_else(|| self.others.pop_front())
+        [&mut self.after_goals, &mut self.novel, &mut self.others]
+            .into_iter()
+            .find_map(VecDeque::pop_front)
     }
 }
 
@@ -66,7 +71,7 @@ impl Generator<'_> {
         };
         let met = self.met(cover, &mut first, &start.arrows);
         graph.at_start = graph.add_goals(met, &mut open);
-        queue.push(0, &first.snapshot);
+        queue.push(0, &first.snapshot, true);
         graph.add_node(first);
         let mut tried = 0;
         while (to_the_end || !open.is_empty() || tried < AT_LEAST.min(self.options.limit))
@@ -88,10 +93,15 @@ impl Generator<'_> {
                         mut goals,
                     } = answer;
                     goals.extend(self.met(cover, &mut next, &arrows));
+                    let known_goals = graph.goals.len();
                     let goals = graph.add_goals(goals, &mut open);
                     let (to, is_new) = graph.add_node(next);
                     if is_new {
-                        queue.push(to, &graph.nodes[to].snapshot);
+                        queue.push(
+                            to,
+                            &graph.nodes[to].snapshot,
+                            graph.goals.len() > known_goals,
+                        );
                     }
                     if known.insert((to, goals.clone())) {
                         graph.edges[from].push(Edge {
@@ -120,6 +130,9 @@ impl Generator<'_> {
                 .collect();
         }
         let mut goals = Vec::new();
+        if cover == Cover::FaultPairs {
+            goals.extend(self.held_pairs(&node.snapshot));
+        }
         for &id in arrows.iter().filter(|&&id| self.counts(id)) {
             goals.push(Goal::Arrow(id));
             if cover == Cover::Pairs {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::graph::Graph;
-use super::{Cover, Generator, Goal, Miss};
+use super::{Cover, Fault, Generator, Goal, Miss};
 use itertools::Itertools;
 use statecov_model::ArrowId;
 use statecov_model::data::{Outcome, Snapshot};
@@ -12,11 +12,33 @@ use statecov_model::expr::{Arguments, Environment, Predicate, Valuation, Value};
 /// The most combinations of values that are tried to show that a guard never holds.
 const MOST_TRIALS: usize = 4096;
 
+fn pairs_of<'f>(faults: impl Iterator<Item = &'f Fault> + Clone) -> BTreeSet<Goal> {
+    let pairs = faults.clone().cartesian_product(faults);
+    pairs
+        .filter(|(a, b)| a.class != b.class && a.condition.text() < b.condition.text())
+        .map(|(a, b)| Goal::Faults(a.condition.text().to_owned(), b.condition.text().to_owned()))
+        .collect()
+}
+
 impl Generator<'_> {
     /// The goals that are known before the search. Pairs are not.
     pub(super) fn goals(&self, cover: Cover) -> BTreeSet<Goal> {
+        if cover == Cover::FaultPairs {
+            return pairs_of(self.options.faults.iter());
+        }
         let is_kept = |goal: &&Goal| matches!(goal, Goal::State(_)) == (cover == Cover::States);
         let mut goals: BTreeSet<Goal> = self.counted.iter().filter(is_kept).cloned().collect();
+        for id in self
+            .model()
+            .arrow_ids()
+            .filter(|&id| cover != Cover::States && self.counts(id))
+        {
+            goals.extend(
+                self.triggers[id.index()]
+                    .iter()
+                    .filter_map(|it| self.trigger(id, it)),
+            );
+        }
         if cover != Cover::Boundaries {
             return goals;
         }
@@ -36,6 +58,24 @@ impl Generator<'_> {
             }
         }
         goals
+    }
+
+    /// The goal of one trigger, if the arrow has it and another.
+    pub(super) fn trigger(&self, id: ArrowId, trigger: &str) -> Option<Goal> {
+        let own = &self.triggers[id.index()];
+        (own.len() > 1 && own.iter().any(|it| it == trigger))
+            .then(|| Goal::Trigger(id, trigger.to_owned()))
+    }
+
+    /// The pairs of faults that hold while one of them is being handled.
+    pub(super) fn held_pairs(&self, at: &Snapshot) -> BTreeSet<Goal> {
+        let environment = Environment::new(&at.values);
+        let faults = self.options.faults.iter();
+        let held = Vec::from_iter(faults.filter(|it| it.condition.holds(&environment) == Ok(true)));
+        let is_handled = held
+            .iter()
+            .any(|it| at.at.contains(self.model()[it.arrow].to));
+        pairs_of(held.into_iter().filter(|_| is_handled))
     }
 
     pub(super) fn counts(&self, id: ArrowId) -> bool {
@@ -92,9 +132,16 @@ impl Generator<'_> {
 
     /// What shows without a search that no test will meet a goal.
     pub(super) fn ruled_out(&self, goal: &Goal) -> Option<Miss> {
-        let Goal::Arrow(id) = *goal else { return None };
+        let (Goal::Arrow(id) | Goal::Trigger(id, _)) = *goal else {
+            return None;
+        };
         if self.options.skipped.contains(&id) {
             return Some(Miss::Undecided("the driver skips it".to_owned()));
+        }
+        if matches!(goal, Goal::Trigger(_, event) if self.options.unknown_events.contains(event)) {
+            return Some(Miss::Undecided(
+                "the driver does not say how to fire it".to_owned(),
+            ));
         }
         let guard = self.data.arrow(id).guard.predicate()?;
         let (mut choices, mut count) = (Vec::new(), 1);
@@ -123,13 +170,16 @@ impl Generator<'_> {
     /// Why the widest search did not meet a goal.
     pub(super) fn gap(&self, goal: &Goal, graph: &Graph) -> Miss {
         let model = self.model();
-        let source = match goal {
-            Goal::State(id) => *id,
-            Goal::Arrow(id) | Goal::Pair(id, _) | Goal::Boundary(id, ..) => model[*id].from,
-        };
         if let Some(why) = graph.shortfall(self.options.limit) {
             return Miss::Undecided(why);
         }
+        let source = match goal {
+            Goal::Faults(..) => return Miss::Infeasible("they never hold together".to_owned()),
+            Goal::State(id) => *id,
+            Goal::Arrow(id) | Goal::Trigger(id, _) | Goal::Pair(id, _) | Goal::Boundary(id, ..) => {
+                model[*id].from
+            }
+        };
         let unreached = model[source].kind.can_be_active() && !graph.reached.contains(&source);
         Miss::Infeasible(match goal {
             Goal::State(_) => "no sequence of events leads there".to_owned(),

@@ -19,7 +19,7 @@ pub use sneak::{Sneak, SneakPath};
 
 use statecov_model::data::{Data, Simulator};
 use statecov_model::decision::Boundary;
-use statecov_model::expr::{Arguments, Value, VariableId};
+use statecov_model::expr::{Arguments, Predicate, Value, VariableId};
 use statecov_model::{
     ArrowId, Binding, Code, Configuration, Model, Observed, Overlay, StateId, check,
 };
@@ -39,6 +39,19 @@ pub enum Cover {
     Pairs,
     /// Every arrow, and each comparison of a guard: true, false, on its boundary and to each side.
     Boundaries,
+    /// Every two of [`Options::faults`] that have different classes, holding at once.
+    FaultPairs,
+}
+
+/// A fault that lasts: a change event that interrupts a state.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    /// The arrow that it sets off.
+    pub arrow: ArrowId,
+    /// Its condition.
+    pub condition: Predicate,
+    /// Its class.
+    pub class: String,
 }
 
 /// What a test does to a machine.
@@ -107,6 +120,10 @@ pub struct Options {
     pub inputs: Option<Vec<VariableId>>,
     /// Arrows that no test may take.
     pub skipped: BTreeSet<ArrowId>,
+    /// Events that a test does not know how to fire, and so are no goals where an arrow has another.
+    pub unknown_events: Vec<String>,
+    /// The faults of [`Cover::FaultPairs`].
+    pub faults: Vec<Fault>,
 }
 
 impl Default for Options {
@@ -115,6 +132,8 @@ impl Default for Options {
             limit: DEFAULT_LIMIT,
             inputs: None,
             skipped: BTreeSet::new(),
+            unknown_events: Vec::new(),
+            faults: Vec::new(),
         }
     }
 }
@@ -130,6 +149,8 @@ pub struct Generator<'a> {
     counted: BTreeSet<Goal>,
     unimplemented: BTreeSet<ArrowId>,
     inputs: Vec<VariableId>,
+    /// Those of each arrow.
+    triggers: Vec<Vec<String>>,
     choices: choices::Choices,
 }
 
@@ -177,6 +198,10 @@ impl<'a> Generator<'a> {
                 .filter(|id| totals.arrows[id.index()].unimplemented)
                 .collect(),
             inputs: options.inputs.clone().unwrap_or_else(|| inputs.collect()),
+            triggers: model
+                .arrow_ids()
+                .map(|id| data.triggers(binding, id))
+                .collect(),
             choices: choices::Choices::new(model, data),
             options,
         }
@@ -194,6 +219,10 @@ pub enum Goal {
     State(StateId),
     /// An arrow is taken.
     Arrow(ArrowId),
+    /// An arrow that has several triggers is taken on this one.
+    Trigger(ArrowId, String),
+    /// Two faults hold at once, each given by its condition.
+    Faults(String, String),
     /// One arrow is taken right after another.
     Pair(ArrowId, ArrowId),
     /// The comparison with this text, in an arrow's guard or change event, meets a boundary.
@@ -206,6 +235,8 @@ impl Goal {
         match self {
             Self::State(id) => format!("state {}", model.path(*id)),
             Self::Arrow(id) => model.describe(*id),
+            Self::Trigger(id, trigger) => model.describe_on(*id, trigger),
+            Self::Faults(one, other) => format!("`{one}` together with `{other}`"),
             Self::Pair(first, second) => {
                 format!(
                     "{}, then {}",

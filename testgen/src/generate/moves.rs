@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::graph::{Graph, Node, Round};
 use super::{Generator, Goal, Move};
-use statecov_model::data::{Outcome, Snapshot, Stimulus};
+use statecov_model::data::{Outcome, Snapshot, Stimulus, change_trigger, time_trigger};
 use statecov_model::expr::{Arguments, VariableId};
 use statecov_model::{ArrowId, StateId};
 
@@ -32,6 +32,7 @@ impl Generator<'_> {
         let (at, mut moves) = (&node.snapshot, Vec::new());
         for stimulus in self.simulator.stimuli(&at.at) {
             match stimulus {
+                Stimulus::Event(event) if self.has_stand_in(&event, at) => {}
                 Stimulus::Event(event) => {
                     let picked = self.choices.arguments(
                         self.data.event(&event),
@@ -69,6 +70,22 @@ impl Generator<'_> {
             moves.extend(others.map(|value| Move::Set(input, value)));
         }
         moves
+    }
+
+    /// Whether a test cannot fire an event, and can fire another for each arrow from here that has it.
+    fn has_stand_in(&self, event: &String, at: &Snapshot) -> bool {
+        let unknown = &self.options.unknown_events;
+        let has_other = |&id: &ArrowId| {
+            let own = &self.triggers[id.index()];
+            !own.contains(event) || own.iter().any(|it| !unknown.contains(it))
+        };
+        unknown.contains(event)
+            && self
+                .binding
+                .chart()
+                .arrows_from(&at.at)
+                .iter()
+                .all(has_other)
     }
 
     /// Whether an arrow from here, or a branch behind one, reads a variable.
@@ -152,8 +169,25 @@ impl Generator<'_> {
                 graph.has_rival_timers |= !node.waited.is_empty();
                 return None;
             }
-            let outcome = self.simulator.settle(at, outcome);
             let mut goals = goals.clone();
+            let trigger = match &stimulus {
+                Some(Stimulus::Event(event)) => event.clone(),
+                Some(Stimulus::Time(delay)) => time_trigger(*delay),
+                _ => String::new(),
+            };
+            goals.extend(
+                outcome
+                    .arrows
+                    .iter()
+                    .filter_map(|&id| self.trigger(id, &trigger)),
+            );
+            let outcome = self.simulator.settle(at, outcome);
+            // Where several occur at once, none is shown to be enough.
+            if let [(id, position)] = outcome.changes[..] {
+                goals.extend(
+                    self.trigger(id, &change_trigger(&self.data.arrow(id).changes[position])),
+                );
+            }
             if boundaries {
                 goals.extend(self.branch_boundaries(at, &outcome, arguments));
             }

@@ -1,66 +1,26 @@
 //! Ties a scenario's lifelines to machines, and its fragments to what they mean.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use itertools::Itertools;
 
+use super::known::Known;
+use super::stubs::{self, Reply, Standing};
 use super::term::{Claim, Filter, Term};
 use statecov_model::sequence::{Element, Lifeline, Message, Operand, Operator, Scenario, label};
-use statecov_model::{Binding, Code, Place, Problem, SpecError, name};
+use statecov_model::{Place, Problem, SpecError, Warning, name};
 
-/// A machine that a lifeline can be.
-pub struct Known<'a> {
-    /// Its name.
-    pub name: &'a str,
-    /// What its code declares.
-    pub code: &'a Code,
-    /// Its spec, whose names for states a note may use too.
-    pub binding: Option<Binding<'a>>,
-}
-
-impl Known<'_> {
-    /// What reports call a state that a program gave.
-    pub fn name_of(&self, raw: &str) -> String {
-        self.code
-            .values
-            .iter()
-            .find(|(_, value)| *value == raw)
-            .map_or(raw, |(name, _)| name)
-            .to_owned()
-    }
-
-    /// Whether a state that a program gave is the wanted one, or lies inside it.
-    pub(super) fn is_in(&self, raw: &str, wanted: &str) -> bool {
-        let state = self.name_of(raw);
-        let is_drawn = |binding: &Binding<'_>| {
-            let (model, nodes) = (binding.model(), binding.meanings(&state).concat());
-            model
-                .find(wanted)
-                .into_iter()
-                .any(|outer| nodes.iter().any(|&id| model.contains(outer, id)))
-        };
-        name::is_among(wanted, [raw, &state].into_iter().chain(state.split('.')))
-            || self.binding.as_ref().is_some_and(is_drawn)
-    }
-
-    fn has_state(&self, wanted: &str) -> bool {
-        self.code
-            .states
-            .iter()
-            .any(|state| self.is_in(state, wanted))
-            || self
-                .binding
-                .as_ref()
-                .is_some_and(|binding| !binding.model().find(wanted).is_empty())
-    }
-}
-
-/// A scenario whose lifelines are machines or the test.
+/// A scenario whose lifelines are machines, stubs or the test.
 pub struct Cast<'a> {
     /// The scenario.
     pub scenario: &'a Scenario,
-    /// For each lifeline its machine, or none if it is the test.
+    /// For each lifeline its machine, if it is one.
     pub machines: Vec<Option<&'a Known<'a>>>,
+    /// For each lifeline its stub, if it is one.
+    pub stubs: Vec<Option<Standing<'a>>>,
+    /// What the stubs return, by the positions of the messages that say so.
+    pub replies: BTreeMap<usize, Reply<'a>>,
     pub(super) claims: Vec<Claim>,
     pub(super) filters: Vec<Filter>,
     pub(super) term: Term,
@@ -75,17 +35,28 @@ fn machine_of<'a>(lifeline: &Lifeline, known: &'a [Known<'a>]) -> Option<&'a Kno
     })
 }
 
+fn is_called_test(lifeline: &Lifeline) -> bool {
+    lifeline.is_actor || name::is_among(&lifeline.caption, ["test", "tester"])
+}
+
 impl<'a> Cast<'a> {
     /// Refuses a lifeline, an event or a state that the machines do not have.
     pub fn new(scenario: &'a Scenario, known: &'a [Known<'a>]) -> Result<Self, SpecError> {
-        let machines = scenario
+        let machines: Vec<_> = scenario
             .lifelines
             .iter()
             .map(|lifeline| machine_of(lifeline, known))
             .collect();
+        let stub = |(lifeline, machine): (&Lifeline, &Option<_>)| {
+            stubs::stub_of(lifeline, &machines)
+                .filter(|_| machine.is_none() && !is_called_test(lifeline))
+        };
+        let stubs = Vec::from_iter(scenario.lifelines.iter().zip(&machines).map(stub));
         let mut cast = Self {
             scenario,
             machines,
+            replies: stubs::replies(scenario, &stubs)?,
+            stubs,
             claims: Vec::new(),
             filters: Vec::new(),
             term: Term::Done,
@@ -112,47 +83,51 @@ impl<'a> Cast<'a> {
         self.scenario
             .messages
             .iter()
-            .positions(|message| self.machines[message.from].is_none())
+            .positions(|message| self.is_test(message.from))
+    }
+
+    pub(super) fn is_test(&self, lifeline: usize) -> bool {
+        self.machines[lifeline].is_none() && self.stubs[lifeline].is_none()
     }
 
     /// The lifeline that stands for all that are the test.
     pub(super) fn role(&self, lifeline: usize) -> usize {
-        let test = || {
-            self.machines
-                .iter()
-                .position(Option::is_none)
-                .unwrap_or(lifeline)
-        };
-        self.machines[lifeline].map_or_else(test, |_| lifeline)
+        let first = (0..lifeline).find(|&it| self.is_test(it));
+        first.filter(|_| self.is_test(lifeline)).unwrap_or(lifeline)
     }
 
     fn check_lifelines(&self, known: &[Known<'_>]) -> Result<(), SpecError> {
         let lifelines = &self.scenario.lifelines;
-        let mut others = self
-            .machines
-            .iter()
-            .positions(Option::is_none)
+        let mut others = (0..lifelines.len())
+            .filter(|&at| self.is_test(at))
             .map(|at| &lifelines[at]);
-        let is_test =
-            |it: &Lifeline| it.is_actor || name::is_among(&it.caption, ["test", "tester"]);
         let first_sender = self
             .scenario
             .messages
             .first()
             .map(|message| &lifelines[message.from]);
-        let has_test = others.clone().any(is_test);
+        let has_test = others.clone().any(is_called_test);
         let Some(stranger) =
-            others.find(|it| !is_test(it) && (has_test || Some(*it) != first_sender))
+            others.find(|it| !is_called_test(it) && (has_test || Some(*it) != first_sender))
         else {
             return Ok(());
         };
-        let names = || known.iter().map(|machine| machine.name);
+        let stubs = self.machines.iter().flatten().flat_map(|it| it.stubs);
+        let names = || {
+            known
+                .iter()
+                .map(|it| it.name)
+                .chain(stubs.clone().map(|it| &*it.parameter))
+        };
         let otherwise = format!(
             "name one of {}, or declare it as an `actor`",
             names().join(", ")
         );
         let cure = name::suggest(&stranger.caption, names(), &otherwise);
-        let message = format!("`{}` is neither a machine nor the test", stranger.caption);
+        let message = format!(
+            "`{}` is neither a machine, a stub nor the test",
+            stranger.caption
+        );
         Err(SpecError::new(
             Problem::Reference,
             &stranger.place,
@@ -173,7 +148,7 @@ impl<'a> Cast<'a> {
         };
         match (self.machines[message.from], self.machines[message.to]) {
             (None, None) => refuse(
-                "this message is from the test to the test".into(),
+                "no machine sends or gets this message".into(),
                 "make it a note".into(),
             ),
             (Some(_), Some(_)) if message.from == message.to => refuse(
@@ -222,6 +197,39 @@ impl<'a> Cast<'a> {
             });
         }
         Ok((Term::sequence(whole), broken))
+    }
+
+    /// The notes and guards that look like conditions, and that no run is checked against.
+    pub fn unchecked(&self) -> Vec<Warning> {
+        let (mut found, mut pending) = (Vec::new(), vec![&self.scenario.body]);
+        while let Some(body) = pending.pop() {
+            for element in body {
+                match element {
+                    Element::Message(_) => {}
+                    Element::Note(_, text, place) => found.push((place, text)),
+                    Element::Fragment(_, operands) => {
+                        found.extend(operands.iter().map(|it| (&it.place, &it.text)));
+                        pending.extend(operands.iter().map(|it| &it.body));
+                    }
+                }
+            }
+        }
+        found.retain(|(place, text)| {
+            let compares = ["==", "!=", "<=", ">=", " < ", " > "]
+                .iter()
+                .any(|it| text.contains(it));
+            compares && !self.claims.iter().any(|it| it.place == **place)
+        });
+        found.sort();
+        let warn = |(place, text)| {
+            Warning::at(
+                place,
+                format!(
+                    "`{text}` is not checked, since it is no condition on a machine's `variables`"
+                ),
+            )
+        };
+        found.into_iter().map(warn).collect()
     }
 
     fn fragment(&mut self, operator: Operator, operands: &[Operand]) -> Result<Term, SpecError> {
@@ -294,7 +302,7 @@ impl<'a> Cast<'a> {
         Ok(Term::choice(left_early.chain([to_the_end])))
     }
 
-    /// That a guard such as `Door is Open` holds, and that it fails. Prose demands neither.
+    /// That a guard such as `Door is Open` or `count > 2` holds, and that it fails. Prose demands neither.
     fn guard(&mut self, text: &str, place: &Place) -> Result<(Term, Term), SpecError> {
         let text = text.trim_matches(['[', ']', ' ']);
         let (mut is_negated, bare) = (
@@ -302,15 +310,23 @@ impl<'a> Cast<'a> {
             text.trim_start_matches("until ")
                 .trim_start_matches("while "),
         );
-        let Some((subject, states)) = bare.split_once(" is ").or_else(|| bare.split_once(" in "))
-        else {
-            return Ok((Term::Done, Term::Done));
-        };
-        let is_named = |it: &Lifeline| it.name == subject.trim() || it.caption == subject.trim();
-        let lifeline = self.scenario.lifelines.iter().position(is_named);
-        is_negated ^= states.starts_with("not ");
-        let states = states.trim_start_matches("not ").trim_start_matches("in ");
-        let claim = lifeline.map_or(Ok(None), |lifeline| self.claim(lifeline, states, place))?;
+        let mut claim = None;
+        if let Some((subject, states)) = bare.split_once(" is ").or_else(|| bare.split_once(" in "))
+        {
+            let is_named =
+                |it: &Lifeline| it.name == subject.trim() || it.caption == subject.trim();
+            is_negated ^= states.starts_with("not ");
+            let states = states.trim_start_matches("not ").trim_start_matches("in ");
+            if let Some(lifeline) = self.scenario.lifelines.iter().position(is_named) {
+                claim = self.claim(lifeline, states, place)?;
+            }
+        } else {
+            let lifelines = 0..self.machines.len();
+            claim = lifelines
+                .filter_map(|it| self.condition(it, bare, place))
+                .exactly_one()
+                .ok();
+        }
         let Some(claim) = claim else {
             return Ok((Term::Done, Term::Done));
         };
@@ -329,11 +345,37 @@ impl<'a> Cast<'a> {
         let bare = ["state:", "state =", "state ", "in "]
             .iter()
             .fold(text, |text, it| text.trim_start_matches(it));
-        let Some(claim) = self.claim(lifeline, bare.trim_matches(['{', '}', ' ']), place)? else {
+        let bare = bare.trim_matches(['{', '}', ' ']);
+        let is_state = self.machines[lifeline]
+            .is_some_and(|it| bare.split('|').all(|state| it.has_state(state.trim())));
+        let condition = text
+            .trim()
+            .strip_prefix('{')
+            .and_then(|it| it.strip_suffix('}'))
+            .unwrap_or(text);
+        let claim = match self
+            .condition(lifeline, condition, place)
+            .filter(|_| !is_state)
+        {
+            None => self.claim(lifeline, bare, place)?,
+            condition => condition,
+        };
+        let Some(claim) = claim else {
             return Ok(Term::Done);
         };
         self.claims.push(claim);
         Ok(Term::Claim(self.claims.len() - 1))
+    }
+
+    /// A condition on a lifeline's variables, each of which may have the lifeline's name and a dot before it.
+    fn condition(&self, lifeline: usize, text: &str, place: &Place) -> Option<Claim> {
+        let own = format!("{}.", self.scenario.lifelines[lifeline].name);
+        Some(Claim {
+            lifeline,
+            condition: Some(self.machines[lifeline]?.condition(&text.replace(&own, ""))?),
+            place: place.clone(),
+            ..Claim::default()
+        })
     }
 
     /// States with `|` between them. Several words that are no state are a remark; one word is a mistake.
@@ -370,9 +412,8 @@ impl<'a> Cast<'a> {
         Ok(Some(Claim {
             lifeline,
             states,
-            is_negated: false,
-            is_guard: false,
             place: place.clone(),
+            ..Claim::default()
         }))
     }
 }

@@ -5,10 +5,14 @@
 //! by side.
 
 mod cast;
+mod known;
 mod moment;
 mod play;
+mod stubs;
 mod term;
 mod trace;
 
-pub use cast::{Cast, Known};
+pub use cast::Cast;
+pub use known::Known;
 pub use play::{Next, Played, Player, Row, RunVerdict, Shape, Status};
+pub use stubs::{Reply, Standing};

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::Cast;
 use super::term::{Filter, Term};
-use super::trace::{Heard, Likeness};
+use super::trace::{Heard, Likeness, Situation};
 use itertools::Itertools;
 use statecov_model::name;
 
@@ -95,7 +95,7 @@ pub(super) struct Moment<'a> {
     pub cast: &'a Cast<'a>,
     /// The message with its position in the trace; none at the end.
     pub heard: Option<(usize, &'a Heard)>,
-    pub states: &'a [Option<String>],
+    pub states: &'a [Situation],
     /// When the last expected message came.
     pub since: Option<Duration>,
     /// Whether messages may be passed over as missing.
@@ -192,17 +192,26 @@ impl Moment<'_> {
     /// A state that is not known yet leaves every branch open.
     fn judge(&self, position: usize) -> Option<Way> {
         let claim = &self.cast.claims[position];
-        let (machine, state) = (
-            self.cast.machines[claim.lifeline]?,
-            &self.states[claim.lifeline],
-        );
-        let holds = state.as_ref().map(|state| {
-            claim.states.iter().any(|it| machine.is_in(state, it)) != claim.is_negated
-        });
+        let machine = self.cast.machines[claim.lifeline]?;
+        let Situation { state, values } = &self.states[claim.lifeline];
+        let seen = match &claim.condition {
+            Some(condition) => values
+                .as_ref()
+                .and_then(|it| machine.judge(condition, state.as_deref(), it)),
+            None => state.as_ref().map(|state| {
+                (
+                    claim.states.iter().any(|it| machine.is_in(state, it)),
+                    machine.name_of(state),
+                )
+            }),
+        };
+        let (holds, state) = seen
+            .map(|(holds, shown)| (holds != claim.is_negated, shown))
+            .unzip();
         let mark = Mark::Claim {
             claim: position,
             holds,
-            state: state.as_ref().map(|it| machine.name_of(it)),
+            state,
         };
         match holds {
             Some(true) if claim.is_guard => Some(Way::to(Term::Done)),

@@ -124,7 +124,11 @@ pub struct Player<'a> {
     untaken: Vec<Vec<usize>>,
     script: Vec<usize>,
     runs: usize,
+    /// The messages of the test and the replies of the stubs in this run.
+    chosen: Vec<usize>,
     sent: Vec<usize>,
+    /// One for each call of a stub.
+    replies: Vec<Option<usize>>,
     readings: Vec<Reading>,
     /// How much of the trace the readings have had.
     fed: usize,
@@ -140,7 +144,9 @@ impl<'a> Player<'a> {
             untaken,
             script,
             runs: 0,
+            chosen: Vec::new(),
             sent,
+            replies: Vec::new(),
             readings,
             fed: 0,
         }
@@ -160,6 +166,7 @@ impl<'a> Player<'a> {
         };
         (self.runs, self.sent, self.fed, self.readings) =
             (self.runs + 1, Vec::new(), 0, self.start());
+        (self.chosen, self.replies) = Default::default();
         true
     }
 
@@ -172,7 +179,7 @@ impl<'a> Player<'a> {
 
     /// What to do, given all that has happened.
     pub fn next(&mut self, journal: &Journal) -> Next {
-        let trace = Trace::new(self.cast, journal, &self.sent);
+        let trace = Trace::new(self.cast, journal, &self.sent, &self.replies);
         while let Some(heard) = trace
             .heard
             .get(self.fed)
@@ -202,35 +209,74 @@ impl<'a> Player<'a> {
             choices = self.choices(&trace, true);
         }
         choices.retain(|&(faults, _)| faults <= end.faults);
+        // Once a run has failed, sending a message again could mend nothing.
+        choices.retain(|(faults, message)| *faults == 0 || !self.sent.contains(message));
         let best = choices.into_iter().min_set_by_key(|&(faults, _)| faults);
         let fewest = best.first().map(|&(faults, _)| faults);
         let open = best.into_iter().map(|(_, message)| message).collect_vec();
-        let scripted = self
-            .script
-            .get(self.sent.len())
-            .filter(|it| open.contains(it));
-        let fresh = || open.iter().find(|it| !self.tried.contains(it));
-        let needed = || open.last().filter(|_| Some(end.faults) > fewest);
-        let Some(&chosen) = scripted.or_else(fresh).or_else(needed) else {
+        let Some(chosen) = self.choose(&open, Some(end.faults) > fewest) else {
             return Next::Stop;
         };
-        let messages = &self.cast.scenario.messages;
+        self.sent.push(chosen);
+        Next::Send(chosen)
+    }
+
+    /// Whether a stub waits to be told what to return.
+    pub fn is_asked(&self, journal: &Journal) -> bool {
+        self.replies.len() < journal.asked
+    }
+
+    /// The message whose value that stub returns. None if no such message can come now.
+    pub fn reply(&mut self, journal: &Journal) -> Option<usize> {
+        let mut to_stubs = journal.calls.iter().filter(|it| it.stub.is_some());
+        let call = to_stubs.nth(self.replies.len())?;
+        let faults_with = |message: usize| {
+            let replies = [&self.replies[..], &[Some(message)]].concat();
+            let trace = Trace::new(self.cast, journal, &self.sent, &replies);
+            let mut readings = self.readings.clone();
+            for (position, heard) in trace.heard.iter().enumerate().skip(self.fed) {
+                readings = self.feed(&readings, position, heard);
+            }
+            // The call and its reply are the last two that were heard.
+            let is_it = |mark: &Mark| matches!(*mark, Mark::Matched { heard, message: it, .. } if it == message && heard + 2 >= trace.heard.len());
+            let reading = readings.iter().find(|it| it.way.marks.iter().any(is_it))?;
+            Some((reading.way.faults, message))
+        };
+        let drawn = self.cast.replies.iter();
+        let own =
+            drawn.filter(|(_, it)| call.stub == Some(it.lifeline) && it.method == call.method);
+        let best = own
+            .filter_map(|(&message, _)| faults_with(message))
+            .min_set_by_key(|it| it.0);
+        let chosen = self.choose(&Vec::from_iter(best.into_iter().map(|it| it.1)), true);
+        self.replies.push(chosen);
+        chosen
+    }
+
+    /// One of some messages: that of the script, or one that no run has tried, or if need be the last.
+    fn choose(&mut self, open: &[usize], is_needed: bool) -> Option<usize> {
+        let scripted = self
+            .script
+            .get(self.chosen.len())
+            .filter(|it| open.contains(it));
+        let fresh = || open.iter().find(|it| !self.tried.contains(it));
+        let chosen = *scripted
+            .or_else(fresh)
+            .or(open.last().filter(|_| is_needed))?;
 
         // Messages that are alike are all tried by sending one.
         let call = |at: usize| {
-            (
-                messages[at].to,
-                &messages[at].event,
-                &messages[at].arguments,
-            )
+            let message = &self.cast.scenario.messages[at];
+            let reply = self.cast.replies.get(&at).map(|it| it.value);
+            (message.to, &message.event, &message.arguments, reply)
         };
         let is_twin = |&other: &usize| call(other) == call(chosen);
         self.tried.extend(open.iter().copied().filter(is_twin));
         let untaken = open.iter().filter(|it| !self.tried.contains(it));
         self.untaken
-            .extend(untaken.map(|&it| [&self.sent[..], &[it]].concat()));
-        self.sent.push(chosen);
-        Next::Send(chosen)
+            .extend(untaken.map(|&it| [&self.chosen[..], &[it]].concat()));
+        self.chosen.push(chosen);
+        Some(chosen)
     }
 
     /// The messages that the test could send now, in the order written, each with the faults there would be.
@@ -347,7 +393,7 @@ impl<'a> Player<'a> {
 
     /// Judges the run afresh, now that all its states and results are known. `ending` is what cut it short.
     pub fn finish(&self, journal: &Journal, ending: Option<(RunVerdict, String)>) -> Played {
-        let trace = Trace::new(self.cast, journal, &self.sent);
+        let trace = Trace::new(self.cast, journal, &self.sent, &self.replies);
         let heard = trace.heard.iter().enumerate();
         let way = self.end(
             &heard.fold(self.start(), |readings, (at, heard)| {
@@ -444,7 +490,7 @@ impl<'a> Player<'a> {
             }
             Mark::Missing { message } => {
                 let drawn = &messages[message];
-                let is_reply = drawn.is_dashed || self.cast.machines[drawn.to].is_none();
+                let is_reply = drawn.is_dashed || self.cast.is_test(drawn.to);
                 let shape = Shape::message(is_reply, drawn.from, drawn.to);
                 Row {
                     status: Status::Missing,
@@ -463,11 +509,20 @@ impl<'a> Player<'a> {
                 let wanted = format!(
                     "{}{}",
                     if claim.is_negated { "not " } else { "" },
-                    claim.states.join(" | ")
+                    claim
+                        .condition
+                        .as_ref()
+                        .map_or(claim.states.join(" | "), |it| it.text().to_owned())
                 );
                 let (status, text, remark) = match (holds, state.clone()) {
                     (Some(true), Some(state)) => (Status::Expected, state, String::new()),
                     (_, Some(state)) => (Status::Unexpected, state, format!("expected {wanted}")),
+                    (_, None) if claim.condition.is_some() => (
+                        Status::Unknown,
+                        wanted,
+                        "a variable is read only between steps, and only if it has `rust`"
+                            .to_owned(),
+                    ),
                     (_, None) => (
                         Status::Unknown,
                         wanted,

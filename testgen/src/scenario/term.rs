@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use statecov_model::Place;
+use statecov_model::expr::Predicate;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Term {
@@ -66,11 +67,12 @@ impl Term {
     }
 }
 
-/// That a lifeline is in one of some states. It is judged just before the lifeline's next message.
-#[derive(Clone, Debug)]
+/// That a lifeline is in one of some states, or meets a condition. It is judged just before the lifeline's next message.
+#[derive(Clone, Debug, Default)]
 pub(super) struct Claim {
     pub lifeline: usize,
     pub states: Vec<String>,
+    pub condition: Option<Predicate>,
     pub is_negated: bool,
     /// A guard picks a branch, before the next message of any lifeline.
     pub is_guard: bool,

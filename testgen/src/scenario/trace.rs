@@ -1,10 +1,13 @@
 //! A journal as messages between a scenario's lifelines.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
+
+use itertools::Itertools;
 
 use super::Cast;
 use statecov_model::expr::pattern;
-use statecov_model::journal::{Call, Entry, Journal};
+use statecov_model::journal::{Call, Entry, Journal, Noted};
 use statecov_model::name;
 use statecov_model::sequence::Message;
 
@@ -19,15 +22,23 @@ pub(super) struct Heard {
     pub sent: Option<usize>,
     pub call: Call,
     pub time: Duration,
-    /// Each lifeline's state just before it, where known.
-    pub states: Vec<Option<String>>,
+    /// Each lifeline just before it.
+    pub states: Vec<Situation>,
+}
+
+/// What is known of a lifeline at one moment.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Situation {
+    pub state: Option<String>,
+    /// Its variables, which are read only between its steps.
+    pub values: Option<Noted>,
 }
 
 /// What took place, and each lifeline's state at the end.
 #[derive(Default)]
 pub(super) struct Trace {
     pub heard: Vec<Heard>,
-    pub states: Vec<Option<String>>,
+    pub states: Vec<Situation>,
 }
 
 /// How what took place compares with a message that has its ends and its event.
@@ -66,12 +77,16 @@ impl Heard {
             (None, _) => Likeness::Same,
             (Some(pattern), Some(result)) if pattern::fits(pattern, result) => Likeness::Same,
             (_, Some(_)) => Likeness::Other,
+            (_, None) if self.call.stub.is_some() => Likeness::Other,
             (_, None) if self.call.has_ended => Likeness::Unknown,
             (_, None) => Likeness::Same,
         };
         if self.is_reply {
-            return (message.is_dashed || cast.machines[message.to].is_none())
-                .then(|| result(Some(&message.text)));
+            let may_be = match self.call.stub {
+                Some(_) => self.call.result.is_some(),
+                None => message.is_dashed || cast.is_test(message.to),
+            };
+            return may_be.then(|| result(Some(&message.text)));
         }
         if let Some(sent) = self.sent.map(|sent| &cast.scenario.messages[sent]) {
             let is_it = (&sent.event, &sent.arguments) == (&message.event, &message.arguments);
@@ -112,31 +127,45 @@ fn lifelines(cast: &Cast<'_>, journal: &Journal, targets: &[Option<usize>]) -> V
     let plays = |lifeline: usize, call: &Call| {
         cast.machines[lifeline].is_some_and(|it| it.name == call.machine)
     };
-    let mut taken: Vec<Option<&str>> = vec![None; cast.machines.len()];
-    for call in &journal.calls {
+    let instances = journal.instances();
+    let mut taken: Vec<Option<usize>> = vec![None; cast.machines.len()];
+    for (call, &instance) in journal.calls.iter().zip(&instances) {
         if let Some(target) = call
             .caller
             .and_then(|caller| targets[caller])
             .filter(|&it| plays(it, call))
         {
-            taken[target].get_or_insert(&call.instance);
+            taken[target].get_or_insert(instance);
         }
     }
-    let mut lifeline = |call| {
+    let lifeline = |(call, instance): (&Call, usize)| {
+        if call.stub.is_some() {
+            return call.stub;
+        }
         let own: Vec<usize> = (0..taken.len()).filter(|&it| plays(it, call)).collect();
         let known = own
             .iter()
-            .find(|&&it| own.len() == 1 || taken[it] == Some(&*call.instance));
+            .find(|&&it| own.len() == 1 || taken[it] == Some(instance));
         let found = *known.or_else(|| own.iter().find(|&&it| taken[it].is_none()))?;
-        taken[found] = Some(&call.instance);
+        taken[found] = Some(instance);
         Some(found)
     };
-    journal.calls.iter().map(&mut lifeline).collect()
+    journal.calls.iter().zip(instances).map(lifeline).collect()
 }
 
 impl Trace {
-    /// `sent` has the messages that the test has sent, in order.
-    pub fn new(cast: &Cast<'_>, journal: &Journal, sent: &[usize]) -> Self {
+    /// `sent` has the messages that the test has sent, in order, and `replies` those that the stubs have given.
+    pub fn new(
+        cast: &Cast<'_>,
+        journal: &Journal,
+        sent: &[usize],
+        replies: &[Option<usize>],
+    ) -> Self {
+        let to_stubs = journal.calls.iter().positions(|call| call.stub.is_some());
+        let results: BTreeMap<usize, &str> = to_stubs
+            .zip(replies)
+            .filter_map(|(call, &reply)| Some((call, cast.replies[&reply?].value)))
+            .collect();
         // For each call that is a message of the test, which one it is and where it goes.
         let mut next = sent.iter().copied();
         let sent: Vec<_> = journal
@@ -154,13 +183,16 @@ impl Trace {
         // Until its first step, a machine is in the state that this step finds.
         let mut trace = Self {
             heard: Vec::new(),
-            states: vec![None; cast.machines.len()],
+            states: vec![Situation::default(); cast.machines.len()],
         };
         for (_, entry) in journal.entries.iter().rev() {
             if let Entry::Began(call, state @ Some(_)) = entry
                 && let Some(lifeline) = own[*call]
             {
-                trace.states[lifeline].clone_from(state);
+                trace.states[lifeline] = Situation {
+                    state: state.clone(),
+                    values: journal.calls[*call].before.clone(),
+                };
             }
         }
         let first = sent.iter().position(Option::is_some).unwrap_or(usize::MAX);
@@ -168,7 +200,17 @@ impl Trace {
             let at = entry.call();
             let Some(to) = lifeline(at) else { continue };
             if let Entry::Began(_, Some(state)) | Entry::Moved(_, state) = entry {
-                trace.states[to] = Some(state.clone());
+                trace.states[to].state = Some(state.clone());
+            }
+            let mut call = journal.calls[at].clone();
+            call.result = call.result.or(results.get(&at).map(|&it| it.to_owned()));
+            let is_step = call.before.is_some();
+            if is_step {
+                trace.states[to].values = match entry {
+                    Entry::Began(..) => call.before.clone(),
+                    Entry::Moved(..) => None,
+                    Entry::Ended(_) => call.after.clone(),
+                };
             }
             let callers =
                 std::iter::successors(journal.calls[at].caller, |&call| journal.calls[call].caller);
@@ -178,20 +220,23 @@ impl Trace {
             };
             // The steps that a message of the test makes are that message.
             let ends = match (entry, from) {
-                _ if at < first || from == Some(to) => continue,
-                (Entry::Began(..), _) => (from, to),
-                (Entry::Ended(_), Some(from)) => (Some(to), from),
-                _ => continue,
+                _ if at < first || from == Some(to) => None,
+                (Entry::Began(..), _) => Some((from, to)),
+                (Entry::Ended(_), Some(from)) => Some((Some(to), from)),
+                _ => None,
             };
-            trace.heard.push(Heard {
-                from: ends.0,
-                to: ends.1,
+            trace.heard.extend(ends.map(|(from, to)| Heard {
+                from,
+                to,
                 is_reply: matches!(entry, Entry::Ended(_)),
                 sent: sent[at],
-                call: journal.calls[at].clone(),
+                call,
                 time: *time,
                 states: trace.states.clone(),
-            });
+            }));
+            if is_step && matches!(entry, Entry::Began(..)) {
+                trace.states[to].values = None;
+            }
         }
         trace
     }

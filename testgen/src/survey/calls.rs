@@ -22,6 +22,8 @@ pub struct Call {
     pub is_public: bool,
     /// Whether it is a variant, or a method of every build that may change the machine.
     pub can_change: bool,
+    /// Whether it is such a method that takes `&self` instead.
+    pub is_query: bool,
 }
 
 /// A parameter of a method, or a field of a variant.
@@ -33,6 +35,8 @@ pub struct Parameter {
     pub slot: String,
     /// Some value of its type.
     pub example: String,
+    /// Those that a search tries.
+    pub values: Vec<String>,
 }
 
 impl<'a> Drafter<'a> {
@@ -88,10 +92,47 @@ impl<'a> Drafter<'a> {
                     }
                 }
             }
+            if self.ends_machine(method, methods) {
+                for call in &mut found {
+                    let bare = call
+                        .template
+                        .strip_prefix("let mut self = ")
+                        .map(str::to_owned);
+                    (call.template, call.can_change) =
+                        (bare.unwrap_or(call.template.clone()), false);
+                }
+            }
             found.retain(|new| calls.iter().all(|known| known.event != new.event));
             calls.extend(found);
         }
         calls
+    }
+
+    /// Whether a method takes the machine, and gives none of its types back.
+    fn ends_machine(&self, method: &Method, all: &[Method]) -> bool {
+        let signature = &method.function.sig;
+        let given = result(signature).and_then(|(of, _)| type_name(of));
+        let is_own = |name: &String| {
+            name == "Self"
+                || all
+                    .iter()
+                    .any(|it| type_name(&it.of.self_ty).as_ref() == Some(name))
+        };
+        // The last state of a typestate may have no method.
+        let is_crates = result(signature).is_some_and(|(of, _)| {
+            self.krate
+                .resolver
+                .item_of(&method.owner.module, of)
+                .is_some()
+        });
+        let has_several_types = all
+            .iter()
+            .any(|it| type_name(&it.of.self_ty) != type_name(&method.of.self_ty));
+        matches!(
+            signature.receiver().map(|it| &it.kind),
+            Some(ReceiverKind::Value)
+        ) && !given.as_ref().is_some_and(is_own)
+            && !(is_crates && has_several_types)
     }
 
     fn call(
@@ -150,12 +191,14 @@ impl<'a> Drafter<'a> {
             && [&method.of.attrs, &method.function.attrs]
                 .iter()
                 .all(|it| syntax::conditions(it).is_empty());
+        let is_shared = matches!(kind, Some(ReceiverKind::Reference(_, _, None)));
         Call {
             event: syntax::plain(&signature.ident),
             template,
             parameters,
             is_public: method.is_public(),
-            can_change: is_plain && !matches!(kind, Some(ReceiverKind::Reference(_, _, None))),
+            can_change: is_plain && !is_shared,
+            is_query: is_plain && is_shared,
         }
     }
 
@@ -209,6 +252,7 @@ impl<'a> Drafter<'a> {
             name,
             slot,
             example: self.example(owner, of, named),
+            values: self.values(owner, of, named),
         }
     }
 }

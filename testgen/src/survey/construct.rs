@@ -8,18 +8,17 @@ use syn::{Item, Type, TypeParamBound, WherePredicate};
 use super::example::{constructors, inputs};
 use super::methods::{Drafter, Method, result};
 use super::stub::Dependencies;
+use super::stub_text::Stub;
 
 /// A way to make a machine.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Construction {
-    /// Statements that come first. They make the stubs.
-    pub setup: Vec<String>,
     /// The expression.
     pub new: String,
-    /// Whether it has arguments, which are guesses.
-    pub has_arguments: bool,
-    /// The Rust items that define each stub, for [`stubs_file`](super::stubs_file).
-    pub stubs: Vec<String>,
+    /// Whether it has arguments that are no stubs, and so are guesses.
+    pub has_guesses: bool,
+    /// The stubs that it is made from, each in the variable of its parameter.
+    pub stubs: Vec<Stub>,
 }
 
 impl<'a> Drafter<'a> {
@@ -35,30 +34,24 @@ impl<'a> Drafter<'a> {
         let is_bare = constructor.is_some_and(|it| it.function.sig.inputs.is_empty());
         let Some(method) = constructor.filter(|_| is_bare || !self.has_default(home)) else {
             let new = self.own_example(home);
-            let has_arguments = !self.has_default(home) && !matches!(&*home.item, Item::Enum(_));
+            let has_guesses = !self.has_default(home) && !matches!(&*home.item, Item::Enum(_));
             return Some(Construction {
                 new,
-                has_arguments,
+                has_guesses,
                 ..Construction::default()
             });
         };
-        let mut construction = Construction {
-            has_arguments: !is_bare,
-            ..Construction::default()
-        };
+        let mut construction = Construction::default();
         let mut arguments = Vec::new();
         for (parameter, of) in inputs(&method.function.sig) {
             let (bounds, wrapping) = bounds(method, of);
-            let Some((stub, items)) = self.stub(method.owner, &bounds, dependencies) else {
+            let Some(stub) = self.stub((home, method.owner), &parameter, &bounds, dependencies)
+            else {
+                construction.has_guesses = true;
                 arguments.push(self.example(method.owner, of, named));
                 continue;
             };
-            construction
-                .setup
-                .push(format!("let {parameter} = stubs::{stub}::default();"));
-            if !construction.stubs.contains(&items) {
-                construction.stubs.push(items);
-            }
+            construction.stubs.push(stub);
             arguments.push(wrapping.replace("{}", &format!("{parameter}.clone()")));
         }
         let signature = &method.function.sig;

@@ -1,5 +1,7 @@
 //! Puts together what a machine's code offers a test.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use statecov_analysis::declaration::Declared;
 use statecov_analysis::items::Located;
 use statecov_analysis::krate::Crate;
@@ -9,7 +11,7 @@ use syn::{Expr, Item};
 
 use super::calls::Call;
 use super::construct::Construction;
-use super::methods::{Drafter, Method};
+use super::methods::{Drafter, Method, sees};
 use super::stub::Dependencies;
 
 /// What a machine's code offers a test. Rust text in it calls the machine `self`.
@@ -17,10 +19,10 @@ use super::stub::Dependencies;
 pub struct Survey {
     /// The file and inline modules in which its private parts can be seen.
     pub home: Home,
-    /// The modules that define its types, from the crate's root.
-    pub modules: Vec<String>,
-    /// For each of them, the innermost public module around it; empty for the root.
-    pub public_modules: Vec<String>,
+    /// What tests beside its code import.
+    pub inside: Imports,
+    /// What tests in another crate do.
+    pub outside: Imports,
     /// How to make one.
     pub construction: Option<Construction>,
     /// Its events.
@@ -29,6 +31,15 @@ pub struct Survey {
     pub getter: Option<String>,
     /// Its state's type, if that is an enum.
     pub states: Option<Enumeration>,
+}
+
+/// Paths from the crate's root that a test can use.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Imports {
+    /// For each of the machine's types, the innermost such module around it; empty for the root.
+    pub modules: BTreeSet<String>,
+    /// The types themselves, by their names.
+    pub types: BTreeMap<String, String>,
 }
 
 /// Where a module that sees a machine's private parts can be put.
@@ -96,11 +107,6 @@ impl<'a> Drafter<'a> {
         named.extend(state.and_then(|(of, _)| of));
         let calls = self.calls(&methods, parts, &mut named);
         let construction = self.construction(home, &methods, dependencies, &mut named);
-        let modules = |name_of: &dyn Fn(&Located) -> String| {
-            let names: std::collections::BTreeSet<String> =
-                named.iter().map(|it| name_of(it)).collect();
-            names.into_iter().collect()
-        };
         let source = self.krate.source(home);
         let is_open = state.is_some_and(|(_, is_open)| is_open);
         Some(Survey {
@@ -108,8 +114,8 @@ impl<'a> Drafter<'a> {
                 path: source.path.clone(),
                 is_outermost: source.module == home.module,
             },
-            modules: modules(&|it| it.module.join("::")),
-            public_modules: modules(&|it| self.public_part(&it.module)),
+            inside: self.imports_of(&named, Some(&source.module)),
+            outside: self.imports_of(&named, None),
             construction,
             calls,
             getter: key
@@ -117,6 +123,37 @@ impl<'a> Drafter<'a> {
                 .or_else(|| is_open.then(|| declaration.state.clone())),
             states: state.and_then(|(of, _)| enumeration(of?)),
         })
+    }
+
+    /// `within` is the module whose private parts the tests see, if they lie in the crate.
+    fn imports_of(&self, named: &[&Located], within: Option<&[String]>) -> Imports {
+        let mut imports = Imports::default();
+        for located in named {
+            let open = self.open_part(&located.module, within);
+            imports.modules.insert(open.join("::"));
+            let (name, visibility) = match &*located.item {
+                Item::Struct(it) => (&it.ident, &it.vis),
+                Item::Enum(it) => (&it.ident, &it.vis),
+                _ => continue,
+            };
+            // A type of a private module has its path where one around it exports it.
+            let of: syn::Type = syn::parse_quote!(#name);
+            let exports = |module: &&[String]| {
+                self.krate
+                    .resolver
+                    .item_of(module, &of)
+                    .is_some_and(|it| std::ptr::addr_eq(it, *located))
+            };
+            let module = (0..=open.len())
+                .rev()
+                .map(|length| &open[..length])
+                .find(exports);
+            if let Some(module) = module.filter(|_| sees(within, &located.module, visibility)) {
+                let path = [module, &[name.to_string()]].concat().join("::");
+                imports.types.entry(name.to_string()).or_insert(path);
+            }
+        }
+        imports
     }
 
     /// The type of a place such as `self.link.state`, if it is the crate's, and whether all its fields are public.

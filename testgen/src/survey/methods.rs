@@ -4,7 +4,7 @@ use statecov_analysis::items::Located;
 use statecov_analysis::krate::Crate;
 use statecov_analysis::syntax::is_public;
 use statecov_analysis::types::{type_arguments, type_name};
-use syn::Item;
+use syn::{Item, Visibility};
 
 /// Drafts code for one crate.
 #[derive(Clone, Copy)]
@@ -66,12 +66,22 @@ impl<'a> Drafter<'a> {
         methods.collect()
     }
 
-    /// The part of a module's path that is public all the way.
-    pub fn public_part(&self, module: &[String]) -> String {
-        let is_open = |it: &&Located| matches!(&*it.item, Item::Mod(it) if is_public(&it.vis));
+    /// The part of a module's path that can be named from `within` the crate, or else from outside it.
+    pub fn open_part<'m>(&self, module: &'m [String], within: Option<&[String]>) -> &'m [String] {
+        let is_open = |it: &&Located| matches!(&*it.item, Item::Mod(module) if sees(within, &it.module, &module.vis));
         let declarations = self.krate.declarations(module);
         let open = declarations.iter().take_while(|it| it.iter().any(is_open));
-        module[..open.count()].join("::")
+        &module[..open.count()]
+    }
+}
+
+/// Whether an item of the module `parent` can be named from `within` the crate, or else from outside it.
+pub fn sees(within: Option<&[String]>, parent: &[String], visibility: &Visibility) -> bool {
+    match (visibility, within) {
+        (Visibility::Public(_), _) => true,
+        (_, None) => false,
+        (Visibility::Restricted(it), Some(_)) if it.path.is_ident("crate") => true,
+        (_, Some(within)) => within.starts_with(parent),
     }
 }
 

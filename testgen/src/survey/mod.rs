@@ -6,8 +6,11 @@ mod example;
 mod machine;
 mod methods;
 mod stub;
+mod stub_text;
+mod values;
 
 pub use calls::{Call, Parameter};
 pub use construct::Construction;
-pub use machine::{Enumeration, Home, Survey, survey};
-pub use stub::{Dependencies, Dependency, stubs_file};
+pub use machine::{Enumeration, Home, Imports, Survey, survey};
+pub use stub::{Dependencies, Dependency};
+pub use stub_text::{Stub, StubMethod, stubs_file};

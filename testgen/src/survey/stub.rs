@@ -1,6 +1,5 @@
 //! Drafts stubs: types that have some traits, record their calls and return scripted values.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use quote::ToTokens;
@@ -14,6 +13,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Item, TraitItem, Type};
 
 use super::methods::Drafter;
+use super::stub_text::{Implementation, Stub, StubMethod};
 
 /// Where a dependency's source is.
 pub struct Dependency {
@@ -28,81 +28,48 @@ pub struct Dependency {
 /// Finds a dependency by the name that code gives it.
 pub type Dependencies<'a> = &'a dyn Fn(&str) -> Option<Dependency>;
 
-/// What all stubs share.
-const SUPPORT: &str = include_str!("stub_support.rs.in");
-
-/// The module that holds these stubs.
-pub fn stubs_file(stubs: &[String]) -> String {
-    [SUPPORT.to_owned()]
-        .iter()
-        .chain(stubs)
-        .cloned()
-        .collect::<Vec<_>>()
-        .join("\n")
-}
-
 /// One stub as it is put together.
 #[derive(Default)]
-struct Stub {
-    name: String,
-    imports: BTreeSet<String>,
+struct Drafting {
+    stub: Stub,
+    /// The module whose private parts a scenario sees. None while a dependency's trait is at hand.
+    home: Option<Vec<String>>,
     traits: Vec<String>,
     /// The traits' type parameters and associated types by name, and what each is.
     types: Vec<(String, Type)>,
-    fields: Vec<String>,
-    impls: Vec<String>,
 }
 
 impl<'a> Drafter<'a> {
-    /// The name and the items of a stub with those of these traits whose source is found, if any is.
+    /// A stub for a parameter, with those of these traits whose source is found, if any is.
     pub(super) fn stub(
         &self,
-        user: &Located,
+        (home, user): (&Located, &Located),
+        parameter: &str,
         bounds: &[&syn::Path],
         dependencies: Dependencies,
-    ) -> Option<(String, String)> {
+    ) -> Option<Stub> {
         let is_derived = |name: &String| {
             [
                 "Clone", "Debug", "Default", "Send", "Sync", "Sized", "Unpin",
             ]
             .contains(&name.as_str())
         };
-        let names: String = bounds
-            .iter()
-            .map(|it| syntax::last_name(it))
-            .filter(|it| !is_derived(it))
-            .collect();
-        let mut stub = Stub {
-            name: format!("{names}Stub"),
-            ..Stub::default()
-        };
+        let names = bounds.iter().map(|it| syntax::last_name(it));
+        let mut stub = Drafting::default();
+        stub.stub.parameter = parameter.to_owned();
+        stub.stub.traits = names.filter(|it| !is_derived(it)).collect();
         for bound in bounds
             .iter()
             .filter(|it| !is_derived(&syntax::last_name(it)))
         {
-            match self.own_trait(user, bound) {
+            let own = self.own_trait(user, bound);
+            stub.home = own.map(|_| self.krate.source(home).module.clone());
+            match own {
                 Some(located) => self.implement(located, bound, &mut stub),
                 None => self.implement_foreign(user, bound, dependencies, &mut stub),
             }
         }
-        let Stub {
-            name,
-            imports,
-            fields,
-            impls,
-            ..
-        } = stub;
-        let (module, imports): (String, String) = (
-            names.to_lowercase() + "_stub",
-            imports.into_iter().collect(),
-        );
-        let items = format!(
-            "pub use {module}::{name};\n\nmod {module} {{\n{imports}\nuse super::{{Calls, Script, std}};\n\n\
-             #[derive(Clone, Debug, Default)]\npub struct {name} {{\npub calls: Calls,\n{}}}\n\n{}}}\n",
-            fields.concat(),
-            impls.join("\n")
-        );
-        (!impls.is_empty()).then_some((name, items))
+        Some(stub.stub).filter(|it| !it.impls.is_empty())
     }
 
     fn own_trait(&self, user: &Located, path: &syn::Path) -> Option<&'a Located<'a>> {
@@ -135,7 +102,7 @@ impl<'a> Drafter<'a> {
         user: &Located,
         bound: &syn::Path,
         dependencies: Dependencies,
-        stub: &mut Stub,
+        stub: &mut Drafting,
     ) {
         let (path, name) = (segments(bound), syntax::last_name(bound));
         let brings = |it: &syn::ItemUse| {
@@ -174,17 +141,19 @@ impl<'a> Drafter<'a> {
         }
     }
 
-    fn import_module(&self, module: &[String], stub: &mut Stub) {
-        let public = self.public_part(module);
-        stub.imports.insert(format!(
-            "use {}::*;\n",
-            [self.krate.build.name, &public]
-                .join("::")
-                .trim_end_matches("::")
-        ));
+    fn import_module(&self, module: &[String], stub: &mut Drafting) {
+        let glob = |root: &str, within| {
+            let path = [&[root.to_owned()], self.open_part(module, within)].concat();
+            format!("use {}::*;\n", path.join("::"))
+        };
+        let outside = glob(self.krate.build.name, None);
+        let inside = stub.home.as_ref().map(|home| glob("crate", Some(home)));
+        stub.stub
+            .imports
+            .insert((inside.unwrap_or(outside.clone()), outside));
     }
 
-    fn implement(&self, located: &Located, bound: &syn::Path, stub: &mut Stub) {
+    fn implement(&self, located: &Located, bound: &syn::Path, stub: &mut Drafting) {
         let Item::Trait(it) = &*located.item else {
             return;
         };
@@ -197,8 +166,8 @@ impl<'a> Drafter<'a> {
             .imports(&located.module)
             .filter(|(root, _)| root == "std" || root == "core")
         {
-            stub.imports
-                .insert(format!("use {};\n", syntax::text(&import.tree)));
+            let line = format!("use {};\n", syntax::text(&import.tree));
+            stub.stub.imports.insert((line.clone(), line));
         }
         for path in traits(&it.supertraits) {
             self.own_trait(located, path)
@@ -235,12 +204,13 @@ impl<'a> Drafter<'a> {
                 _ => {}
             }
         }
+        let mut methods = Vec::new();
         for item in &it.items {
             if let TraitItem::Fn(syn::TraitItemFn {
                 sig, default: None, ..
             }) = item
             {
-                items.push(stub.method(sig));
+                methods.push(stub.method(sig));
             }
         }
         let arguments = if arguments.is_empty() {
@@ -248,12 +218,11 @@ impl<'a> Drafter<'a> {
         } else {
             format!("<{}>", arguments.join(", "))
         };
-        stub.impls.push(format!(
-            "impl {}{arguments} for {} {{\n{}}}\n",
-            it.ident,
-            stub.name,
-            items.join("\n")
-        ));
+        stub.stub.impls.push(Implementation {
+            of: format!("{}{arguments}", it.ident),
+            items,
+            methods,
+        });
     }
 
     /// A type for an associated one: that which the bound asks for, or else one that has its own bound.
@@ -262,7 +231,7 @@ impl<'a> Drafter<'a> {
         owner: &Located,
         bound: &syn::Path,
         of: &syn::TraitItemType,
-        stub: &mut Stub,
+        stub: &mut Drafting,
     ) -> Type {
         if let Some(syn::PathArguments::AngleBracketed(it)) =
             bound.segments.last().map(|last| &last.arguments)
@@ -300,8 +269,8 @@ impl<'a> Drafter<'a> {
     }
 }
 
-impl Stub {
-    fn method(&mut self, signature: &syn::Signature) -> String {
+impl Drafting {
+    fn method(&mut self, signature: &syn::Signature) -> StubMethod {
         let mut signature = signature.clone();
         self.visit_signature_mut(&mut signature);
         let (name, mut shown) = (&signature.ident, Vec::new());
@@ -328,7 +297,20 @@ impl Stub {
         } else {
             "todo!()".into()
         };
-        format!("{} {{\n{body}\n}}\n", syntax::text(&signature))
+        let variable = |it: &syn::PatType| match &*it.pat {
+            syn::Pat::Ident(pattern) => Some(pattern.ident.to_string()),
+            _ => None,
+        };
+        StubMethod {
+            name: syntax::plain(name),
+            parameters: parameters(&signature).map(variable).collect(),
+            result: match &signature.output {
+                syn::ReturnType::Default => None,
+                syn::ReturnType::Type(_, of) => Some(type_name(of).unwrap_or_default()),
+            },
+            head: syntax::text(&signature),
+            body,
+        }
     }
 
     fn answer(&mut self, signature: &syn::Signature, of: &Type) -> String {
@@ -342,7 +324,7 @@ impl Stub {
         {
             return "todo!()".to_owned();
         }
-        self.fields.push(format!(
+        self.stub.fields.push(format!(
             "pub {name}: Script<{}>,\n",
             text.replace('&', "&'static ")
         ));
@@ -391,7 +373,7 @@ fn fallback(of: &Type) -> Option<String> {
 }
 
 /// Fills in the traits' type parameters and associated types.
-impl VisitMut for Stub {
+impl VisitMut for Drafting {
     fn visit_type_mut(&mut self, of: &mut Type) {
         let name = match &*of {
             Type::Path(it) if let Some(parameter) = it.path.get_ident() => {

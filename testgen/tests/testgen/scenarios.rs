@@ -27,11 +27,7 @@ fn play(text: &str, mut answer: impl FnMut(&str) -> String) -> Result<Vec<Played
         states: vec!["Idle".into(), "Busy".into()],
         ..Code::default()
     };
-    let known = ["A", "B", "C", "D"].map(|name| Known {
-        name,
-        code: &code,
-        binding: None,
-    });
+    let known = ["A", "B", "C", "D"].map(|name| Known::new(name, &code));
     let cast = Cast::new(&scenario, &known)?;
     let (mut player, mut runs) = (Player::new(&cast), Vec::new());
     while player.begin() {

@@ -178,10 +178,11 @@ pub(super) fn summary(plan: &Plan) -> String {
     let kind = |goal: &&Goal| match goal {
         Goal::State(_) => "states",
         Goal::Arrow(_) => "arrows",
-        Goal::Pair(..) => "pairs",
+        Goal::Trigger(..) => "triggers",
+        Goal::Pair(..) | Goal::Faults(..) => "pairs",
         Goal::Boundary(..) => "boundaries",
     };
-    for name in ["states", "arrows", "pairs", "boundaries"] {
+    for name in ["states", "arrows", "triggers", "pairs", "boundaries"] {
         let met = suite.met.iter().filter(|goal| kind(goal) == name).count();
         let total = met + suite.gaps.keys().filter(|goal| kind(goal) == name).count();
         if total > 0 && plan.sneak.is_none() {

@@ -1,5 +1,7 @@
 //! `cargo statecov generate`.
 
+mod faults;
+mod gaps;
 mod listing;
 mod plan;
 mod rust;
@@ -45,11 +47,28 @@ pub struct Arguments {
     /// How many steps each round of the search may try
     #[arg(long, value_name = "STEPS", default_value_t = DEFAULT_LIMIT)]
     limit: usize,
+    /// With --cover faults or fault-pairs, only those of the aspects that have this severity
+    #[arg(long, value_name = "NAME")]
+    severity: Vec<String>,
     #[command(flatten)]
     driving: Driving,
+    #[command(flatten)]
+    budget: gaps::Budget,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Exit> {
+    let searches = arguments.cover == Criterion::Gaps;
+    if searches && (arguments.file.is_some() || arguments.json || arguments.missing) {
+        return Err(
+            Error::new("`--cover gaps` searches the code, from the start")
+                .help("leave out the diagram, `--json` and `--missing`"),
+        );
+    }
+    if !arguments.severity.is_empty()
+        && !matches!(arguments.cover, Criterion::Faults | Criterion::FaultPairs)
+    {
+        return Err(Error::new("`--severity` picks among faults").help("add `--cover faults`"));
+    }
     if let Some(file) = &arguments.file {
         let spec = specs::of_diagram(file)?;
         let machine = MachineUnderTest {
@@ -60,17 +79,27 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
         return generate(arguments, None, &Driver::none(&machine));
     }
     let workspace = Workspace::load(&arguments.driving.locate)?;
-    let machine = MachineUnderTest::pick(&workspace, arguments.machine.as_deref())?;
+    let machine = MachineUnderTest::pick(
+        &workspace,
+        arguments.machine.as_deref(),
+        !searches && !arguments.driver,
+    )?;
     if arguments.driver {
         let draft = Draft::new(&workspace, &machine)?;
         Draft::write_stubs(&machine, [&draft])?;
         return console::print(&draft.toml).map(|()| Exit::Success);
     }
-    generate(
-        arguments,
-        Some(&workspace),
-        &Driver::new(&workspace, &machine)?,
-    )
+    let driver = Driver::new(&workspace, &machine)?;
+    if searches {
+        return gaps::run(
+            &workspace,
+            &driver,
+            &arguments.budget,
+            &arguments.driving,
+            arguments.output_path.as_deref(),
+        );
+    }
+    generate(arguments, Some(&workspace), &driver)
 }
 
 fn generate(arguments: &Arguments, workspace: Option<&Workspace>, driver: &Driver) -> Result<Exit> {
@@ -81,13 +110,11 @@ fn generate(arguments: &Arguments, workspace: Option<&Workspace>, driver: &Drive
         .expect("only a machine with a spec is picked");
     specs::validate(spec, &machine.code)?;
     let binding = &Binding::new(&spec.model, &spec.overlay, &machine.code);
-    let generator = Generator::new(
-        binding,
-        &spec.data,
-        &spec.overlay,
-        &machine.code,
-        driver.options(spec, arguments.limit),
-    );
+    let mut options = driver.options(spec, arguments.limit);
+    if arguments.cover == Criterion::FaultPairs {
+        options.faults = faults::lasting(spec, &arguments.severity)?;
+    }
+    let generator = Generator::new(binding, &spec.data, &spec.overlay, &machine.code, options);
     let covered = match workspace.filter(|_| arguments.missing) {
         Some(workspace) => Covered::of_last_run(workspace, &machine.name)?,
         None => Covered::default(),
@@ -98,13 +125,22 @@ fn generate(arguments: &Arguments, workspace: Option<&Workspace>, driver: &Drive
         Criterion::States => cover(Cover::States),
         Criterion::Arrows => cover(Cover::Arrows),
         Criterion::Boundaries => cover(Cover::Boundaries),
-        Criterion::Pairs if arguments.missing => {
-            return Err(Error::new(
-                "a run does not record pairs of arrows, so none is known to be missing",
-            )
-            .help("leave out `--missing`"));
+        Criterion::Faults => {
+            let faults = faults::arrows(spec, &arguments.severity)?;
+            let is_fault = |goal: &Goal| matches!(goal, Goal::Arrow(id) | Goal::Trigger(id, _) if faults.contains_key(id));
+            generator.cover(Cover::Arrows, &|goal| {
+                is_fault(goal) && !covered.goals.contains(goal)
+            })
+        }
+        Criterion::Gaps => unreachable!("it needs no spec, and has been run"),
+        Criterion::Pairs | Criterion::FaultPairs if arguments.missing => {
+            return Err(
+                Error::new("a run does not record pairs, so none is known to be missing")
+                    .help("leave out `--missing`"),
+            );
         }
         Criterion::Pairs => cover(Cover::Pairs),
+        Criterion::FaultPairs => cover(Cover::FaultPairs),
         Criterion::Sneak => {
             let found = sneak
                 .insert(sneak_paths(spec, &generator, driver, &covered))
@@ -205,6 +241,10 @@ impl Covered {
             if arrow.count > 0 {
                 goals.insert(Goal::Arrow(arrow.id));
             }
+            let seen = machine.triggers[arrow.id.index()]
+                .iter()
+                .filter(|(_, is_met)| *is_met);
+            goals.extend(seen.map(|(it, _)| Goal::Trigger(arrow.id, it.clone())));
         }
         for guard in &machine.guards {
             for relation in &guard.relations {

@@ -22,6 +22,12 @@ pub enum Criterion {
     /// Every arrow, and each comparison of a guard on and beside its boundary
     #[value(alias = "guards")]
     Boundaries,
+    /// Each fault of each aspect, in each state that it is woven into
+    Faults,
+    /// Every two faults of different classes, holding at once
+    FaultPairs,
+    /// Whatever code a search can reach in each state; it needs no diagram
+    Gaps,
     /// In every state, every event that the spec does not allow there; run unless written out
     Sneak,
 }

@@ -1,14 +1,15 @@
 //! The sequences as Rust tests.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use path_clean::clean;
+use statecov_analysis::load::slashed;
 use statecov_testgen::generate::{Test, TestStep};
 
 use super::plan::Plan;
 use crate::console;
-use crate::driver::{ASSERT_STATE, Placement, rustfmt, template};
+use crate::driver::{ASSERT_STATE, Driver, Placement, rustfmt, template};
 use crate::error::{Error, OnFile, Result};
 
 /// Starts every file that is written, and marks it as one that may be written over.
@@ -35,10 +36,16 @@ pub(super) fn all<T>(results: impl IntoIterator<Item = Result<T>>) -> Result<Vec
     Error::check_all(errors).map(|()| values)
 }
 
-pub(super) fn write(plan: &Plan, path: &Path) -> Result<()> {
-    let source = plan.driver.machine.source()?;
-    let path = &clean(&std::path::absolute(path).cannot("find", path)?);
-    if std::fs::read(path).is_ok_and(|old| !old.is_empty() && !old.starts_with(MARK.as_bytes())) {
+/// A file that may be written.
+pub(super) struct Destination {
+    path: PathBuf,
+    pub placement: Placement,
+}
+
+pub(super) fn destination(driver: &Driver, path: &Path) -> Result<Destination> {
+    let source = driver.machine.source()?;
+    let path = clean(std::path::absolute(path).cannot("find", path)?);
+    if std::fs::read(&path).is_ok_and(|old| !old.is_empty() && !old.starts_with(MARK.as_bytes())) {
         return Err(Error::new("this file was not generated, and would be lost")
             .at(path.display())
             .help("name another file, or remove this one"));
@@ -51,32 +58,87 @@ pub(super) fn write(plan: &Plan, path: &Path) -> Result<()> {
     } else {
         Placement::Outside
     };
-    let rust = rustfmt::format(file(plan, path, placement)?, source);
+    Ok(Destination { path, placement })
+}
+
+pub(super) fn write(plan: &Plan, path: &Path) -> Result<()> {
+    let destination = destination(plan.driver, path)?;
+    let tests = plan.test_names().into_iter().zip(&plan.suite.tests);
+    let tests = all(tests.map(|(name, test)| function(plan, &name, test, destination.placement)))?;
+    deliver(
+        plan.driver,
+        &plan.criterion_name(),
+        &tests.concat(),
+        &destination,
+    )
+}
+
+/// Writes test functions, with all that they need.
+pub(super) fn deliver(
+    driver: &Driver,
+    criterion: &str,
+    tests: &str,
+    Destination { path, placement }: &Destination,
+) -> Result<()> {
+    let source = driver.machine.source()?;
+    let rust = rustfmt::format(file(driver, criterion, tests, path, *placement)?, source);
     let is_new = !path.exists();
     console::deliver(rust, Some(path))?;
     console::status("Saved", path.display());
-    if is_inside && is_new {
-        let module = path.file_stem().unwrap_or_default().display();
+    if *placement == Placement::Inside && is_new {
+        advise(driver, path)?;
+    }
+    Ok(())
+}
+
+/// Says how tests that lie beside the code become a part of it.
+fn advise(driver: &Driver, path: &Path) -> Result<()> {
+    let (source, home) = (driver.machine.source()?, &driver.survey.home.path);
+    let module = path.file_stem().unwrap_or_default().display();
+    let root = source.target.src_path.as_std_path();
+    let home_file = driver.root.join(home);
+    let from_home = pathdiff::diff_paths(path, home_file.with_file_name("")).unwrap_or_default();
+    let is_usual =
+        (home_file == root || home_file.ends_with("mod.rs")) && from_home.iter().count() == 1;
+    let attribute = if is_usual {
+        String::new()
+    } else {
+        format!("#[path = {:?}] ", slashed(&from_home))
+    };
+    console::status(
+        "Next",
+        format_args!("add `#[cfg(test)] {attribute}mod {module};` to {home}"),
+    );
+    // Stubs call the crate by its name, since they also serve tests outside it.
+    let names_crate = |(_, file): &(String, PathBuf)| {
+        std::fs::read_to_string(file)
+            .is_ok_and(|it| template::has(&it, &[&source.crate_name(), ":"]))
+    };
+    if driver.modules()?.iter().any(names_crate) {
+        let root = slashed(root.strip_prefix(&driver.root).unwrap_or(root));
         console::status(
             "Next",
             format_args!(
-                "add `#[cfg(test)] mod {module};` to {}",
-                plan.driver.survey.home.path
+                "add `#[cfg(test)] extern crate self as {};` to {root}",
+                source.crate_name()
             ),
         );
     }
     Ok(())
 }
 
-fn file(plan: &Plan, path: &Path, placement: Placement) -> Result<String> {
-    let tests = plan.test_names().into_iter().zip(&plan.suite.tests);
-    let tests = all(tests.map(|(name, test)| function(plan, &name, test, placement)))?.concat();
+fn file(
+    driver: &Driver,
+    criterion: &str,
+    tests: &str,
+    path: &Path,
+    placement: Placement,
+) -> Result<String> {
     let mut rust = format!(
-        "{MARK} --cover {}` for the machine {}.\n//! Edit the spec or the driver, and generate it again.\n\n#![allow({ALLOWED})]\n\n",
-        plan.criterion_name(),
-        one_line(&plan.driver.machine.name)
+        "{MARK} --cover {criterion}` for the machine {}.\n//! Edit the spec or the driver, and generate it again.\n\n#![allow({ALLOWED})]\n\n",
+        one_line(&driver.machine.name)
     );
-    for (name, file) in plan.driver.modules()? {
+    for (name, file) in driver.modules()? {
         let from_here = path
             .parent()
             .and_then(|folder| pathdiff::diff_paths(&file, folder))
@@ -84,16 +146,16 @@ fn file(plan: &Plan, path: &Path, placement: Placement) -> Result<String> {
         let is_usual =
             placement == Placement::Outside && from_here == Path::new(&name).join("mod.rs");
         if !is_usual {
-            rust += &format!("#[path = {:?}]\n", from_here.to_string_lossy());
+            rust += &format!("#[path = {:?}]\n", slashed(&from_here));
         }
         rust += &format!("mod {name};\n\n");
     }
-    rust.extend(plan.driver.imports(placement)?);
+    rust.extend(driver.imports(placement)?);
     // A driver's own `check` may call it too.
-    if template::has(&tests, &["assert_state"]) {
+    if template::has(tests, &["assert_state"]) {
         rust += ASSERT_STATE;
     }
-    Ok(rust + &tests)
+    Ok(rust + tests)
 }
 
 fn function(plan: &Plan, name: &str, test: &Test, placement: Placement) -> Result<String> {
@@ -123,8 +185,7 @@ fn function(plan: &Plan, name: &str, test: &Test, placement: Placement) -> Resul
         lines.push(check(&step.to));
     }
     let lines = all(lines)?;
-    let head = driver.test_head(name, &lines)?;
-    Ok(format!("\n{head} {{\n{}}}\n", lines.concat()))
+    Ok(format!("\n{}", driver.test(name, &lines, &lines.concat())?))
 }
 
 /// A comment on a step whose reason its statement does not show.

@@ -58,7 +58,7 @@ pub(super) fn run(
     }
     let mut output = Output::with(html::sneak::section(&matrix));
     output.output_dir = Some(store.folder().join("sneak"));
-    publish::write_reports(workspace, session.finish()?, &output)?;
+    publish::write_reports(workspace, session.covered()?, &output)?;
     console::print(format_args!(
         "\n{}{}",
         statecov_report::sneak::text(&matrix),
@@ -74,11 +74,7 @@ pub(super) fn run(
 
 fn try_one(plan: &Plan, probe: &SneakPath, script: &[usize], mut program: Program) -> Cell {
     let machine = plan.driver.machine;
-    let known = Known {
-        name: &machine.name,
-        code: &machine.code,
-        binding: None,
-    };
+    let known = Known::new(&machine.name, &machine.code);
     let (Some((&forbidden, way)), Some(last)) = (script.split_last(), probe.test.steps.last())
     else {
         return Cell::Allowed;

@@ -1,5 +1,6 @@
 //! `cargo statecov scenario --export`.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use statecov_testgen::scenario::Known;
@@ -69,6 +70,18 @@ pub(super) fn run(
     if journal.is_cut {
         console::warn(
             "the test makes more steps than are logged, so the scenario has only the first",
+        );
+    }
+    let firsts = BTreeSet::from_iter(journal.instances())
+        .into_iter()
+        .map(|it| &journal.calls[it]);
+    let mut machines = BTreeSet::new();
+    if firsts
+        .filter(|it| it.test == *test)
+        .any(|it| !machines.insert(&it.machine))
+    {
+        console::warn(
+            "a machine has several lifelines; if they are one instance that moved while in its first state, join them",
         );
     }
     let name_of = |machine: &str, raw: &str| {

@@ -47,7 +47,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Exit> {
     let workspace = Workspace::load(&arguments.driving.locate)?;
     let machines = MachineUnderTest::all(&workspace)?;
-    let known: Vec<Known> = machines.iter().map(known).collect();
+    let mut known: Vec<Known> = machines.iter().map(known).collect();
     let mut job = Job::new(arguments.driving.words());
     if let Some(test) = &arguments.export {
         return export::run(
@@ -59,14 +59,20 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
         );
     }
     let scenarios = scenarios(&workspace, arguments)?;
+    let mut drivers = Vec::new();
+    for machine in &machines {
+        drivers.push(Driver::new(&workspace, machine)?.with_foreign_stubs(&workspace));
+    }
+    for (known, driver) in known.iter_mut().zip(&drivers) {
+        known.stubs = driver.stubs();
+    }
     let casts = scenarios
         .iter()
         .map(|it| Cast::new(it, &known))
         .collect::<Result<Vec<_>, _>>()?;
-    let drivers = machines
-        .iter()
-        .map(|it| Driver::new(&workspace, it))
-        .collect::<Result<Vec<_>>>()?;
+    for it in casts.iter().flat_map(Cast::unchecked) {
+        console::warn(it);
+    }
     let store = Store::open(&workspace)?;
     let stage = |cast| Stage::new(cast, &drivers, &workspace, &store, &mut job);
     let stages = casts.iter().map(stage).collect::<Result<Vec<_>>>()?;
@@ -82,7 +88,7 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
         played.extend(stage.play(&session, arguments.driving.timeout())?);
     }
 
-    let mut run = session.finish()?;
+    let mut run = session.covered()?;
     for it in &played {
         run.set_passed(&it.name, it.verdict == RunVerdict::Passed);
     }
@@ -118,9 +124,9 @@ fn known<'s>(machine: &'s MachineUnderTest) -> Known<'s> {
         .as_ref()
         .map(|spec| Binding::new(&spec.model, &spec.overlay, &machine.code));
     Known {
-        name: &machine.name,
-        code: &machine.code,
         binding,
+        data: machine.spec.as_ref().map(|it| &it.data),
+        ..Known::new(&machine.name, &machine.code)
     }
 }
 

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use statecov_analysis::syntax::check_statements;
+use statecov_model::expr::pattern::example_of;
 use statecov_testgen::scenario::{Cast, Next, Played, Player, RunVerdict};
 
-use crate::driver::{Driver, Harness, template};
-use crate::error::Result;
+use crate::driver::{Actor, Driver, Harness, template};
+use crate::error::{Error, Result};
 use crate::measure::{Job, Program, Session, Silence};
 use crate::probing::TestModule;
 use crate::store::Store;
@@ -66,6 +68,32 @@ impl<'a> Stage<'a> {
                 harness.make(driver, &variable);
             }
         }
+        for (lifeline, standing) in cast.stubs.iter().enumerate() {
+            let Some((standing, (_, variable))) =
+                standing.and_then(|it| Some((it, part(it.owner)?)))
+            else {
+                continue;
+            };
+            let own = cast
+                .replies
+                .iter()
+                .filter(|(_, it)| it.lifeline == lifeline);
+            let mut replies = Vec::new();
+            for (&position, reply) in own {
+                if example_of(reply.value).is_some_and(|it| check_statements(&it).is_err()) {
+                    return Err(Error::new(format!("`{}` is not Rust", reply.value))
+                        .at(&scenario.messages[position].place)
+                        .help("write the value that the stub returns"));
+                }
+                replies.push((position, reply.method.to_owned(), reply.value.to_owned()));
+            }
+            let parameter = standing.stub.parameter.clone();
+            harness.actors.entry(variable).or_default().push(Actor {
+                parameter,
+                lifeline,
+                replies,
+            });
+        }
         let mut numbers = BTreeMap::new();
         for position in cast.sends() {
             let message = &scenario.messages[position];
@@ -110,13 +138,27 @@ impl<'a> Stage<'a> {
             Silence::Late => (RunVerdict::Failed, silence.to_string()),
             _ => (RunVerdict::Error, silence.to_string()),
         };
-        program.ready().map_err(|silence| {
-            (
-                RunVerdict::Error,
-                format!("while the machines were made, {silence}"),
-            )
-        })?;
+        let mut sent = 0;
         while program.journal.answered < MOST_SENT {
+            if player.is_asked(&program.journal) {
+                let reply = player.reply(&program.journal);
+                program.reply(reply);
+                continue;
+            }
+            if !program.journal.is_ready {
+                let unmade = |silence| {
+                    (
+                        RunVerdict::Error,
+                        format!("while the machines were made, {silence}"),
+                    )
+                };
+                program.listen().map_err(unmade)?;
+                continue;
+            }
+            if program.journal.answered < sent {
+                program.listen().map_err(cut_short)?;
+                continue;
+            }
             match player.next(&program.journal) {
                 Next::Stop => return Ok(()),
                 Next::Wait => program.listen().map_err(cut_short)?,
@@ -125,7 +167,8 @@ impl<'a> Stage<'a> {
                         .bound
                         .unwrap_or_default();
                     program.pause(least).map_err(cut_short)?;
-                    program.send(self.numbers[&message]).map_err(cut_short)?;
+                    program.post(self.numbers[&message]);
+                    sent += 1;
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! `cargo statecov spec show`.
 
-use statecov_model::show::{Listing, outline};
+use statecov_model::show::{Listing, additions, outline};
 
 use super::choice::Build;
 use crate::error::{Exit, OnFile, Result};
@@ -19,13 +19,16 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Exit> {
-    let mut models = Vec::new();
+    let (mut models, mut texts) = (Vec::new(), Vec::new());
     if let Some(file) = &arguments.file {
         models = statecov_diagrams::read(file, &specs::read_file)?;
+        texts.extend(models.iter().map(outline));
     } else {
         for mut machine in arguments.build.machines()? {
             machine.spec.model.name = machine.name;
-            models.push(machine.spec.model);
+            let model = models.push_mut(machine.spec.model);
+            let added = machine.spec.aspects.iter().map(|it| additions(model, it));
+            texts.push(outline(model) + &String::from_iter(added));
         }
     }
     models
@@ -36,7 +39,7 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
         true => {
             serde_json::to_string_pretty(&Listing::new(&models)).cannot("write", "the JSON")? + "\n"
         }
-        false => models.iter().map(outline).collect::<Vec<_>>().join("\n"),
+        false => texts.join("\n"),
     };
     console::deliver(text, None).map(|()| Exit::Success)
 }

@@ -437,6 +437,11 @@ impl<'a> CrateBuild<'a> {
                     && !files.contains_key(file)
             })
         };
+        for test_module in test_modules {
+            if test_module.drop_guesses(&errors)? {
+                return Ok(Round::Again);
+            }
+        }
         if has_test_modules && errors.iter().all(is_drivers) {
             return io::stderr()
                 .write_all(&diagnostic::for_user(&output.stderr))

@@ -2,7 +2,7 @@
 //!
 //! `cargo statecov init` drafted this file, and it is yours to edit.
 
-#![allow(dead_code, unused_imports, unused_variables)]
+#![allow(dead_code, unused_extern_crates, unused_imports, unused_variables)]
 
 // Scenarios and sneak paths build this file into the crate, which may be `no_std`.
 extern crate std;

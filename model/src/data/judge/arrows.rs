@@ -8,7 +8,7 @@ use super::attempt::{Attempt, Replay};
 use super::{BreachKind, ValueJudge};
 use crate::conformance::Observation;
 use crate::data::Sample;
-use crate::data::run::Guarded;
+use crate::data::run::{Guarded, Runner};
 use crate::expr::{Fault, Value};
 use crate::{ArrowId, Route};
 
@@ -34,6 +34,9 @@ impl<'a> ValueJudge<'a> {
         }
         *self.judged.entry((observation, &sample.test)).or_default() += sample.count;
         let is_stay = sample.transitions == 0;
+        if is_stay {
+            self.late(sample, step, routes);
+        }
         let has_changed = |it: &&Attempt<'_>| {
             it.run
                 .written()
@@ -115,6 +118,7 @@ impl<'a> ValueJudge<'a> {
                 .iter()
                 .map(|&id| (observation, id, &*sample.test)),
         );
+        self.causes.extend(taken.causes.iter().cloned());
         if !taken.mismatches.is_empty() {
             self.breach(
                 BreachKind::Effect,
@@ -173,6 +177,55 @@ impl<'a> ValueJudge<'a> {
                 &model[*first].place,
                 message.join("; "),
             );
+        }
+    }
+
+    /// Finds an arrow whose change or time event occurred in a step that stayed.
+    fn late(&mut self, sample: &'a Sample, step: &Replay<'a, '_>, routes: &[Route]) {
+        let (model, binding) = (self.model, self.binding);
+        let is_allowed = self.overlay.allow.iter().any(|it| {
+            it.covers(binding, &sample.from, &sample.event, &sample.to) && it.holds_in(&sample.test)
+        });
+        if is_allowed {
+            return;
+        }
+        for route in routes
+            .iter()
+            .filter(|it| !binding.is_in(&it.target, &sample.from))
+        {
+            let attempt = step.attempt(None, route);
+            let Some(occurred) = attempt
+                .occurred
+                .as_ref()
+                .filter(|_| attempt.refusal.is_none() && attempt.doubts.is_empty())
+            else {
+                continue;
+            };
+            let (id, source) = (route.arrows[0], model[route.arrows[0]].from);
+            // A loop starts the time again, and need not write the state, so a run may not show it.
+            let mut outgoing = binding.chart().outgoing(source).iter();
+            let may_have_looped = self.data.arrow(id).changes.is_empty()
+                && outgoing.any(|&it| model[it].to == source);
+            // The arrow cannot be meant where its target's invariant would break.
+            let runner = Runner {
+                at: &route.target,
+                ..step.runner
+            };
+            let mut invariants = self
+                .data
+                .invariants
+                .iter()
+                .filter(|it| it.state.is_some_and(|state| route.target.contains(state)));
+            let values = &attempt.run.values;
+            let breaks = invariants.any(|it| {
+                runner.with(None, values, values, |environment| {
+                    it.condition.predicate.holds(environment)
+                }) != Ok(true)
+            });
+            if !may_have_looped && !breaks && !step.runner.is_unknown(source) {
+                let message = format!("{occurred}, but `{}` was not taken", model.describe(id));
+                return self.breach(BreachKind::Late, sample, &model[id].place, message);
+            }
         }
     }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use crate::data::run::{Guarded, Run, Runner};
-use crate::data::{Earlier, Sample};
+use crate::data::{Earlier, Sample, change_trigger, time_trigger};
 use crate::expr::{Fault, Predicate, Valuation, Value, VariableId};
 use crate::{ArrowId, Configuration, Fit, Route, StateId};
 
@@ -31,6 +31,10 @@ pub(super) struct Attempt<'a> {
     pub run: Run<'a>,
     /// The change events that were looked at.
     pub changes: Vec<(&'a Predicate, Guarded)>,
+    /// The change or time event that occurred in this very step, in words.
+    pub occurred: Option<String>,
+    /// The change and time events that are shown to have set it off, each with its arrow.
+    pub causes: Vec<(ArrowId, String)>,
     /// Why the route may not be taken.
     pub refusal: Option<(ArrowId, String)>,
     /// Why it is not known whether it may.
@@ -68,7 +72,7 @@ impl<'a> Replay<'a, '_> {
         attempts
     }
 
-    fn attempt(&self, lead: Option<&Attempt<'a>>, route: &Route) -> Attempt<'a> {
+    pub fn attempt(&self, lead: Option<&Attempt<'a>>, route: &Route) -> Attempt<'a> {
         let Runner { data, binding, .. } = self.runner;
         let mut attempt = Attempt {
             arrows: lead
@@ -138,8 +142,22 @@ impl<'a> Replay<'a, '_> {
                     .map(|delay| self.is_early(arrow, *delay, clock.unit.as_nanos())),
             );
         }
+        let due = data
+            .delays
+            .iter()
+            .zip(&results)
+            .find(|(_, it)| **it == Ok(None));
+        attempt.occurred =
+            due.map(|(delay, _)| format!("{} had passed", humantime::format_duration(*delay)));
+        let mut causes = Vec::from_iter(due.map(|(delay, _)| time_trigger(*delay)));
+        let (mut risen, at_start) = (Vec::new(), start.clone());
         for change in &data.changes {
             let mut seen = self.runner.judge(arrow, change, start);
+            let [before, after] =
+                [&at_start, self.after].map(|it| self.runner.judge(arrow, change, it).result);
+            if (before, after) == (Ok(false), Ok(true)) {
+                risen.push(change.text());
+            }
             if seen.result != Ok(true) {
                 // The step itself may have made the change.
                 for id in change.variables() {
@@ -156,6 +174,29 @@ impl<'a> Replay<'a, '_> {
                 seen.result.clone().map(|_| None)
             });
             attempt.changes.push((change, seen));
+        }
+        if let Some(text) = risen.first() {
+            attempt.occurred = Some(format!("`{text}` became true"));
+        }
+        // A condition that was true all along is not what set the arrow off, if another may have been.
+        let holding = attempt
+            .changes
+            .iter()
+            .filter(|(_, seen)| !seen.refuses())
+            .count();
+        if holding > 1 {
+            attempt
+                .changes
+                .retain(|(change, seen)| seen.refuses() || risen.contains(&change.text()));
+        }
+        let held = attempt
+            .changes
+            .iter()
+            .filter(|(_, it)| it.result == Ok(true));
+        causes.extend(held.map(|(change, _)| change_trigger(change)));
+        // Where several occur at once, none is shown to be enough.
+        if let [only] = &causes[..] {
+            attempt.causes.push((arrow, only.clone()));
         }
         attempt.is_conditional |= !results.is_empty();
         let events = self.runner.binding.events(arrow);

@@ -11,7 +11,7 @@ use super::run::Runner;
 use super::{Data, Dropped, Sample, Samples};
 use crate::conformance::{self, Evidence, Observation};
 use crate::decision::McdcForm;
-use crate::expr::{Arguments, Fault, Valuation, Value, Variable};
+use crate::expr::{Arguments, Fault, Value, Variable};
 use crate::observed::Occurrence;
 use crate::{
     ArrowId, Binding, Configuration, Conformance, Model, Observed, Overlay, Place, Route, StateId,
@@ -32,6 +32,8 @@ pub enum BreachKind {
     Precondition,
     /// A postcondition.
     Postcondition,
+    /// A change or time event occurred, and its arrow was not taken.
+    Late,
 }
 
 /// The violations of one kind by the steps with the same `(from, event, to)`.
@@ -68,6 +70,8 @@ pub struct Findings {
     pub unmeasured: Vec<Warning>,
     /// The tests that covered each arrow, at [`ArrowId::index`].
     pub arrow_tests: Vec<BTreeSet<String>>,
+    /// For each arrow, its [triggers](Data::triggers), and whether each was seen to set it off.
+    pub triggers: Vec<Vec<(String, bool)>>,
 }
 
 type Ends<'a> = (&'a str, &'a str, &'a str);
@@ -92,6 +96,8 @@ struct ValueJudge<'a> {
     conditional: BTreeSet<Observation>,
     /// The tests that values showed to take each arrow.
     takers: BTreeSet<(Observation, ArrowId, &'a str)>,
+    /// The change and time events that were seen to set each arrow off.
+    causes: BTreeSet<(ArrowId, String)>,
 }
 
 impl Data {
@@ -121,6 +127,7 @@ impl Data {
             judged: HashMap::new(),
             conditional: BTreeSet::new(),
             takers: BTreeSet::new(),
+            causes: BTreeSet::new(),
         };
         if self.needs_samples() {
             judge.run(observed, &plain, samples);
@@ -139,15 +146,6 @@ impl Data {
         let findings = judge.finish(observed, &mut conformance, criterion);
         (conformance, findings)
     }
-}
-
-fn read(variable: &Variable, noted: &[(String, String)]) -> Value {
-    let text = noted
-        .iter()
-        .find(|(name, _)| *name == *variable.name)
-        .map(|(_, text)| text);
-    text.and_then(|text| variable.domain.read(text))
-        .unwrap_or(Value::Unknown)
 }
 
 impl<'a> ValueJudge<'a> {
@@ -279,13 +277,14 @@ impl<'a> ValueJudge<'a> {
         observation: Option<Observation>,
     ) {
         let (data, binding) = (self.data, self.binding);
-        let valuation =
-            |noted| Valuation(data.variables.iter().map(|it| read(it, noted)).collect());
-        let (before, after) = (valuation(&sample.before), valuation(&sample.after));
+        let (before, after) = (
+            data.valuation(&sample.before),
+            data.valuation(&sample.after),
+        );
         let parameters = data.parameters(&sample.event);
         let arguments: Arguments = parameters
             .iter()
-            .map(|it| (it.name.clone(), read(it, &sample.arguments)))
+            .map(|it| (it.name.clone(), it.read(&sample.arguments)))
             .collect();
         let interrupted: Vec<_> = data
             .interruptions
@@ -318,7 +317,7 @@ impl<'a> ValueJudge<'a> {
     fn unreadable(&mut self, variables: &[Variable], noted: &[(String, String)]) {
         for variable in variables {
             let is_noted = noted.iter().any(|(name, _)| *name == *variable.name);
-            if is_noted && read(variable, noted) == Value::Unknown {
+            if is_noted && variable.read(noted) == Value::Unknown {
                 let (name, wanted) = (&variable.name, variable.domain.value_type());
                 let reason = format!(
                     "`{name}` is not checked: its `rust` expression does not give {wanted}"
@@ -463,6 +462,23 @@ impl<'a> ValueJudge<'a> {
                     .map(|taken| taken.test.clone()),
             );
         }
+        let triggers_of = |id: ArrowId| {
+            let steps = &conformance.arrows[id.index()].covered_by;
+            let with_verdict = |trigger: String| {
+                let is_seen = steps
+                    .iter()
+                    .any(|it| observed.occurrence(*it).event == trigger)
+                    || self.causes.contains(&(id, trigger.clone()));
+                (trigger, is_seen)
+            };
+            Vec::from_iter(
+                self.data
+                    .triggers(self.binding, id)
+                    .into_iter()
+                    .map(with_verdict),
+            )
+        };
+        let triggers = self.model.arrow_ids().map(triggers_of).collect();
         for (id, message) in self.ignored {
             conformance
                 .warnings
@@ -482,6 +498,7 @@ impl<'a> ValueJudge<'a> {
                 .map(|(place, reason)| Warning::at(&place, reason))
                 .collect(),
             arrow_tests,
+            triggers,
         }
     }
 }

@@ -29,6 +29,7 @@ fn explanation(kind: ViolationKind) -> &'static str {
         ViolationKind::Effect => "The variables are not what the arrow's effect makes them.",
         ViolationKind::Invariant => "An invariant was false.",
         ViolationKind::Precondition => "The event's precondition was false.",
+        ViolationKind::Late => "A change or time event occurred, and its arrow was not taken.",
         ViolationKind::Postcondition => "The event's postcondition was false.",
     }
 }
