@@ -16,6 +16,7 @@ mod probing;
 mod publish;
 mod specs;
 mod store;
+mod template;
 mod workspace;
 
 use std::process::ExitCode;

@@ -26,9 +26,10 @@ pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
 
 /// Reads the specs that statecov.toml names, so that an error in one need not wait for the build.
 pub fn check_configured(workspace: &Workspace) -> Result<()> {
-    let loaded = workspace
-        .machines()
-        .map(|machine| load(workspace, &machine.name, None));
+    let loaded = workspace.machines().map(|machine| match machine.named {
+        Some(_) => load_any(workspace, &machine.name, None),
+        None => load(workspace, &machine.name, None),
+    });
     Error::check_all(
         loaded
             .filter_map(Result::err)
@@ -48,23 +49,33 @@ pub fn of_run(workspace: &Workspace, run: &Run) -> Result<BTreeMap<String, Spec>
         let declared = machine
             .spec()
             .filter(|_| in_code || workspace.entries(name).next().is_none());
-        match load(workspace, name, declared) {
+        match load_any(workspace, name, declared) {
             Ok(Some(spec)) => {
                 errors.extend(validate(&spec, &machine.code_for(Some(&spec))).err());
+                if !machine.suits(&spec) {
+                    let message = format!(
+                        "the spec of `{name}` has changed, and the run kept only the values that the old one needed"
+                    );
+                    errors.push(Error::new(message).help("run the tests again"));
+                }
                 specs.insert(name.clone(), spec);
             }
-            Ok(None) => {
-                for entry in workspace.entries(name) {
-                    let mut overlay = Overlay::default();
-                    entry.add_to(&mut overlay);
-                    if overlay != Overlay::default() || entry.data().is_some() {
-                        let message =
-                            format!("machine `{name}` has settings for a diagram, and no diagram");
-                        errors.push(entry.error(message).help("add `spec = \"FILE\"`"));
-                    }
-                }
-            }
+            Ok(None) => {}
             Err(error) => errors.push(error),
+        }
+        for entry in workspace
+            .entries(name)
+            .filter(|_| !specs.get(name).is_some_and(Spec::is_drawn))
+        {
+            let mut overlay = Overlay::default();
+            entry.add_to(&mut overlay);
+            if errors.is_empty()
+                && (overlay != Overlay::default() || !entry.keys.aspects.is_empty())
+            {
+                let message =
+                    format!("machine `{name}` has settings for a diagram, and no diagram");
+                errors.push(entry.error(message).help("add `spec = \"FILE\"`"));
+            }
         }
     }
     Error::check_all(errors).map(|()| specs)
@@ -72,8 +83,13 @@ pub fn of_run(workspace: &Workspace, run: &Run) -> Result<BTreeMap<String, Spec>
 
 /// Refuses all in a spec that does not fit the code.
 pub fn validate(spec: &Spec, code: &Code) -> Result<()> {
-    let mut errors = statecov_model::validate(&spec.model, &spec.overlay, code);
-    errors.extend(spec.data.validate(code));
+    let mut errors = spec.data.validate(code);
+    if spec.is_drawn() {
+        errors.splice(
+            ..0,
+            statecov_model::validate(&spec.model, &spec.overlay, code),
+        );
+    }
     Error::check_all(errors)
 }
 
@@ -114,6 +130,25 @@ pub fn load(workspace: &Workspace, name: &str, declared: Option<String>) -> Resu
         (None, None) => return Ok(None),
     };
     weave(model, overlay, &declarations.unwrap_or_default(), loader).map(Some)
+}
+
+/// The same, or else one with no states for a machine that has only variables, contracts or objects.
+pub fn load_any(
+    workspace: &Workspace,
+    name: &str,
+    declared: Option<String>,
+) -> Result<Option<Spec>> {
+    if let Some(spec) = load(workspace, name, declared)? {
+        return Ok(Some(spec));
+    }
+    let mut with_data = workspace
+        .entries(name)
+        .filter_map(|it| Some((it, it.data()?)));
+    let Some((entry, data)) = with_data.find(|(_, data)| data.aspects.is_empty()) else {
+        return Ok(None);
+    };
+    let model = Model::new(name, entry.place.clone());
+    weave(model, Overlay::default(), &data, &loader(workspace)).map(Some)
 }
 
 /// The spec that is only a diagram, whose path is from the current folder.

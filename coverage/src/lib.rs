@@ -23,6 +23,7 @@ pub mod words;
 pub use join::coverage::*;
 pub use join::narrow::RankedGap;
 pub use join::tally::{Tally, ways_taken};
+pub use machine::Condensed;
 pub use machine::gap::{Gap, RuledOut};
 pub use machine::result::*;
 pub use metric::{Metric, Total, Totals};

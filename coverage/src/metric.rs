@@ -61,6 +61,8 @@ metrics! {
     GuardMcdc = "guard-mcdc",
     /// Goals of the guards' comparisons that were met.
     GuardRelational = "guard-relational",
+    /// Invariants and parts of contracts that were evaluated on something.
+    Invariants = "invariants",
     /// States and arrows of aspects that were covered.
     Aspects = "aspects",
     /// Requirements that were fully covered.

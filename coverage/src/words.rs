@@ -78,7 +78,10 @@ pub fn headline(violation: &Violation) -> String {
     let Violation {
         from, event, to, ..
     } = violation;
-    let step = format!("`{from} -> {to}` on `{event}`");
+    let step = match violation.objects.is_empty() || from != to {
+        true => format!("`{from} -> {to}` on `{event}`"),
+        false => format!("`{event}` in `{from}`"),
+    };
     one_line(&match violation.kind {
         ViolationKind::Transition => format!("no arrow allows {step}"),
         ViolationKind::Stay => format!("no arrow allows writing `{from}` again on `{event}`"),
@@ -86,6 +89,8 @@ pub fn headline(violation: &Violation) -> String {
         ViolationKind::Effect => format!("{step} did not have its effect"),
         ViolationKind::Invariant => format!("{step} broke an invariant"),
         ViolationKind::Precondition => format!("{step} broke a precondition"),
+        ViolationKind::Reference => format!("{step} broke a link"),
+        ViolationKind::Multiplicity => format!("{step} broke a multiplicity"),
         ViolationKind::Late => format!("`{event}` stayed in `{from}` when it was time to leave"),
         ViolationKind::Postcondition => format!("{step} broke a postcondition"),
     })

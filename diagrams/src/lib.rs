@@ -15,6 +15,7 @@ macro_rules! regex {
     }};
 }
 
+pub mod classes;
 mod cursor;
 mod dot;
 mod drawing;

@@ -16,7 +16,12 @@ pub fn key(name: &str) -> String {
 
 /// Whether two names match: `FIN_WAIT_1` is `FinWait1`.
 pub fn same(a: &str, b: &str) -> bool {
-    key(a) == key(b)
+    // Judging a step compares names many times, and most are plain words.
+    let is_plain = |name: &str| name.bytes().all(|it| it.is_ascii_alphanumeric());
+    if is_plain(a) && is_plain(b) {
+        return a.eq_ignore_ascii_case(b);
+    }
+    a == b || key(a) == key(b)
 }
 
 /// Whether a name fits a pattern in which `*` stands for any text.

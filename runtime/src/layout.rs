@@ -125,6 +125,8 @@ pub enum Kind {
     Journal,
     /// A machine, and the name of a place at which its state was written.
     Write,
+    /// See [`spill`].
+    Spill,
 }
 
 impl Kind {
@@ -133,7 +135,7 @@ impl Kind {
         use Kind::*;
         let all = [
             Padding, Name, Context, Chunk, Transition, Stay, Owned, Listing, Loss, Sample, Journal,
-            Write,
+            Write, Spill,
         ];
         all.into_iter().find(|&kind| kind as u8 == word as u8)
     }
@@ -211,9 +213,7 @@ pub mod sample {
 
     /// The step read several events.
     pub const MIXED: u64 = 8;
-    /// It only counts steps whose values were not kept.
-    pub const DROPPED: u64 = 16;
-    /// That is because other steps of the instance ran meanwhile.
+    /// Other steps of the instance ran meanwhile, so it only counts steps, and has no values.
     pub const OVERLAPPED: u64 = 32;
     /// From this bit up, the flags hold the number of transitions, up to 2.
     pub const TRANSITIONS: u32 = 8;
@@ -226,6 +226,26 @@ pub mod sample {
     pub const FIELD: char = '\u{1f}';
     /// The key of the clock, which comes last.
     pub const CLOCK: &str = "#clock";
+}
+
+/// A buffer for the samples that the data file has no room for. When it is full, its steps go to the file
+/// `DATA_FILE.NUMBER.steps`, which the command judges and removes while the process runs on.
+///
+/// Each step is a [`sample`] up to its flags, whose text is a length in bytes, and then those bytes padded to a word.
+pub mod spill {
+    /// The number of the file that its steps will go to, from 1.
+    pub const NUMBER: usize = 1;
+    /// How many words they take.
+    pub const LENGTH: usize = 2;
+    /// They start here.
+    pub const STEPS: usize = 3;
+    /// How many words a step has before its text.
+    pub const HEAD: usize = super::outcome::FLAGS + 1;
+
+    /// The extension of those files.
+    pub const EXTENSION: &str = "steps";
+    /// A file that is in the data folder for as long as the command is taking them away.
+    pub const TAKING: &str = "taking.new";
 }
 
 /// Counters that belong to a transition.

@@ -107,6 +107,7 @@ pub const SOURCES: &[(&str, &str)] = sources![
     "machine/polled.rs",
     "machine/reading.rs",
     "machine/search.rs",
+    "machine/spill.rs",
     "machine/step.rs",
     "machine/steps.rs",
     "machine/task.rs",

@@ -8,7 +8,7 @@ use core::fmt::Write;
 use core::ptr::NonNull;
 use core::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use crate::layout::{Kind, MAGIC, chunk, header, lost, outcome, owned};
+use crate::layout::{Kind, MAGIC, chunk, header, lost, outcome, owned, spill};
 use crate::sys::{self, File, KeepErrno};
 use crate::table::{Key, List, Map, mix_text};
 use crate::thread::Threads;
@@ -114,6 +114,8 @@ pub struct Store {
     /// Whether the mappings are still those of the parent process.
     forked: bool,
     pub threads: Threads,
+    /// Its [`Kind::Spill`], once one is needed.
+    pub spill: Option<Record>,
 }
 
 struct Shared {
@@ -135,6 +137,7 @@ static SHARED: Shared = Shared {
         once: Map::new(),
         forked: false,
         threads: Threads::new(),
+        spill: None,
     }),
 };
 
@@ -357,8 +360,18 @@ impl Store {
         self.used = 0;
         match in_file {
             Some(_) => self.header().set(header::LENGTH, (start + words) as u64),
-            None => self.header().set(header::INCOMPLETE, 1),
+            None => self.mark_incomplete(),
         }
+    }
+
+    /// Says that something could not be written.
+    pub fn mark_incomplete(&self) {
+        self.header().set(header::INCOMPLETE, 1);
+    }
+
+    /// The file's path. It is empty when records go to memory alone.
+    pub fn path(&self) -> &str {
+        self.path.text().trim_end_matches('\0')
     }
 
     /// Gives a forked child a file of its own at the same addresses, with the parent's records uncounted.
@@ -430,11 +443,7 @@ impl Store {
     /// Adds a record of a length in bytes, and then those bytes.
     pub fn append_text(&mut self, kind: Kind, text: &[u8]) -> Record {
         let mut words = List::new();
-        words.extend(text.chunks(8).map(|bytes| {
-            let mut word = [0; 8];
-            word[..bytes.len()].copy_from_slice(bytes);
-            u64::from_ne_bytes(word)
-        }));
+        words.extend(words_of(text));
         self.append(kind, &[&[text.len() as u64], &words], 0)
     }
 
@@ -512,6 +521,15 @@ impl Store {
     }
 }
 
+/// A text in words, the last of which is filled up with zeros.
+pub fn words_of(text: &[u8]) -> impl Iterator<Item = u64> {
+    text.chunks(8).map(|bytes| {
+        let mut word = [0; 8];
+        word[..bytes.len()].copy_from_slice(bytes);
+        u64::from_ne_bytes(word)
+    })
+}
+
 fn forget_counts(mut words: &mut [u64]) {
     while let Some(&first) = words.first() {
         let parts = words.split_at_mut_checked((first >> 8) as usize);
@@ -522,6 +540,7 @@ fn forget_counts(mut words: &mut [u64]) {
             Kind::Chunk => record[chunk::NEXT..].fill(0),
             Kind::Transition | Kind::Stay => record[outcome::COUNT..=outcome::ALONE].fill(0),
             Kind::Sample => record[outcome::COUNT] = 0,
+            Kind::Spill => record[spill::LENGTH] = 0,
             Kind::Owned => record[owned::MARKS] = 0,
             Kind::Journal => record[0] = first >> 8 << 8 | Kind::Padding as u64,
             _ => {}

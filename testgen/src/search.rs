@@ -1,9 +1,10 @@
 //! Searches the running code for sequences of messages that cover something new.
 //!
 //! It knows messages only by their numbers, and what they cover only as goals that are numbers too. A sequence that meets a new
-//! goal, or a known one a new number of times, is kept and varied further.
+//! goal, or a known one a new number of times or as often in fewer steps, is kept. It is varied at random, and
+//! is also tried with each message after it.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use fastrand::Rng;
 
@@ -28,8 +29,12 @@ pub struct Search {
     /// The messages of each event.
     events: Vec<Vec<usize>>,
     random: Rng,
-    /// Each goal, with the rough counts that it has had.
-    seen: HashSet<(u64, u64)>,
+    /// Each goal with a rough count that it has had, and the length of the shortest such sequence.
+    seen: HashMap<(u64, u64), usize>,
+    /// The kept sequences that have not had every message after them yet, shortest first, each with how many it has had.
+    unextended: BTreeMap<(usize, Sequence), usize>,
+    /// The messages of all events.
+    messages: Vec<usize>,
     kept: Vec<(Sequence, BTreeSet<u64>)>,
     /// The shortest sequence for each way to fail.
     pub crashes: BTreeMap<String, Sequence>,
@@ -62,9 +67,11 @@ impl Search {
     /// There must be an event, and each must have a message.
     pub fn new(events: Vec<Vec<usize>>, seed: u64) -> Self {
         Self {
+            messages: events.concat(),
             events,
             random: Rng::with_seed(seed),
-            seen: HashSet::new(),
+            seen: HashMap::new(),
+            unextended: BTreeMap::new(),
             kept: Vec::new(),
             crashes: BTreeMap::new(),
             crash_count: 0,
@@ -105,9 +112,20 @@ impl Search {
         sequence
     }
 
+    fn extend(&mut self) -> Option<Sequence> {
+        let mut shortest = self.unextended.first_entry()?;
+        let sequence = [&shortest.key().1[..], &[self.messages[*shortest.get()]]].concat();
+        *shortest.get_mut() += 1;
+        if *shortest.get() == self.messages.len() {
+            shortest.remove();
+        }
+        Some(sequence)
+    }
+
     /// Runs one more sequence.
     pub fn step(&mut self, run: Runner<'_>) {
-        let sequence = self.vary();
+        let extended = if self.trials.is_multiple_of(4) { self.extend() } else { None };
+        let sequence = extended.unwrap_or_else(|| self.vary());
         (self.trials, self.since_news) = (self.trials + 1, self.since_news + 1);
         let met = match run(&sequence) {
             Ok(met) => met,
@@ -130,7 +148,8 @@ impl Search {
                 },
             )
         };
-        let news = Vec::from_iter(met.iter().map(rough).filter(|&it| self.seen.insert(it)));
+        let is_news = |it: &(u64, u64)| self.seen.get(it).is_none_or(|&length| (2..4).contains(&it.1) && sequence.len() < length);
+        let news = Vec::from_iter(met.iter().map(rough).filter(is_news));
         if news.is_empty() {
             return;
         }
@@ -142,6 +161,10 @@ impl Search {
             news.iter().all(|it| met.contains(it))
         };
         start = shrink(start, |shorter| run(shorter).is_ok_and(has_news));
+        self.seen.extend(news.iter().map(|&it| (it, start.len())));
+        if start.len() < LONGEST {
+            self.unextended.insert((start.len(), start.clone()), 0);
+        }
         self.kept.push((sequence, goals(Ok(met))));
         let of_start = goals(run(&start));
         self.kept.push((start, of_start));
@@ -158,7 +181,7 @@ impl Search {
 
     /// Few and short sequences that meet every goal that was met.
     pub fn tests(&self, run: Runner<'_>) -> Vec<Sequence> {
-        let mut open: BTreeSet<u64> = self.seen.iter().map(|&(goal, _)| goal).collect();
+        let mut open: BTreeSet<u64> = self.seen.keys().map(|&(goal, _)| goal).collect();
         let mut tests = Vec::new();
         loop {
             let gain = |met: &BTreeSet<u64>| open.intersection(met).count();

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use statecov_coverage::Never;
 use statecov_coverage::requirements::RequirementFiles;
 use statecov_model::aspect::AspectKeys;
-use statecov_model::data::{ClockKeys, EventKeys, InvariantKeys, VariableKeys};
+use statecov_model::data::{ClassKeys, ClockKeys, EventKeys, InvariantKeys, VariableKeys};
 use statecov_model::overlay::{Allow, Names, Unimplemented};
 use statecov_model::settings::{Entries, Spanned, Text, TextOr, Texts};
 
@@ -91,6 +91,10 @@ pub struct MachineKeys {
     pub events: Entries<EventKeys>,
     /// The clock that time events are checked against.
     pub clock: Option<ClockKeys>,
+    /// A class diagram of the objects that it holds, from this folder.
+    pub classes: Option<Text>,
+    /// For each of those classes, how to read its objects and what must hold of them.
+    pub objects: Entries<ClassKeys>,
     /// The aspects to weave into the diagram, each as a file or written out.
     pub aspects: Vec<Spanned<TextOr<AspectKeys>>>,
     /// The files that `cargo statecov spec test` runs.

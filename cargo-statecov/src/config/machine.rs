@@ -58,7 +58,7 @@ impl MachineEntry {
                 "keep one of them",
             );
         };
-        let declaration = Declaration {
+        let mut declaration = Declaration {
             name: Some(name.clone()),
             state: keys.state.clone().unwrap_or_default(),
             event: keys.event.clone(),
@@ -67,6 +67,10 @@ impl MachineEntry {
             names: keys.names.clone(),
             depth: keys.depth,
         };
+        if keys.state.is_none() && keys.classes.is_some() && !keys.r#type.is_empty() {
+            // Its one state is its type, whatever that type's arguments are.
+            (declaration.state, declaration.depth) = ("type".to_owned(), Some(0));
+        }
         if named.is_some() && declaration.state.trim().is_empty() {
             let help = "say where the state is, as in `state = \"self.state\"`";
             return refuse("this machine has no `state`", help);
@@ -166,6 +170,8 @@ impl MachineEntry {
             events,
             clock,
             aspects,
+            classes,
+            objects,
             ..
         } = self.keys.clone();
         let data = Declarations {
@@ -175,7 +181,10 @@ impl MachineEntry {
             events,
             clock,
             aspects,
+            classes,
+            objects,
             readers: Some(Readers {
+                classes: statecov_diagrams::classes::read,
                 states: statecov_diagrams::read_one,
             }),
         };

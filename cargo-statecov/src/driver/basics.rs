@@ -12,9 +12,10 @@ use statecov_model::{Place, name};
 use statecov_testgen::generate::Options;
 
 use super::arrows::names_of;
-use super::{MachineUnderTest, executor, template, validate};
+use super::{MachineUnderTest, executor, validate};
 use crate::config::{DriverKeys, FILE_NAME, MachineEntry};
 use crate::error::{Error, Result};
+use crate::template;
 use crate::workspace::Workspace;
 
 /// Where the tests are, which decides what they can see.

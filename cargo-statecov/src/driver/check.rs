@@ -4,8 +4,8 @@ use statecov_model::{Binding, Configuration, name};
 use syn::Expr;
 
 use super::basics::{Driver, Placement, text};
-use super::template;
 use crate::error::Result;
+use crate::template;
 
 /// The function that generated tests call where the state's type is not known.
 pub const ASSERT_STATE: &str = r#"

@@ -1,11 +1,12 @@
 //! The statement for each thing that a test does.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use statecov_analysis::syntax::{check_statements, is_identifier};
 use statecov_coverage::Spec;
-use statecov_model::expr::Arguments;
 use statecov_model::expr::pattern::example_of;
+use statecov_model::expr::{Arguments, Variable};
 use statecov_model::name;
 use statecov_model::sequence::Message;
 use statecov_model::show::counted;
@@ -14,8 +15,8 @@ use statecov_testgen::survey::Call;
 
 use super::arrows::exact_names_of;
 use super::basics::{Driver, Placement, look_up, text, toml_line};
-use super::template;
 use crate::error::{Error, Result};
+use crate::template;
 
 impl Driver<'_> {
     /// The entry of `[machine.driver.events]` with this key.
@@ -70,14 +71,16 @@ impl Driver<'_> {
                     ));
                 };
                 Ok(template::fill(&rust, |slot| {
-                    [name, "value"]
-                        .contains(&slot)
-                        .then(|| template::literal(value))
+                    [name, "value"].contains(&slot).then(|| {
+                        template::literal(value, &spec.data.variables[variable.index()].domain)
+                    })
                 }))
             }
-            (Move::Fire(event, arguments), Some(rust)) => {
-                self.filled(event, &rust, &literals(arguments))
-            }
+            (Move::Fire(event, arguments), Some(rust)) => self.filled(
+                event,
+                &rust,
+                &literals(spec.data.parameters(event), arguments),
+            ),
             (_, Some(rust)) => Ok(rust),
             (_, None) if step.is_contested => {
                 let prose = step
@@ -95,9 +98,11 @@ impl Driver<'_> {
                     toml_line(&exact_names_of(&spec.model, id)[1], ".."),
                 ))
             }
-            (Move::Fire(event, arguments), None) => {
-                self.fire(event, &literals(arguments), placement)
-            }
+            (Move::Fire(event, arguments), None) => self.fire(
+                event,
+                &literals(spec.data.parameters(event), arguments),
+                placement,
+            ),
             (Move::Wait(time), None) => self.advance(*time),
             (Move::Take(id), None) => {
                 let key = match spec.model[*id].label.triggers.first() {
@@ -167,9 +172,8 @@ impl Driver<'_> {
         let mut values = Vec::new();
         for (position, pattern) in message.arguments.iter().flatten().enumerate() {
             let any = || {
-                Some(template::literal(
-                    &declared.get(position)?.domain.default_value(),
-                ))
+                let domain = &declared.get(position)?.domain;
+                Some(template::literal(&domain.default_value(), domain))
             };
             let value = example_of(pattern).or_else(any);
             if let Some(value) = &value
@@ -264,9 +268,12 @@ fn with_values(event: &str, call: &Call, values: Vec<Option<String>>) -> Result<
     Ok(rust)
 }
 
-fn literals(arguments: &Arguments) -> Vec<(String, String)> {
-    arguments
-        .iter()
-        .map(|(name, value)| (name.to_string(), template::literal(value)))
-        .collect()
+fn literals(parameters: &[Variable], arguments: &Arguments) -> Vec<(String, String)> {
+    let literal = |(parameter, (name, value)): (&Variable, &(Arc<str>, _))| {
+        (
+            name.to_string(),
+            template::literal(value, &parameter.domain),
+        )
+    };
+    parameters.iter().zip(arguments).map(literal).collect()
 }

@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use path_clean::clean;
 use statecov_analysis::syntax::check_statements;
 
-use super::{Actor, Driver, Placement, template};
+use super::{Actor, Driver, Placement};
 use crate::console;
 use crate::error::{Error, OnFile, Result};
 use crate::measure::Job;
 use crate::probing::TestModule;
 use crate::store::Store;
+use crate::template;
 use crate::workspace::Workspace;
 
 /// A `no_std` crate has neither `std` nor its prelude, and edition 2015 needs the runtime declared.

@@ -29,6 +29,8 @@ pub struct MachineUnderTest<'w> {
     pub name: String,
     /// Its spec, if it has one.
     pub spec: Option<Spec>,
+    /// Its variables and contracts, if it has those and no diagram.
+    pub undrawn: Option<Spec>,
     /// What its code declares; empty if that is not found.
     pub code: Code,
     /// Its code, if that is found.
@@ -71,7 +73,11 @@ impl<'w> MachineUnderTest<'w> {
                             .iter()
                             .map(|part| part.declared.clone())
                             .collect();
-                        let spec = specs::load(workspace, name, machine.spec())?;
+                        let any = specs::load_any(workspace, name, machine.spec())?;
+                        let (spec, undrawn) = match any {
+                            Some(it) if !it.is_drawn() => (None, Some(it)),
+                            drawn => (drawn, None),
+                        };
                         let source = Some(Source {
                             member,
                             target,
@@ -80,6 +86,7 @@ impl<'w> MachineUnderTest<'w> {
                         all.push(Self {
                             name: name.clone(),
                             spec,
+                            undrawn,
                             code: machine.code(),
                             source,
                         });
@@ -151,9 +158,14 @@ impl<'w> MachineUnderTest<'w> {
         Ok(all.remove(0))
     }
 
+    /// Its spec, with or without a diagram.
+    pub fn any_spec(&self) -> Option<&Spec> {
+        self.spec.as_ref().or(self.undrawn.as_ref())
+    }
+
     /// The parameters that its spec declares for an event.
     pub fn parameters(&self, event: &str) -> &[Variable] {
-        let declared = self.spec.as_ref().and_then(|spec| spec.data.event(event));
+        let declared = self.any_spec().and_then(|spec| spec.data.event(event));
         declared.map_or(&[], |event| &event.parameters)
     }
 

@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
+use statecov_coverage::Spec;
 use statecov_model::expr::Variable;
 use statecov_model::name;
+use statecov_testgen::generate;
 use statecov_testgen::survey::Call;
 
 use super::basics::{Driver, Placement, look_up};
-use super::template;
+use crate::template;
 
 /// The most statements for one event.
 const MOST_MESSAGES: usize = 512;
@@ -43,10 +45,15 @@ fn combinations(lists: &[Vec<String>]) -> Vec<Vec<String>> {
     (0..all.min(MOST_MESSAGES)).map(pick).collect()
 }
 
-fn values_of(variable: &Variable) -> Vec<String> {
-    let values = variable.domain.few_values(MOST_MESSAGES);
-    let values = values.unwrap_or_else(|| vec![variable.domain.default_value()]);
-    values.iter().map(template::literal).collect()
+/// All of a domain if that is small, and else what the spec's numbers suggest.
+fn values_of(spec: Option<&Spec>, variable: &Variable) -> Vec<String> {
+    let values =
+        spec.map(|it| generate::values(&it.model, &it.data, &variable.domain, MOST_MESSAGES));
+    values
+        .iter()
+        .flatten()
+        .map(|it| template::literal(it, &variable.domain))
+        .collect()
 }
 
 impl Driver<'_> {
@@ -80,8 +87,8 @@ impl Driver<'_> {
         {
             let has_contract = self
                 .machine
-                .spec
-                .iter()
+                .any_spec()
+                .into_iter()
                 .any(|it| it.data.event(&call.event).is_some());
             let is_fixed = self.entry(&call.event).map(|it| {
                 template::slots(&it).is_empty() && it.starts_with(&format!("self.{}(", call.event))
@@ -90,7 +97,20 @@ impl Driver<'_> {
                 add(&call.event, calls(call), true);
             }
         }
-        let variables = self.machine.spec.iter().flat_map(|it| &it.data.variables);
+        for (method, rust) in [
+            ("fmt", r#"let _ = std::format!("{:?}", self)"#),
+            ("fmt", r#"let _ = std::format!("{}", self)"#),
+            ("clone", "let _ = self.clone()"),
+        ] {
+            if self.call(method).is_some() && !self.skips(method) {
+                add(method, vec![rust.to_owned()], true);
+            }
+        }
+        let variables = self
+            .machine
+            .any_spec()
+            .into_iter()
+            .flat_map(|it| &it.data.variables);
         for variable in variables {
             if let Some(rust) = look_up(self.keys.inputs(), &variable.name) {
                 let set = |value: String| {
@@ -102,13 +122,16 @@ impl Driver<'_> {
                 };
                 add(
                     &variable.name,
-                    values_of(variable).into_iter().map(set).collect(),
+                    values_of(self.machine.any_spec(), variable)
+                        .into_iter()
+                        .map(set)
+                        .collect(),
                     false,
                 );
             }
         }
         let mut waits = Vec::from([1, 100, 1000, 10_000, 100_000].map(Duration::from_millis));
-        for spec in self.machine.spec.iter() {
+        for spec in self.machine.any_spec().into_iter() {
             waits.extend(
                 spec.model
                     .arrow_ids()
@@ -134,7 +157,10 @@ impl Driver<'_> {
             (Some(rust), _) if template::slots(&rust).is_empty() => vec![rust],
             _ if !declared.is_empty() => fire(
                 declared.iter().map(|it| &*it.name).collect(),
-                declared.iter().map(values_of).collect(),
+                declared
+                    .iter()
+                    .map(|it| values_of(self.machine.any_spec(), it))
+                    .collect(),
             ),
             (Some(rust), Some(call)) => {
                 let slots = template::slots(&rust);

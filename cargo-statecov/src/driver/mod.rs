@@ -11,7 +11,6 @@ mod machine;
 mod messages;
 pub mod rustfmt;
 mod stubs;
-pub mod template;
 mod validate;
 
 pub use basics::{Driver, Placement, toml_line};

@@ -4,8 +4,8 @@ use statecov_model::expr::pattern::example_of;
 use statecov_testgen::survey::{Stub, StubMethod};
 
 use super::basics::{Driver, Placement, text};
-use super::template;
 use crate::error::Result;
+use crate::template;
 
 /// A stub that is a lifeline of a scenario.
 pub struct Actor {

@@ -4,10 +4,11 @@ use statecov_analysis::syntax::check_statements;
 use statecov_model::name;
 use statecov_model::settings::{Text, TomlFile};
 
+use super::MachineUnderTest;
 use super::arrows::names_of;
-use super::{MachineUnderTest, template};
 use crate::config::DriverKeys;
 use crate::error::{Error, Result};
+use crate::template;
 
 /// Refuses each value that is not Rust.
 pub fn syntax(keys: &DriverKeys, file: &TomlFile) -> Result<()> {

@@ -12,6 +12,7 @@ use statecov_instrument::unit::{Unit, Unmeasured};
 use statecov_runtime::layout::{is_compiler, lost};
 
 use super::capture::{self, Capture};
+use super::condenser::Condenser;
 use super::setup;
 use crate::error::{Error, OnFile, Result};
 use crate::probing::Settings;
@@ -69,6 +70,7 @@ pub(super) fn add_compile_time(run: &mut Run, files: &[PathBuf], mode: FailureMo
 pub(super) fn add_files(
     run: &mut Run,
     settings: &Settings,
+    condenser: &Condenser,
     files: &[PathBuf],
     mode: FailureMode,
     mut prepare: impl FnMut(&Path, &mut data::Process),
@@ -107,6 +109,7 @@ pub(super) fn add_files(
                 if mode == FailureMode::Any {
                     refuse_unchecked(&process)?;
                 }
+                condenser.finish(file, &mut process, run)?;
                 prepare(file, &mut process);
                 resolver
                     .add(run, process)
@@ -197,7 +200,8 @@ fn of_files(
     super::declared::check_found(workspace, &settings, &compiled.units)?;
     let mut run = of_units(compiled.units, &settings)?;
     add_compile_time(&mut run, &compiled.data_files, mode)?;
-    add_files(&mut run, &settings, files, mode, |_, _| {})?;
+    let condenser = Condenser::new(workspace, &settings, &run)?;
+    add_files(&mut run, &settings, &condenser, files, mode, |_, _| {})?;
     Ok(run)
 }
 

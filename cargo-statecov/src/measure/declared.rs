@@ -107,7 +107,15 @@ pub fn check_attached(workspace: &Workspace, run: &Run) -> Result<()> {
                 .iter()
                 .all(|it| !it.is_default || it.is_in(run)),
         };
-        if is_built && entry.named.is_none() && !run.machines().contains_key(&entry.name) {
+        // Classes that no code is read for are a model on its own.
+        let is_model = entry.keys.classes.is_some()
+            && entry.keys.spec.is_none()
+            && !entry.keys.objects.0.iter().any(|(_, it)| it.is_read());
+        if is_built
+            && !is_model
+            && entry.named.is_none()
+            && !run.machines().contains_key(&entry.name)
+        {
             errors.push(
                 entry
                     .error(format!("the code declares no machine `{}`", entry.name))

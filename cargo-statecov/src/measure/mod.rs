@@ -5,6 +5,7 @@ mod build;
 mod capture;
 mod child;
 mod collect;
+mod condenser;
 mod declared;
 mod dependencies;
 mod doctest;
@@ -23,6 +24,7 @@ mod tool;
 mod toolchain;
 mod uncompiled;
 mod values;
+mod writers;
 
 pub use capture::run_as_player;
 pub use collect::{FailureMode, from_elsewhere, last_run, merge};

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use statecov_coverage::Run;
 
+use super::condenser::Condenser;
 use super::uncompiled::Uncompiled;
 use super::{Job, Setup, Tool, archive, build, child, collect, declared, dependencies, entries};
 use crate::error::{Error, Exit, OnFile, Result};
@@ -200,10 +201,12 @@ impl Job {
         collect::add_compile_time(&mut run, &compile_time, self.failure_mode)?;
         // Anything else that the build left would be missing from a run that builds nothing.
         store.clear_data()?;
-        let mut finished = child::run(workspace, &setup, self)?;
+        let condenser = Condenser::new(workspace, &setup.settings, &run)?;
+        let mut finished = condenser.during(&run, || child::run(workspace, &setup, self))?;
         let added = collect::add_files(
             &mut run,
             &setup.settings,
+            &condenser,
             &store.data_files()?,
             self.failure_mode,
             |file, process| finished.outcomes.judge(file, process),

@@ -12,6 +12,7 @@ use statecov_coverage::data::Tail;
 use statecov_model::journal::Journal;
 use statecov_runtime::machine::journal::{MOST_LINES, REPLY, VARIABLE};
 
+use super::condenser::Condenser;
 use super::passes::Built;
 use super::searcher::{Searcher, panic_in};
 use super::{FailureMode, Job, child, collect};
@@ -29,6 +30,7 @@ pub struct Session<'a> {
     store: &'a Store,
     job: Job,
     built: Built,
+    condenser: Condenser,
 }
 
 /// Why a program did not answer.
@@ -85,8 +87,14 @@ impl<'a> Session<'a> {
             workspace,
             store,
             job,
+            condenser: Condenser::new(workspace, &built.setup.settings, &built.run)?,
             built,
         })
+    }
+
+    /// Runs work in which its programs may make very many steps.
+    pub fn during<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.condenser.during(&self.built.run, work)
     }
 
     /// Runs the job's own tests.
@@ -171,6 +179,7 @@ impl<'a> Session<'a> {
         collect::add_files(
             &mut run,
             &setup.settings,
+            &self.condenser,
             &self.store.data_files()?,
             FailureMode::All,
             |_, _| {},

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use statecov_instrument::machine::{Parameter, Values};
-use statecov_model::data::{self, Data};
+use statecov_model::data::{self, Data, objects};
+
+use super::writers;
 
 use crate::error::Result;
 use crate::specs;
@@ -42,14 +44,27 @@ fn read(data: &Data) -> Values {
             name: parameter.name.to_string(),
             rust: parameter.rust.clone(),
             pattern: event.pattern.clone(),
+            writer: writers::of_domain(&parameter.domain),
         })
     });
+    let variables = data.variables.iter();
+    let variables = variables.filter_map(|it| {
+        Some([
+            it.name.to_string(),
+            it.rust.clone()?,
+            writers::of_domain(&it.domain),
+        ])
+    });
+    let classes = &data.objects.classes;
+    let objects = data.objects.sources.iter().map(|it| {
+        [
+            objects::KEY.to_owned() + classes.name(it.class),
+            it.rust.clone(),
+            writers::of_objects(classes, it),
+        ]
+    });
     Values {
-        variables: data
-            .variables
-            .iter()
-            .filter_map(|it| Some((it.name.to_string(), it.rust.clone()?)))
-            .collect(),
+        variables: variables.chain(objects).collect(),
         clock: data.clock.as_ref().map(|clock| clock.rust.clone()),
         parameters: parameters.collect(),
         ..Values::default()

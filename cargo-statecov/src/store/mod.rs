@@ -8,11 +8,14 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use statecov_coverage::Run;
-use statecov_runtime::layout::{KEPT_PROGRAM, clue};
+use statecov_runtime::layout::{KEPT_PROGRAM, clue, spill};
 
 use crate::console;
 use crate::error::{Error, OnFile, Result};
 use crate::workspace::Workspace;
+
+/// The extension of the file beside a data file that has what is left of its spilled steps.
+pub const CONDENSED: &str = "condensed";
 
 /// Tells the programs that a command starts which folder it holds.
 pub const HELD_VARIABLE: &str = "STATECOV_HELD";
@@ -224,9 +227,15 @@ pub fn data_files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let files: io::Result<Vec<_>> = entries.map(|entry| Ok(entry?.path())).collect();
     let mut files = files.cannot("read", folder)?;
     let is_other = |extension: &OsStr| {
-        ["new", KEPT_PROGRAM, clue::EXTENSION]
-            .iter()
-            .any(|it| extension == *it)
+        [
+            "new",
+            KEPT_PROGRAM,
+            clue::EXTENSION,
+            spill::EXTENSION,
+            CONDENSED,
+        ]
+        .iter()
+        .any(|it| extension == *it)
     };
     files.retain(|file| !file.extension().is_some_and(is_other));
     files.sort();

@@ -4,8 +4,10 @@ mod listing;
 mod process;
 mod records;
 mod sample;
+mod spill;
 mod tail;
 
 pub use process::*;
 pub use records::{DataError, read};
+pub use spill::Spilled;
 pub use tail::Tail;

@@ -23,6 +23,10 @@ pub struct Process {
     pub stays: Vec<Stay>,
     /// The values of steps.
     pub samples: Vec<Noted>,
+    /// If it has spilled steps: the number of the file that its buffer is for, and that buffer.
+    pub spill: Option<(u64, Vec<u8>)>,
+    /// The machines whose spilled steps were condensed into `samples`, each with the digest of its spec.
+    pub condensed_for: Vec<(String, u32)>,
     /// The values that a machine's state or event can have, where its type tells.
     pub listings: Vec<Listing>,
     /// The places that wrote a state: the machine, and the `path:line`.

@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 
 use statecov_instrument::map::Vector;
-use statecov_model::data::Sample;
-use statecov_runtime::layout::{self, Kind, MAGIC, chunk, context, header, outcome, owned, sample};
+use statecov_runtime::layout::{
+    self, Kind, MAGIC, chunk, context, header, outcome, owned, sample, spill,
+};
 
 use super::{
-    Context, Counter, Listing, Live, Loss, LossPlace, NameId, Noted, Outcome, Process, Stay,
-    Transition, listing,
+    Context, Counter, Listing, Live, Loss, LossPlace, NameId, Outcome, Process, Stay, Transition,
+    listing,
 };
 
 type Words<'a> = &'a [[u8; 8]];
@@ -155,6 +156,16 @@ impl<'a> Reader<'a> {
                     });
                 }
             }
+            Kind::Spill => {
+                let steps = record
+                    .0
+                    .get(spill::STEPS..)
+                    .and_then(|it| it.get(..record.get(spill::LENGTH).ok()? as usize));
+                self.process.spill = Some((
+                    record.get(spill::NUMBER)?,
+                    steps.ok_or(DataError::Damaged)?.as_flattened().to_vec(),
+                ));
+            }
             Kind::Write => {
                 let write = (self.name(record, 1)?, self.name(record, 2)?);
                 self.process.writes.push(write);
@@ -246,26 +257,13 @@ impl<'a> Reader<'a> {
         if kind == Kind::Stay {
             self.process.stays.push(Stay { outcome, rewrote });
         } else if kind == Kind::Sample {
-            let text = |name: NameId| self.process[name].to_owned();
-            let transitions = (flags >> sample::TRANSITIONS) as u32;
-            let step = Sample {
-                test: text(outcome.test),
-                from: text(outcome.from),
-                event: text(outcome.event),
-                to: text(outcome.to),
-                transitions,
-                rewrote: rewrote && transitions == 0,
-                mixed: flags & sample::MIXED != 0,
-                count: outcome.count,
-                ..Sample::default()
-            };
-            let sample = super::sample::with_values(step, &self.process[name(sample::TEXT)?]);
-            let dropped = (flags & sample::DROPPED != 0).then_some(flags & sample::OVERLAPPED != 0);
-            self.process.samples.push(Noted {
+            let noted = super::sample::noted(
+                &self.process,
                 outcome,
-                sample,
-                dropped,
-            });
+                flags,
+                &self.process[name(sample::TEXT)?],
+            );
+            self.process.samples.push(noted);
         } else {
             self.transitions
                 .insert(position, self.process.transitions.len());

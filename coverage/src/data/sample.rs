@@ -2,10 +2,36 @@
 
 use statecov_model::data::{Earlier, Sample};
 use statecov_model::name;
-use statecov_runtime::layout::sample::{ENTRY, FIELD, PART};
+use statecov_runtime::layout::outcome;
+use statecov_runtime::layout::sample::{self, ENTRY, FIELD, PART};
+
+use super::process::{Noted, Outcome, Process};
+
+/// A sample from its record's parts.
+pub(super) fn noted(process: &Process, outcome: Outcome, flags: u64, text: &str) -> Noted {
+    let [test, from, event, to] =
+        [outcome.test, outcome.from, outcome.event, outcome.to].map(|it| process[it].to_owned());
+    let transitions = (flags >> sample::TRANSITIONS) as u32;
+    let step = Sample {
+        test,
+        from,
+        event,
+        to,
+        transitions,
+        rewrote: flags & outcome::WRITTEN != 0 && transitions == 0,
+        mixed: flags & sample::MIXED != 0,
+        count: outcome.count,
+        ..Sample::default()
+    };
+    Noted {
+        outcome,
+        sample: with_values(step, text),
+        dropped: (flags & sample::OVERLAPPED != 0).then_some(true),
+    }
+}
 
 /// Fills in the values of a sample that has its event.
-pub(super) fn with_values(sample: Sample, text: &str) -> Sample {
+fn with_values(sample: Sample, text: &str) -> Sample {
     let mut parts = text.split(PART).map(|part| part.split(ENTRY).skip(1));
     let mut values = || -> Vec<(String, String)> {
         let entries = parts

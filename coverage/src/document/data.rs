@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use statecov_model::ArrowId;
-use statecov_model::data::{ConditionCoverage, RelationCoverage};
+use statecov_model::data::{ConditionCoverage, InvariantCoverage, RelationCoverage};
 
 use crate::requirements::{LinkKind, RequirementCoverage, Status};
 use crate::{Call, Coverage, Location, TestId, Total};
@@ -33,6 +33,7 @@ pub struct DataEntries {
     pub events: Vec<Call>,
     pub operations: Vec<Call>,
     pub guards: Vec<Guard>,
+    pub invariants: Vec<InvariantCoverage>,
     pub unchecked: Vec<Unchecked>,
     pub aspects: Vec<Aspect>,
     pub fault_classes: IndexMap<String, Total>,
@@ -132,6 +133,7 @@ impl DataEntries {
             events: machine.events.clone(),
             operations: machine.operations.clone(),
             guards: guards.collect(),
+            invariants: machine.invariants.clone(),
             unchecked: unchecked.collect(),
             aspects: aspects.collect(),
             fault_classes: machine

@@ -111,6 +111,8 @@ pub struct Violation {
     pub note: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub values: Option<StepValues>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub objects: Vec<statecov_model::data::objects::ShownObject>,
 }
 
 impl MachineEntry {
@@ -241,6 +243,7 @@ impl Violation {
             sampled,
             note,
             values,
+            objects,
             ..
         } = violation.clone();
         let tests = tests
@@ -267,6 +270,7 @@ impl Violation {
             sampled,
             note,
             values,
+            objects,
         }
     }
 }

@@ -78,6 +78,10 @@ pub fn machine(
         observed: observe(named),
         ..MachineCoverage::default()
     };
+    if let Some(undrawn) = spec.as_ref().filter(|it| !it.is_drawn()) {
+        machine.check_values(record, undrawn, tests, form);
+    }
+    let spec = spec.filter(Spec::is_drawn);
     match &spec {
         Some(spec) => check(&mut machine, named, spec, tests, form),
         // Counting only the states that were seen would always give 100%.
@@ -91,7 +95,7 @@ pub fn machine(
     MachineCoverage { spec, ..machine }
 }
 
-fn observe(named: &Named) -> Observed {
+pub(super) fn observe(named: &Named) -> Observed {
     let taken = |step: &StepRecord| {
         let trace = |it: &Occurrence| observed::Trace {
             states: it.trace.clone(),
@@ -213,6 +217,7 @@ fn violation(
         allowed: found.allowed.clone(),
         note: found.note.clone(),
         values: None,
+        objects: Vec::new(),
     }
 }
 

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
 use statecov_analysis::narrowing::{Domain, tuple_parts};
+use statecov_model::data::Sample;
 use statecov_model::{Binding, Code};
 
 use crate::Spec;
-use crate::run::{RunMachine, StepKey, StepRecord, extend_distinct};
+use crate::run::{RunMachine, StepKey, StepRecord, extend_distinct, samples};
 use statecov_analysis::lex::last_name;
 
 /// A machine under the names of the report.
@@ -87,12 +88,34 @@ impl RunMachine {
         code
     }
 
+    /// Whether its values can be judged against a spec. They cannot if they were condensed for another.
+    pub fn suits(&self, spec: &Spec) -> bool {
+        self.samples
+            .condensed_for
+            .iter()
+            .all(|it| *it == spec.digest())
+    }
+
+    /// Gives samples the names that [`name`] gives its own.
+    pub(super) fn name_samples(&self, spec: &Spec, all: &mut [Sample]) {
+        let (names, events) = (self.names(), self.code_for(Some(spec)).event_names);
+        let (binding, mut known) = (
+            Binding::new(&spec.model, &spec.overlay, &Code::default()),
+            HashMap::new(),
+        );
+        for sample in all {
+            samples::rename_events(sample, |event| rename_event(&events, event));
+            samples::rename_states(sample, |raw| {
+                known
+                    .entry(raw.to_owned())
+                    .or_insert_with(|| cut_payload(&binding, &apply_names(&names, raw)))
+                    .clone()
+            });
+        }
+    }
+
     fn name_events(&mut self, names: &BTreeMap<String, String>) {
-        let rename = |event: &mut String| {
-            if let Some(name) = names.get(event) {
-                event.clone_from(name);
-            }
-        };
+        let rename = |event: &mut String| rename_event(names, event);
         for steps in [&mut self.transitions, &mut self.stays] {
             for (mut key, record) in std::mem::take(steps) {
                 rename(&mut key.event);
@@ -158,6 +181,12 @@ impl RunMachine {
             values.sort_by_key(|value| value.parse::<i128>().ok());
         }
         values
+    }
+}
+
+fn rename_event(names: &BTreeMap<String, String>, event: &mut String) {
+    if let Some(name) = names.get(event) {
+        event.clone_from(name);
     }
 }
 

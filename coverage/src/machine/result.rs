@@ -2,7 +2,8 @@
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use statecov_model::data::{Data, GuardCoverage};
+use statecov_model::data::objects::ShownObject;
+use statecov_model::data::{Data, GuardCoverage, InvariantCoverage};
 use statecov_model::{ArrowId, Conformance, Model, Observed, Overlay, StateId};
 
 use crate::run::Part;
@@ -39,6 +40,29 @@ pub struct Spec {
     pub aspects: Vec<statecov_model::aspect::Aspect>,
 }
 
+impl Spec {
+    /// Whether it has a diagram. One without has only variables, contracts or objects.
+    pub fn is_drawn(&self) -> bool {
+        self.model.states().len() > 0
+    }
+
+    /// A checksum of all that judging a step's values depends on.
+    pub(crate) fn digest(&self) -> u32 {
+        let mut words = self.data.wording(&self.model);
+        for (drawn, in_code) in self.overlay.aliases.iter().chain(&self.overlay.triggers) {
+            words.push(format!("{drawn} {}", in_code.0.join(" ")));
+        }
+        for allow in &self.overlay.allow {
+            words.push(
+                [&allow.from, &allow.event, &allow.to]
+                    .map(|it| it.0.join(" "))
+                    .join(","),
+            );
+        }
+        crc32fast::hash(words.join("\n").as_bytes())
+    }
+}
+
 /// One machine.
 #[derive(Clone, Debug, Default)]
 pub struct MachineCoverage {
@@ -60,6 +84,8 @@ pub struct MachineCoverage {
     pub arrows: Vec<Arrow>,
     /// The checked guards of its arrows.
     pub guards: Vec<GuardCoverage>,
+    /// Its invariants, and the parts of its contracts.
+    pub invariants: Vec<InvariantCoverage>,
     /// For each arrow, what can set it off, and whether each of those did.
     pub triggers: Vec<Vec<(String, bool)>>,
     /// Its spec's aspects, in the order of weaving.
@@ -255,6 +281,10 @@ pub enum ViolationKind {
     Postcondition,
     /// A change or time event occurred, and its arrow was not taken.
     Late,
+    /// A link leads to no object, or its other end lacks it.
+    Reference,
+    /// An object has too few or too many links.
+    Multiplicity,
 }
 
 /// One distinct `(kind, from, event, to)` that the spec forbids.
@@ -284,6 +314,8 @@ pub struct Violation {
     pub note: Option<String>,
     /// The step's values, if they are what is wrong.
     pub values: Option<StepValues>,
+    /// The objects at fault, if there are any.
+    pub objects: Vec<ShownObject>,
 }
 
 /// What a run did with one aspect.

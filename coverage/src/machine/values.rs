@@ -1,7 +1,7 @@
 //! Puts what a machine's values showed into the terms of the report.
 
 use statecov_model::Conformance;
-use statecov_model::data::{Breach, BreachKind, Findings, Sample, Unchecked};
+use statecov_model::data::{Breach, BreachKind, Evaluated, Findings, Sample, Unchecked, objects};
 
 use crate::run::RunMachine;
 use crate::{
@@ -40,6 +40,10 @@ impl MachineCoverage {
                 line,
                 reason: gap.message,
             });
+        }
+        self.invariants = std::mem::take(&mut findings.invariants);
+        for it in &self.invariants {
+            self.totals[Metric::Invariants].count(it.evaluated == Evaluated::Fully);
         }
         self.triggers = std::mem::take(&mut findings.triggers);
         self.guards = std::mem::take(&mut findings.guards);
@@ -102,6 +106,15 @@ impl MachineCoverage {
             }
         }
         match metric {
+            Metric::Invariants => {
+                let unmet = self
+                    .invariants
+                    .iter()
+                    .filter(|it| it.evaluated != Evaluated::Fully);
+                unmet
+                    .map(|it| format!("`{}` of `{}`", it.name.as_ref().unwrap_or(&it.text), it.of))
+                    .collect()
+            }
             Metric::Events => uncalled(&self.events),
             Metric::Operations => uncalled(&self.operations),
             Metric::Aspects => self.aspect_gaps(Handling::All),
@@ -111,6 +124,14 @@ impl MachineCoverage {
 }
 
 fn violation(breach: Breach, sample: &Sample, first: &Occurrence, tests: &[String]) -> Violation {
+    // Of the objects, only those at fault are shown.
+    let variables = |noted: &[(String, String)]| {
+        noted
+            .iter()
+            .filter(|(key, _)| !key.starts_with(objects::KEY))
+            .cloned()
+            .collect()
+    };
     Violation {
         kind: match breach.kind {
             BreachKind::Guard => ViolationKind::Guard,
@@ -118,6 +139,8 @@ fn violation(breach: Breach, sample: &Sample, first: &Occurrence, tests: &[Strin
             BreachKind::Invariant => ViolationKind::Invariant,
             BreachKind::Precondition => ViolationKind::Precondition,
             BreachKind::Late => ViolationKind::Late,
+            BreachKind::Reference => ViolationKind::Reference,
+            BreachKind::Multiplicity => ViolationKind::Multiplicity,
             BreachKind::Postcondition => ViolationKind::Postcondition,
         },
         test: sample.test.clone(),
@@ -129,13 +152,14 @@ fn violation(breach: Breach, sample: &Sample, first: &Occurrence, tests: &[Strin
         )),
         values: Some(StepValues {
             arguments: sample.arguments.iter().cloned().collect(),
-            before: sample.before.iter().cloned().collect(),
-            after: sample.after.iter().cloned().collect(),
+            before: variables(&sample.before),
+            after: variables(&sample.after),
         }),
         from: breach.from,
         event: breach.event,
         to: breach.to,
         count: breach.count,
+        objects: breach.objects,
         ..Violation::default()
     }
 }

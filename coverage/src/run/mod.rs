@@ -4,7 +4,7 @@ mod file;
 mod hits;
 mod machine;
 mod record;
-mod samples;
+pub(crate) mod samples;
 mod step;
 #[cfg(test)]
 mod tests;

@@ -1,5 +1,7 @@
 //! Adds one process's data to a run.
 
+use std::collections::BTreeMap;
+
 use statecov_instrument::map::Slot;
 use statecov_instrument::unit::Unmeasured;
 use statecov_runtime::blocks::Mark;
@@ -82,23 +84,13 @@ impl Run {
         for (transition, hits) in process.transitions.iter().zip(transitions) {
             self.add_transition(process, transition, hits);
         }
-        for stay in &process.stays {
-            self.add_stay(process, stay);
-        }
         for noted in &process.samples {
             self.add_sample(process, noted);
         }
-        for listing in &process.listings {
-            let machine = self.machine(&process[listing.machine]);
-            let list = if listing.events {
-                &mut machine.listed_events
-            } else {
-                &mut machine.listed_states
-            };
-            if *list != listing.values {
-                extend_distinct(list, listing.values.iter().cloned());
-            }
+        for (machine, digest) in &process.condensed_for {
+            self.machine(machine).samples.condensed_for.insert(*digest);
         }
+        self.add_stays_and_listings(process);
         for &(machine, place) in &process.writes {
             self.machine(&process[machine])
                 .writes
@@ -122,6 +114,36 @@ impl Run {
             });
         }
         Some(())
+    }
+
+    fn add_stays_and_listings(&mut self, process: &Process) {
+        for stay in &process.stays {
+            self.add_stay(process, stay);
+        }
+        for listing in &process.listings {
+            let machine = self.machine(&process[listing.machine]);
+            let list = if listing.events {
+                &mut machine.listed_events
+            } else {
+                &mut machine.listed_states
+            };
+            if *list != listing.values {
+                extend_distinct(list, listing.values.iter().cloned());
+            }
+        }
+    }
+
+    /// This build's machines with the steps of one process, and no lines or values.
+    pub(crate) fn steps_of(&self, process: &Process) -> BTreeMap<String, RunMachine> {
+        let mut own = Self::default();
+        for (name, machine) in &self.machines {
+            own.machine(name).parts.clone_from(&machine.parts);
+        }
+        for transition in &process.transitions {
+            own.add_transition(process, transition, Hits::default());
+        }
+        own.add_stays_and_listings(process);
+        own.machines
     }
 
     /// The statement or function whose slot is nearest before this one.

@@ -1,6 +1,6 @@
 //! The values that one machine's steps noted.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use statecov_model::data::{self, Dropped, Sample};
@@ -15,6 +15,32 @@ pub(crate) struct Samples {
     steps: BTreeMap<Sample, (u64, Occurrence)>,
     /// How many steps had values that were not kept, apart by whether they overlapped.
     dropped: BTreeMap<(StepKey, bool), u64>,
+    /// The digests of the specs by whose verdicts one step was made to stand for others.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub condensed_for: BTreeSet<u32>,
+}
+
+/// Gives a sample other names for its states.
+pub(crate) fn rename_states(sample: &mut Sample, mut rename: impl FnMut(&str) -> String) {
+    let earlier = sample
+        .earlier
+        .iter_mut()
+        .flat_map(|step| [&mut step.from, &mut step.to]);
+    for state in earlier.chain([&mut sample.from, &mut sample.to]) {
+        *state = rename(state);
+    }
+    if sample.transitions == 1 && sample.from == sample.to {
+        // Only the payload changed.
+        (sample.transitions, sample.rewrote) = (0, true);
+    }
+}
+
+/// And for its events.
+pub(crate) fn rename_events(sample: &mut Sample, rename: impl Fn(&mut String)) {
+    rename(&mut sample.event);
+    for step in &mut sample.earlier {
+        rename(&mut step.event);
+    }
 }
 
 impl Samples {
@@ -30,6 +56,7 @@ impl Samples {
     }
 
     pub fn add(&mut self, other: Self) {
+        self.condensed_for.extend(other.condensed_for);
         for (sample, (count, first)) in other.steps {
             self.add_step(Sample { count, ..sample }, first);
         }
@@ -43,12 +70,12 @@ impl Samples {
     }
 
     pub fn rename_events(&mut self, rename: impl Fn(&mut String)) {
-        let Self { steps, dropped } = std::mem::take(self);
+        let (steps, dropped) = (
+            std::mem::take(&mut self.steps),
+            std::mem::take(&mut self.dropped),
+        );
         for (mut sample, (count, first)) in steps {
-            rename(&mut sample.event);
-            for step in &mut sample.earlier {
-                rename(&mut step.event);
-            }
+            rename_events(&mut sample, &rename);
             self.add_step(Sample { count, ..sample }, first);
         }
         for (mut key, count) in dropped {
@@ -61,19 +88,8 @@ impl Samples {
     pub fn renamed(self, rename: impl Fn(&str) -> String) -> Self {
         let mut renamed = Self::default();
         for (mut sample, (count, mut first)) in self.steps {
-            let earlier = sample
-                .earlier
-                .iter_mut()
-                .flat_map(|step| [&mut step.from, &mut step.to]);
-            let states = earlier.chain([&mut sample.from, &mut sample.to]);
-            for state in states {
-                *state = rename(state);
-            }
+            rename_states(&mut sample, &rename);
             first.rename(&rename);
-            if sample.transitions == 1 && sample.from == sample.to {
-                // Only the payload changed.
-                (sample.transitions, sample.rewrote) = (0, true);
-            }
             renamed.add_step(Sample { count, ..sample }, first);
         }
         for ((key, overlapped), count) in self.dropped {

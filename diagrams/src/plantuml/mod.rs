@@ -1,6 +1,6 @@
 //! PlantUML's state diagrams.
 
-mod preprocess;
+pub(super) mod preprocess;
 mod removal;
 mod styling;
 

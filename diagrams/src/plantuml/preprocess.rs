@@ -12,7 +12,7 @@ use statecov_model::brackets::{inside, split_unnested};
 use statecov_model::name::is_identifier_char;
 use statecov_model::{Place, Problem, SpecError, Warning};
 
-pub(super) type Line = (Place, String);
+pub(crate) type Line = (Place, String);
 
 /// The most macro calls in one diagram. Macros that call each other multiply.
 const MAX_CALLS: usize = 50_000;
@@ -50,7 +50,7 @@ pub(super) struct Preprocessor<'a> {
 }
 
 /// The lines without comments, with continued lines joined.
-pub(super) fn clean_lines(source: &Source) -> Vec<Line> {
+pub(crate) fn clean_lines(source: &Source) -> Vec<Line> {
     let mut lines: Vec<Line> = Vec::new();
     let (mut in_comment, mut continues) = (false, false);
     for (place, mut rest) in source.lines() {

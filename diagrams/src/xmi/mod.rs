@@ -1,5 +1,6 @@
 //! UML state machines in XMI 1.x and 2.x.
 
+pub(super) mod classes;
 mod labels;
 mod store;
 

@@ -1,5 +1,6 @@
 //! Tests of the readers, through the public interface.
 
+mod classes;
 mod documents;
 mod drawings;
 mod mutations;

@@ -19,8 +19,14 @@ fn expression(name: &str, text: &str) -> Result<syn::Expr, String> {
 }
 
 /// A statement that writes a value under a key, after `statements` that may give up.
-fn writing(key: &str, statements: &str, value: &str) -> String {
-    let body = format!("{statements} {RUNTIME}::write_value!(__statecov_out, {value})");
+fn writing(key: &str, statements: &str, value: &str, writer: &str) -> String {
+    let body = match writer {
+        "" => format!("{statements} {RUNTIME}::write_value!(__statecov_out, {value})"),
+        _ => format!(
+            "{statements} {}",
+            writer.replace(Values::VALUE, &format!("({value})"))
+        ),
+    };
     let body = labelled(key.trim_start_matches('#'), &body);
     format!("__statecov_out.value(\"{key}\", &|__statecov_out| {{ {body} }});")
 }
@@ -46,12 +52,12 @@ impl Probes {
             return Ok(self);
         };
         let root = self.state.first().map_or("self", |path| &path.place.root);
-        let clock = values.clock.iter().map(|rust| (CLOCK, rust));
+        let clock = values.clock.iter().map(|rust| (CLOCK, rust, ""));
         let mut from_root = String::new();
-        for (name, text) in values
+        for (name, text, writer) in values
             .variables
             .iter()
-            .map(|(name, rust)| (&**name, rust))
+            .map(|[name, rust, writer]| (&**name, rust, &**writer))
             .chain(clock)
         {
             let parsed = expression(name.trim_start_matches('#'), text)?;
@@ -71,7 +77,7 @@ impl Probes {
                 }
                 (_, parsed) => access(syn::parse_quote!({ #parsed }))?,
             };
-            from_root += &writing(name, &statements, &value);
+            from_root += &writing(name, &statements, &value, writer);
         }
         let read = |parameter: &Parameter| {
             if let Some(pattern) = &parameter.pattern {
@@ -127,7 +133,12 @@ impl Probes {
         let (statements, event) = event.access(base, skipped);
         let field = |(parameter, rust): &(Parameter, proc_macro2::TokenStream)| {
             let pattern = parameter.pattern.as_ref()?.replace(['\n', '\r'], " ");
-            let write = writing(&parameter.key(), "", &format!("({rust})"));
+            let write = writing(
+                &parameter.key(),
+                "",
+                &format!("({rust})"),
+                &parameter.writer,
+            );
             Some(format!("if let {pattern} = &{event} {{ {write} }}"))
         };
         when_asked(
@@ -167,7 +178,7 @@ impl Probes {
                 }
                 Some(_) => return None,
             };
-            Some(writing(&parameter.key(), "", &value))
+            Some(writing(&parameter.key(), "", &value, &parameter.writer))
         };
         let writes: String = self
             .noting

@@ -100,7 +100,7 @@ impl Probes {
             state: Vec::new(),
             event: None,
             transient: declaration.transient.iter().map(recorded).collect(),
-            depth: declaration.depth.unwrap_or(u8::MAX).max(1),
+            depth: declaration.depth.unwrap_or(u8::MAX),
             has_names: !declaration.names.is_empty(),
             noting: None,
             default_state: None,
@@ -168,6 +168,8 @@ impl Probes {
     /// Statements that name a typestate, given the name of its type.
     pub(super) fn naming_type(&self, name: &str) -> String {
         match &self.default_state {
+            // At depth 0 no argument of the type counts, so there is one state.
+            _ if self.depth == 0 => format!("__statecov_out.type_itself({name});"),
             Some((count, default)) => {
                 format!("__statecov_out.type_state_or({name}, {count}, {default:?});")
             }

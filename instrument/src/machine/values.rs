@@ -9,8 +9,8 @@ const SEPARATORS: [&str; 3] = ["\u{1d}", "\u{1e}", "\u{1f}"];
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "rewrite", derive(serde::Serialize, serde::Deserialize))]
 pub struct Values {
-    /// Each variable's name and expression.
-    pub variables: Vec<(String, String)>,
+    /// Each variable's name, its expression and its [writer](Self::VALUE).
+    pub variables: Vec<[String; 3]>,
     /// The clock's expression.
     pub clock: Option<String>,
     /// The events' parameters.
@@ -33,9 +33,15 @@ pub struct Parameter {
     pub rust: Option<String>,
     /// The pattern that binds it, if the event is a variant.
     pub pattern: Option<String>,
+    /// Its [writer](Values::VALUE).
+    pub writer: String,
 }
 
 impl Values {
+    /// A *writer* is statements that spell a value out for `__statecov_out`, and this stands for the value in them. An empty
+    /// one leaves that to the runtime.
+    pub const VALUE: &str = "__statecov_value";
+
     /// Those of several machines as text, which is how the attribute gets them.
     pub fn encode(machines: &BTreeMap<String, Self>) -> String {
         let [between_machines, between_entries, between_fields] = SEPARATORS;
@@ -45,18 +51,12 @@ impl Values {
                 values.earlier.to_string(),
                 values.clock.as_deref().unwrap_or_default(),
             );
-            let mut entries =
-                vec![[name, clock, &earlier, &delays.join(" "), ""].join(between_fields)];
-            entries.extend(
-                values
-                    .variables
-                    .iter()
-                    .map(|(name, rust)| [&**name, rust].join(between_fields)),
-            );
+            let mut entries = vec![[name, clock, &earlier, &delays.join(" ")].join(between_fields)];
+            entries.extend(values.variables.iter().map(|it| it.join(between_fields)));
             entries.extend(values.parameters.iter().map(|it| {
                 let [rust, pattern] =
                     [&it.rust, &it.pattern].map(|text| text.as_deref().unwrap_or_default());
-                [&it.event, &it.name, rust, pattern].join(between_fields)
+                [&it.event, &it.name, rust, pattern, &it.writer].join(between_fields)
             }));
             entries.join(between_entries)
         };
@@ -77,14 +77,15 @@ impl Values {
         let mut values = Self::default();
         for entry in own.split(between_entries) {
             match *entry.split(between_fields).collect::<Vec<_>>() {
-                [name, rust] => values.variables.push((name.into(), rust.into())),
-                [event, name, rust, pattern] => values.parameters.push(Parameter {
+                [name, rust, writer] => values.variables.push([name, rust, writer].map(Into::into)),
+                [event, name, rust, pattern, writer] => values.parameters.push(Parameter {
+                    writer: writer.into(),
                     event: event.into(),
                     name: name.into(),
                     rust: present(rust),
                     pattern: present(pattern),
                 }),
-                [_, clock, earlier, delays, _] => {
+                [_, clock, earlier, delays] => {
                     (values.clock, values.earlier) = (present(clock), earlier.parse().ok()?);
                     values.delays = delays.split_whitespace().flat_map(str::parse).collect();
                 }
@@ -116,9 +117,10 @@ mod tests {
             name: "n".into(),
             rust: None,
             pattern: Some("Coin(n)".into()),
+            writer: "write(n)".into(),
         };
         let values = Values {
-            variables: vec![("cars".into(), "self.cars".into())],
+            variables: vec![["cars", "self.cars", ""].map(Into::into)],
             clock: Some("self.now".into()),
             parameters: vec![parameter],
             earlier: 1,

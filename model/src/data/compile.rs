@@ -5,11 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::declare;
-use super::keys::{InvariantKeys, Tables};
+use super::keys::{Tables, named};
 use super::{ArrowData, Condition, Data, Guard, Invariant, Unchecked};
 use crate::aspect::WrittenInvariant;
 use crate::expr::{self, Assignment, ExprError, Scope, Variable};
-use crate::settings::{TextOr, TomlFile};
 use crate::{ArrowId, Binding, Code, Model, Overlay, Place, SpecError, StateId, Warning, name};
 
 struct Compiler<'a> {
@@ -53,7 +52,7 @@ pub(super) fn compile(
     } in invariants
     {
         let condition = compiler.condition(
-            declared.scope(model, &[]),
+            declared.scope_of_conditions(model, &[]),
             "the invariant",
             (name, &text, place),
         );
@@ -76,7 +75,7 @@ pub(super) fn compile(
             for (written, conditions, what, has_past) in sides {
                 let scope = Scope {
                     has_past,
-                    ..declared.scope(model, &event.parameters)
+                    ..declared.scope_of_conditions(model, &event.parameters)
                 };
                 let written = written
                     .iter()
@@ -93,22 +92,6 @@ pub(super) fn compile(
         Ok(compiler.warnings)
     } else {
         Err(compiler.errors)
-    }
-}
-
-/// The name, text and place of each expression under one key.
-pub(crate) fn named<'a>(
-    file: &TomlFile,
-    keys: &'a InvariantKeys,
-    place: Place,
-) -> Vec<(Option<String>, &'a str, Place)> {
-    match keys {
-        TextOr::Text(text) => vec![(None, text, place)],
-        TextOr::More(entries) => entries
-            .0
-            .iter()
-            .map(|(name, text)| (Some(name.get_ref().clone()), &**text, file.place(name)))
-            .collect(),
     }
 }
 

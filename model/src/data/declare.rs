@@ -1,19 +1,15 @@
 //! The keys of `[[machine]]` that declare data, and the variables and events that they give.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use itertools::Itertools;
-
-use super::keys::{ClockKeys, EventKeys, InvariantKeys, Tables, VariableKeys};
+use super::keys::{ClassKeys, ClockKeys, EventKeys, InvariantKeys, Tables, VariableKeys};
+use super::objects::{ClassDiagram, Objects};
+use super::variable::variable;
 use super::{Clock, Data, Event};
 use crate::aspect::{AspectKeys, WrittenAspect};
-use crate::expr::{Domain, ExprError, Value, Variable};
-use crate::settings::{Entries, Spanned, TextOr, TomlFile};
+use crate::expr::ExprError;
+use crate::settings::{Entries, Spanned, Text, TextOr, TomlFile};
 use crate::{Loader, Model, SpecError, name};
-
-/// The most items that a set or sequence may be declared to hold.
-const MOST_ITEMS: usize = 256;
 
 /// The data and the aspects that one `[[machine]]` declares.
 #[derive(Clone, Debug, Default)]
@@ -30,6 +26,10 @@ pub struct Declarations {
     pub clock: Option<ClockKeys>,
     /// `aspects`, each as a path or written out.
     pub aspects: Vec<Spanned<TextOr<AspectKeys>>>,
+    /// `classes`.
+    pub classes: Option<Text>,
+    /// `objects`.
+    pub objects: Entries<ClassKeys>,
     /// Reads the diagrams that these name.
     pub readers: Option<Readers>,
 }
@@ -39,6 +39,8 @@ pub struct Declarations {
 pub struct Readers {
     /// Reads a state diagram.
     pub states: fn(&str, Loader<'_>) -> Result<Model, SpecError>,
+    /// Reads a class diagram.
+    pub classes: fn(&str, Loader<'_>) -> Result<ClassDiagram, SpecError>,
 }
 
 impl Declarations {
@@ -49,11 +51,22 @@ impl Declarations {
             && self.events.0.is_empty()
             && self.aspects.is_empty()
             && self.clock.is_none()
+            && self.classes.is_none()
+            && self.objects.0.is_empty()
     }
 
-    /// Only the variables, the events' parameters and the clock, which need no diagram.
+    /// Only the variables, the events' parameters, the clock and the classes, which need no state diagram.
     pub fn names(&self, loader: Loader<'_>) -> Result<Data, Vec<SpecError>> {
-        names(&self.tables(&self.aspects(loader)?), self)
+        names(&self.tables(&self.aspects(loader)?), self, loader)
+    }
+
+    fn class_diagram(&self, loader: Loader<'_>) -> Result<ClassDiagram, SpecError> {
+        let (Some(named), Some(readers)) = (&self.classes, self.readers) else {
+            return Ok(ClassDiagram::default());
+        };
+        let path = self.file.beside(named.get_ref());
+        (readers.classes)(&path.to_string_lossy(), loader)
+            .map_err(|error| error.named_at(self.file.place(named)))
     }
 
     /// The machine's own, then each aspect's.
@@ -98,8 +111,14 @@ impl Declarations {
 pub(super) fn names(
     tables: &[Tables<'_>],
     declarations: &Declarations,
+    loader: Loader<'_>,
 ) -> Result<Data, Vec<SpecError>> {
     let (mut data, mut errors) = (Data::default(), Vec::new());
+    let diagram = declarations.class_diagram(loader);
+    match diagram.and_then(|it| Objects::declare(it, &declarations.objects, &declarations.file)) {
+        Ok(objects) => data.objects = objects,
+        Err(error) => errors.push(error),
+    }
     for table in tables {
         for (name, keys) in &table.variables.0 {
             match variable(name.get_ref(), keys, &data.variables) {
@@ -165,141 +184,4 @@ pub(super) fn names(
 /// The length of `5s`, `200 ms` or `1min 30s`.
 pub(super) fn duration(text: &str) -> Option<Duration> {
     humantime::parse_duration(text).ok()
-}
-
-fn variable<'a>(
-    name: &str,
-    keys: &VariableKeys,
-    taken: impl IntoIterator<Item = &'a Variable>,
-) -> Result<Variable, ExprError> {
-    if !is_name(name) {
-        return Err(ExprError::new(
-            format!("`{name}` cannot be a name"),
-            "use letters, digits and `_`",
-        ));
-    }
-    if taken.into_iter().any(|other| name::same(&other.name, name)) {
-        return Err(ExprError::new(
-            format!("`{name}` is declared twice"),
-            "give one of them another name",
-        ));
-    }
-    let domain = domain(keys).map_err(|error| error.within("the declaration of", name))?;
-    let initial = match &keys.initial {
-        None => domain.default_value(),
-        Some(written) => initial(&domain, written)
-            .filter(|value| domain.contains(value))
-            .ok_or_else(|| {
-                ExprError::new(
-                    format!("`{name}` cannot start as {written}"),
-                    format!("pick a value from {domain}"),
-                )
-            })?,
-    };
-    Ok(Variable {
-        name: name.into(),
-        domain,
-        initial,
-        rust: keys.rust.clone(),
-    })
-}
-
-fn is_name(text: &str) -> bool {
-    name::is_identifier(text) && !text.starts_with(|c: char| c.is_ascii_digit())
-}
-
-fn initial(domain: &Domain, written: &toml::Value) -> Option<Value> {
-    match (domain, written) {
-        (Domain::Set(item, _) | Domain::Sequence(item, _), toml::Value::Array(items)) => {
-            let items = items.iter().map(|written| initial(item, written));
-            Some(domain.shape(Value::Sequence(items.collect::<Option<_>>()?)))
-        }
-        (_, toml::Value::String(text)) => domain.read(text),
-        _ => domain.read(&written.to_string()),
-    }
-}
-
-fn domain(keys: &VariableKeys) -> Result<Domain, ExprError> {
-    let mut domains = Vec::new();
-    if let Some(kind) = &keys.kind {
-        domains.push(named_domain(kind)?);
-    }
-    if let Some((low, high)) = keys.range {
-        if low > high {
-            return Err(ExprError::new(
-                "the range is empty",
-                "put the lower end first",
-            ));
-        }
-        domains.push(Domain::Range(low.into(), high.into()));
-    }
-    if let Some(values) = &keys.values {
-        let are_different = values.iter().map(|value| name::key(value)).all_unique();
-        if values.is_empty() || !are_different || !values.iter().all(|value| is_name(value)) {
-            return Err(ExprError::new(
-                "`values` must list different names",
-                "write `values = [\"On\", \"Off\"]`",
-            ));
-        }
-        domains.push(Domain::Enumeration(
-            values.iter().map(|value| Arc::from(&**value)).collect(),
-        ));
-    }
-    if let Some(item) = &keys.set {
-        let item = domain(item)?;
-        let all = item.few_values(MOST_ITEMS).map(|values| values.len());
-        let most = keys.max.into_iter().chain(all).min();
-        domains.push(Domain::Set(item.into(), length(most)?));
-    }
-    if let Some(item) = &keys.sequence {
-        domains.push(Domain::Sequence(domain(item)?.into(), length(keys.max)?));
-    }
-    if domains.is_empty() && keys.initial.as_ref().is_some_and(toml::Value::is_bool) {
-        return Ok(Domain::Bool);
-    }
-    match <[Domain; 1]>::try_from(domains) {
-        Ok([domain])
-            if keys.max.is_none() || matches!(domain, Domain::Set(..) | Domain::Sequence(..)) =>
-        {
-            Ok(domain)
-        }
-        Ok(_) => Err(ExprError::new(
-            "`max` is the length of a set or a sequence",
-            "remove it",
-        )),
-        Err(_) => Err(ExprError::new(
-            "it needs exactly one domain",
-            "give one of `range`, `type`, `values`, `set` and `sequence`",
-        )),
-    }
-}
-
-fn length(most: Option<usize>) -> Result<usize, ExprError> {
-    most.filter(|&most| most <= MOST_ITEMS).ok_or_else(|| {
-        ExprError::new(
-            "it needs a greatest length",
-            format!("give `max`, up to {MOST_ITEMS}"),
-        )
-    })
-}
-
-fn named_domain(kind: &str) -> Result<Domain, ExprError> {
-    let bits = |digits: &str| {
-        digits
-            .parse::<u32>()
-            .ok()
-            .filter(|bits| [8, 16, 32, 64].contains(bits))
-    };
-    match kind
-        .split_at_checked(1)
-        .map(|(sign, digits)| (sign, bits(digits)))
-    {
-        _ if name::same(kind, "bool") || name::same(kind, "boolean") => Ok(Domain::Bool),
-        Some(("u", Some(bits))) => Ok(Domain::Range(0, (1 << bits) - 1)),
-        Some(("i", Some(bits))) => Ok(Domain::Range(-(1 << (bits - 1)), (1 << (bits - 1)) - 1)),
-        _ => Err(ExprError::new(
-            format!("there is no type `{kind}`"),
-            "write `bool` or `u8`, or give a `range`",
-        )),
-    }
 }

@@ -22,7 +22,7 @@ pub struct GuardCoverage {
     pub refused: bool,
     /// Its conditions.
     pub conditions: Vec<ConditionCoverage>,
-    /// Its comparisons of integers.
+    /// Its comparisons of numbers.
     pub relations: Vec<RelationCoverage>,
 }
 
@@ -46,7 +46,7 @@ pub struct RelationCoverage {
     pub missing: Vec<Boundary>,
 }
 
-#[derive(Default)]
+#[derive(Default, Hash)]
 struct Seen {
     held: bool,
     refused: bool,
@@ -56,7 +56,7 @@ struct Seen {
 }
 
 /// The evaluations so far, by arrow and text.
-#[derive(Default)]
+#[derive(Default, Hash)]
 pub(super) struct Evaluations<'a>(BTreeMap<(ArrowId, &'a str), Seen>);
 
 impl<'a> Evaluations<'a> {

@@ -8,20 +8,22 @@ mod declare;
 mod guards;
 mod judge;
 mod keys;
+pub mod objects;
 mod run;
 mod sample;
 mod simulate;
 mod spec;
+mod variable;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-pub(crate) use compile::{named, quoted_if_prose};
+pub(crate) use compile::quoted_if_prose;
 pub use declare::{Declarations, Readers};
 pub use guards::{ConditionCoverage, GuardCoverage, RelationCoverage};
-pub use judge::{Breach, BreachKind, Findings};
-pub(crate) use keys::Tables;
-pub use keys::{ClockKeys, EventKeys, InvariantKeys, VariableKeys};
+pub use judge::{Breach, BreachKind, Evaluated, Findings, InvariantCoverage};
+pub use keys::{ClassKeys, ClockKeys, EventKeys, InvariantKeys, VariableKeys};
+pub(crate) use keys::{Tables, named};
 pub use sample::{Dropped, Earlier, Sample, Samples};
 pub use simulate::{Outcome, Simulator, Snapshot, Stimulus};
 pub use spec::Spec;
@@ -43,6 +45,8 @@ pub struct Data {
     pub events: Vec<Event>,
     /// The clock that time events are checked against.
     pub clock: Option<Clock>,
+    /// Its classes, and all that is said about them.
+    pub objects: objects::Objects,
     /// The guards, effects and actions that name no variable, and time events that have no clock.
     pub unchecked: Vec<Unchecked>,
     arrows: Vec<ArrowData>,
@@ -163,6 +167,7 @@ impl Data {
     pub fn needs_samples(&self) -> bool {
         !(self.variables.is_empty() && self.events.is_empty() && self.invariants.is_empty())
             || self.needs_earlier_steps()
+            || !self.objects.sources.is_empty()
     }
 
     /// The declared events that the code does not have.
@@ -182,13 +187,87 @@ impl Data {
         errors
     }
 
+    /// Those that an invariant or a contract may use, which include the objects.
+    pub fn scope_of_conditions<'a>(
+        &'a self,
+        model: &'a Model,
+        parameters: &'a [Variable],
+    ) -> Scope<'a> {
+        Scope {
+            classes: Some(&self.objects.classes),
+            ..self.scope(model, parameters)
+        }
+    }
+
+    /// All that judging a step's values depends on, as text that does not change from one version to the next.
+    pub fn wording(&self, model: &Model) -> Vec<String> {
+        let mut all = Vec::from_iter(model.arrow_ids().map(|id| model.describe(id)));
+        all.extend(model.states().map(|(id, it)| {
+            format!(
+                "{} {} {}",
+                model.path(id),
+                it.entry.join(";"),
+                it.exit.join(";")
+            )
+        }));
+        let parameters = self.events.iter().flat_map(|it| &it.parameters);
+        all.extend(self.variables.iter().chain(parameters).map(|it| {
+            format!(
+                "{} {} {}",
+                it.name,
+                it.domain,
+                it.tolerance.unwrap_or_default()
+            )
+        }));
+        all.extend(
+            self.conditions(model)
+                .iter()
+                .map(|(kind, owner, it)| format!("{kind} {owner} {}", it.predicate.text())),
+        );
+        all.extend(self.clock.iter().map(|it| it.unit.as_nanos().to_string()));
+        all.extend(self.objects.wording.iter().cloned());
+        all
+    }
+
+    /// Each invariant and each part of an event's contract, with its kind and what it is of.
+    pub fn conditions<'a>(&'a self, model: &Model) -> Vec<(&'static str, String, &'a Condition)> {
+        let mut all = Vec::new();
+        for Invariant { state, condition } in &self.invariants {
+            all.push((
+                "invariant",
+                state.map_or("*".to_owned(), |it| model.path(it)),
+                condition,
+            ));
+        }
+        for (class, condition) in &self.objects.invariants {
+            all.push((
+                "invariant",
+                self.objects.classes.name(*class).to_owned(),
+                condition,
+            ));
+        }
+        for event in &self.events {
+            all.extend(
+                event
+                    .pre
+                    .iter()
+                    .map(|it| ("precondition", event.name.clone(), it)),
+            );
+            all.extend(
+                event
+                    .post
+                    .iter()
+                    .map(|it| ("postcondition", event.name.clone(), it)),
+            );
+        }
+        all
+    }
+
     /// The names that an expression may use, with these parameters.
     pub fn scope<'a>(&'a self, model: &'a Model, parameters: &'a [Variable]) -> Scope<'a> {
         Scope {
-            variables: &self.variables,
             parameters,
-            model,
-            has_past: false,
+            ..Scope::new(&self.variables, model)
         }
     }
 }

@@ -83,11 +83,11 @@ impl<'a> Runner<'a, '_> {
         };
         let arguments = self.arguments;
         work(&Environment {
-            values,
             old,
             arguments,
             is_active: &is_active,
             was_interrupted: &was_interrupted,
+            ..Environment::new(values)
         })
     }
 

@@ -2,6 +2,7 @@
 
 use super::{Data, Declarations, compile, declare};
 use crate::aspect::{self, Aspect};
+use crate::expr::Scope;
 use crate::{Loader, Model, Overlay, SpecError};
 
 /// A diagram with its aspects woven in and its expressions checked.
@@ -25,8 +26,12 @@ impl Spec {
     ) -> Result<Self, Vec<SpecError>> {
         let written = declarations.aspects(loader)?;
         let tables = declarations.tables(&written);
-        let mut data = declare::names(&tables, declarations)?;
+        let mut data = declare::names(&tables, declarations, loader)?;
         let weave = aspect::weave(&mut model, &data, &written, &tables)?;
+        let (keys, file) = (&declarations.objects, &declarations.file);
+        data.objects
+            .compile(Scope::new(&data.variables, &model), keys, file)
+            .map_err(|error| vec![error])?;
         let warnings = compile::compile(&mut data, &model, overlay, &tables, weave.invariants)?;
         model.warnings.extend(warnings);
         Ok(Self {

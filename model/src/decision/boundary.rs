@@ -1,6 +1,7 @@
 //! The goals of a comparison.
 
 use serde::{Deserialize, Serialize};
+use std::cmp::Ordering;
 use std::fmt;
 
 /// A relational operator.
@@ -74,6 +75,33 @@ impl Comparator {
             Self::Greater => left > right,
             Self::AtLeast => left >= right,
         }
+    }
+
+    /// How far from a float the bands beside it reach: 1% of its size, and at least a small floor.
+    pub fn band(number: f64) -> f64 {
+        (0.01 * number.abs()).max(1e-5)
+    }
+
+    /// The goals that two floats meet. Equal ones lie in the band that has their outcome.
+    pub fn goals_between(self, left: f64, right: f64) -> Vec<Boundary> {
+        let Some(order) = left.partial_cmp(&right) else {
+            return vec![Boundary::of_outcome(self == Self::Unequal)];
+        };
+        let outcome = self.apply(order as i128, 0);
+        let width = Self::band(left.abs().max(right.abs()));
+        let is_near = width.is_finite() && (left - right).abs() <= width;
+        let is_in = |&(band, side): &(Boundary, Ordering)| {
+            is_near && (order == side || (order.is_eq() && band.outcome(self) == outcome))
+        };
+        let bands = [
+            (Boundary::Below, Ordering::Less),
+            (Boundary::Above, Ordering::Greater),
+        ];
+        let met = bands.into_iter().filter(is_in).map(|(band, _)| band);
+        [Boundary::of_outcome(outcome)]
+            .into_iter()
+            .chain(met)
+            .collect()
     }
 
     /// The goals that are met where left minus right is this integer.

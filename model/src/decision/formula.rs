@@ -64,7 +64,7 @@ impl Allowed {
 }
 
 /// The values that the conditions had in one run through a decision.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Evaluation {
     evaluated: Bits,
     /// Those that were evaluated and true.

@@ -19,7 +19,7 @@ pub struct Decision<'a> {
     allowed: Allowed,
 }
 
-/// A condition that compares integers.
+/// A condition that compares numbers.
 pub struct Relation<'a> {
     /// Its position among the decision's conditions.
     pub condition: u8,
@@ -54,11 +54,11 @@ impl<'a> Decision<'a> {
         conditions.map(|(at, leaf)| (at, &self.text[leaf.span.clone()]))
     }
 
-    /// The conditions that compare integers.
+    /// The conditions that compare numbers.
     pub fn relations(&self) -> impl Iterator<Item = Relation<'a>> {
         self.conditions().filter_map(|(condition, text)| {
             let node = self.leaves[usize::from(condition)];
-            let Term::Compare(comparator) = node.term else {
+            let (Term::Compare(comparator) | Term::CompareReals(comparator)) = node.term else {
                 return None;
             };
             Some(Relation {
@@ -133,11 +133,13 @@ fn formula<'a>(node: &'a Node, leaves: &mut Vec<&'a Node>) -> Formula {
 impl Relation<'_> {
     /// The goals that these values meet.
     pub fn met(&self, environment: &Environment<'_>) -> Vec<Boundary> {
-        match (
-            environment.int(&self.node.operands[0]),
-            environment.int(&self.node.operands[1]),
-        ) {
-            (Ok(left), Ok(right)) => self.comparator.goals_at(left.saturating_sub(right)),
+        match [0, 1].map(|side| environment.value(&self.node.operands[side])) {
+            [Ok(Value::Int(left)), Ok(Value::Int(right))] => {
+                self.comparator.goals_at(left.saturating_sub(right))
+            }
+            [Ok(Value::Real(left)), Ok(Value::Real(right))] => {
+                self.comparator.goals_between(left.0, right.0)
+            }
             _ => Vec::new(),
         }
     }
@@ -145,6 +147,9 @@ impl Relation<'_> {
     /// The goals, less those that the domains and the `known` predicates are seen to rule out.
     pub fn goals(&self, scope: &Scope<'_>, known: &[&Predicate]) -> BTreeSet<Boundary> {
         self.goals_by_trial(scope, known).unwrap_or_else(|| {
+            if matches!(self.node.term, Term::CompareReals(_)) {
+                return self.goals_of_reals(scope);
+            }
             let left = bounds(&self.node.operands[0], scope);
             let right = bounds(&self.node.operands[1], scope);
             let differences = left.0.saturating_sub(right.1)..=left.1.saturating_sub(right.0);
@@ -155,6 +160,24 @@ impl Relation<'_> {
                 .flat_map(|it| self.comparator.goals_at(it))
                 .collect()
         })
+    }
+
+    /// Those that can be met within the limits of each side, which only a literal or a variable has.
+    fn goals_of_reals(&self, scope: &Scope<'_>) -> BTreeSet<Boundary> {
+        let limits = |side: &Node| match (&side.term, domain(&side.term, scope)) {
+            (Term::Constant(Value::Real(number)), _) => [number.0; 2],
+            (_, Some(Domain::Reals(low, high))) => [low.0, high.0],
+            _ => [f64::NEG_INFINITY, f64::INFINITY],
+        };
+        let [left, right] = [0, 1].map(|side| limits(&self.node.operands[side]));
+        let points = left.into_iter().chain(right).chain([0.0]);
+        let points = Vec::from_iter(points.flat_map(|it| [it.next_down(), it, it.next_up()]));
+        let within =
+            |[low, high]: [f64; 2]| points.iter().filter(move |it| (low..=high).contains(*it));
+        let pairs = within(left).flat_map(|a| within(right).map(move |b| (*a, *b)));
+        pairs
+            .flat_map(|(a, b)| self.comparator.goals_between(a, b))
+            .collect()
     }
 
     fn goals_by_trial(

@@ -1,52 +1,25 @@
 //! Works out a checked expression.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::term::{Arithmetic, Function, Iteration, Logic, Node, Term};
-use super::{Valuation, Value};
+use indexmap::IndexSet;
+
+use super::fault::Fault;
+use super::functions::{apply, calculate, compare, like, math};
+use super::term::{Function, Iteration, Logic, Node, Term};
+use super::value::{ObjectId, Valuation, Value};
+use super::world::World;
 use crate::StateId;
 
 /// The most items that one evaluation may list or visit.
 const MOST_WORK: usize = 100_000;
-
-/// Why an expression has no value.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
-pub enum Fault {
-    /// It reads a variable or parameter whose value is not known.
-    #[error("the value of `{0}` was not recorded")]
-    Unknown(Arc<str>),
-    /// It depends on which state is or was active, and that is not known.
-    #[error("it is not known which state was active")]
-    UnknownState,
-    /// It depends on when a state was entered, and that is not known.
-    #[error("it is not known when the state was entered")]
-    UnknownTime,
-    /// It depends on quoted words.
-    #[error("it depends on prose")]
-    Prose,
-    /// It would take too long.
-    #[error("it visits more than {MOST_WORK} items")]
-    TooMuchWork,
-    /// It divides by zero.
-    #[error("it divides by zero")]
-    DivisionByZero,
-    /// A result does not fit 128 bits.
-    #[error("it overflows")]
-    Overflow,
-    /// It reads an item that a collection does not have.
-    #[error("it reads an item that is not there")]
-    NoSuchItem,
-}
-
-impl Fault {
-    /// Whether the values are at fault, as opposed to what is known about them.
-    pub fn is_undefined(&self) -> bool {
-        matches!(
-            self,
-            Self::DivisionByZero | Self::Overflow | Self::NoSuchItem
-        )
-    }
-}
+/// And where there are objects, whose number no domain limits.
+const MOST_WORK_ON_OBJECTS: usize = 100_000_000;
+/// How deep queries may call one another.
+const DEEPEST_CALL: usize = 100_000;
+/// How many of those calls are on the stack at once. A deeper one is worked out first, and then remembered.
+const STACKED_CALLS: usize = 4;
 
 /// What an expression is worked out on.
 #[derive(Clone, Copy)]
@@ -61,10 +34,26 @@ pub struct Environment<'a> {
     pub is_active: &'a dyn Fn(StateId) -> Option<bool>,
     /// Whether a state is the one that was interrupted, if that is known.
     pub was_interrupted: &'a dyn Fn(StateId) -> Option<bool>,
+    /// The objects, if they are known.
+    pub world: Option<&'a World<'a>>,
+    /// The objects as `@pre` reads them.
+    pub old_world: Option<&'a World<'a>>,
+    /// The values of the names that the scope has bound.
+    pub bound: &'a [Value],
+}
+
+/// How a predicate came out.
+pub struct Judged {
+    /// Whether it holds.
+    pub result: Result<bool, Fault>,
+    /// Whether it went through collections, and all were empty.
+    pub is_vacuous: bool,
+    /// The objects for which a `forAll` in it did not hold.
+    pub witnesses: Vec<ObjectId>,
 }
 
 impl<'a> Environment<'a> {
-    /// These values, with no past, no arguments and no known state.
+    /// These values, with no past, no arguments, no known state and no objects.
     pub fn new(values: &'a Valuation) -> Self {
         Self {
             values,
@@ -72,79 +61,141 @@ impl<'a> Environment<'a> {
             arguments: &[],
             is_active: &|_| None,
             was_interrupted: &|_| None,
+            world: None,
+            old_world: None,
+            bound: &[],
+        }
+    }
+
+    fn evaluator(&self) -> Evaluator<'a> {
+        Evaluator {
+            environment: *self,
+            items: self.bound.to_vec(),
+            work: 0,
+            iterations: 0,
+            visits: 0,
+            witnesses: Vec::new(),
+            calls: Calls::default(),
         }
     }
 
     pub(super) fn value(&self, node: &Node) -> Result<Value, Fault> {
-        Evaluator {
-            environment: *self,
-            items: Vec::new(),
-            work: 0,
-        }
-        .value(node)
+        self.evaluator().value(node)
     }
 
     pub(super) fn truth(&self, node: &Node) -> Result<bool, Fault> {
-        Ok(self.value(node)? == Value::Bool(true))
+        self.evaluator().truth(node)
     }
 
-    pub(super) fn int(&self, node: &Node) -> Result<i128, Fault> {
-        Ok(int(&self.value(node)?))
+    pub(super) fn judge(&self, node: &Node) -> Judged {
+        let mut evaluator = self.evaluator();
+        Judged {
+            result: evaluator.truth(node),
+            is_vacuous: evaluator.iterations > 0 && evaluator.visits == 0,
+            witnesses: evaluator.witnesses,
+        }
     }
+}
+
+/// A query's position, whether it reads the old objects, and its object with its arguments.
+type Call = (usize, bool, Vec<Value>);
+
+#[derive(Default)]
+struct Calls {
+    results: HashMap<Call, Result<Value, Fault>>,
+    /// How many are on the stack.
+    depth: usize,
+    /// The one that was too deep to be made there. Until it is, every result is void.
+    postponed: Option<Call>,
+    is_old: bool,
 }
 
 struct Evaluator<'a> {
     environment: Environment<'a>,
     items: Vec<Value>,
     work: usize,
+    iterations: usize,
+    visits: usize,
+    witnesses: Vec<ObjectId>,
+    calls: Calls,
 }
 
-impl Evaluator<'_> {
-    fn truth(&mut self, node: &Node) -> Result<bool, Fault> {
-        Ok(self.value(node)? == Value::Bool(true))
+impl<'a> Evaluator<'a> {
+    fn defined(&mut self, node: &Node) -> Result<Value, Fault> {
+        match self.term(node)? {
+            Value::Undefined => Err(Fault::Undefined),
+            value => Ok(value),
+        }
     }
 
-    fn int(&mut self, node: &Node) -> Result<i128, Fault> {
-        Ok(int(&self.value(node)?))
+    fn truth(&mut self, node: &Node) -> Result<bool, Fault> {
+        Ok(self.defined(node)? == Value::Bool(true))
+    }
+
+    /// What needs an operand that is undefined is undefined.
+    fn value(&mut self, node: &Node) -> Result<Value, Fault> {
+        match self.term(node) {
+            Err(Fault::Undefined) => Ok(Value::Undefined),
+            result => result,
+        }
+    }
+
+    fn values(&mut self, nodes: &[Node]) -> Result<Vec<Value>, Fault> {
+        nodes.iter().map(|it| self.value(it)).collect()
+    }
+
+    fn object(&mut self, node: &Node) -> Result<ObjectId, Fault> {
+        match self.defined(node)? {
+            Value::Object(object) => Ok(object),
+            _ => Err(Fault::Undefined),
+        }
     }
 
     fn spend(&mut self, work: usize) -> Result<(), Fault> {
         self.work = self.work.saturating_add(work);
-        if self.work > MOST_WORK {
+        let most = self
+            .environment
+            .world
+            .map_or(MOST_WORK, |_| MOST_WORK_ON_OBJECTS);
+        if self.work > most {
             Err(Fault::TooMuchWork)
         } else {
             Ok(())
         }
     }
 
-    fn value(&mut self, node: &Node) -> Result<Value, Fault> {
+    fn with<T>(&mut self, item: Value, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.items.push(item);
+        let result = work(self);
+        self.items.pop();
+        result
+    }
+
+    fn term(&mut self, node: &Node) -> Result<Value, Fault> {
         let known = |value: Option<&Value>, name: &Arc<str>| {
-            value
-                .filter(|value| **value != Value::Unknown)
-                .cloned()
-                .ok_or_else(|| Fault::Unknown(name.clone()))
+            let value = value.filter(|value| **value != Value::Unknown);
+            value.cloned().ok_or_else(|| Fault::Unknown(name.clone()))
         };
         let state = |answer: Option<bool>| answer.map(Value::Bool).ok_or(Fault::UnknownState);
-        let (environment, operands) = (self.environment, &node.operands);
+        let (environment, operands) = (&self.environment, &node.operands);
         match &node.term {
             Term::Constant(value) => Ok(value.clone()),
             Term::Prose => Err(Fault::Prose),
+            Term::Variable(id, name) if self.calls.is_old => {
+                known(environment.old.0.get(id.0), name)
+            }
             Term::Variable(id, name) => known(environment.values.0.get(id.0), name),
-            Term::Parameter(name) => known(
-                environment
-                    .arguments
-                    .iter()
-                    .find(|it| it.0 == *name)
-                    .map(|it| &it.1),
-                name,
-            ),
+            Term::Parameter(name) => {
+                let argument = environment.arguments.iter().find(|it| it.0 == *name);
+                known(argument.map(|it| &it.1), name)
+            }
             Term::Item(depth) => Ok(self.items[*depth].clone()),
             Term::InState(id) => state((environment.is_active)(*id)),
             Term::Interrupted(id) => state((environment.was_interrupted)(*id)),
             Term::Old => {
-                self.environment.values = environment.old;
+                let was_old = std::mem::replace(&mut self.calls.is_old, true);
                 let value = self.value(&operands[0]);
-                self.environment.values = environment.values;
+                self.calls.is_old = was_old;
                 value
             }
             Term::Not => Ok(Value::Bool(!self.truth(&operands[0])?)),
@@ -154,28 +205,154 @@ impl Evaluator<'_> {
             Term::Same(wanted) => Ok(Value::Bool(
                 (self.value(&operands[0])? == self.value(&operands[1])?) == *wanted,
             )),
-            Term::Compare(comparison) => Ok(Value::Bool(
-                comparison.apply(self.int(&operands[0])?, self.int(&operands[1])?),
-            )),
+            Term::Compare(comparator) | Term::CompareReals(comparator) => compare(
+                *comparator,
+                &self.value(&operands[0])?,
+                &self.value(&operands[1])?,
+            )
+            .map(Value::Bool),
             Term::Arithmetic(arithmetic) => calculate(
                 *arithmetic,
-                self.int(&operands[0])?,
-                self.int(&operands[1])?,
-            )
-            .map(Value::Int),
+                &self.defined(&operands[0])?,
+                &self.defined(&operands[1])?,
+            ),
+            Term::Math(function) => math(*function, &self.defined(&operands[0])?),
             Term::If => {
                 let taken = if self.truth(&operands[0])? { 1 } else { 2 };
                 self.value(&operands[taken])
             }
-            Term::Apply(function) => {
-                let operands = operands
-                    .iter()
-                    .map(|operand| self.value(operand))
-                    .collect::<Result<_, _>>()?;
-                self.apply(*function, operands)
+            Term::Let => {
+                let value = self.value(&operands[0])?;
+                self.with(value, |it| it.value(&operands[1]))
             }
+            Term::Apply(function) => self.apply(*function, operands),
             Term::Iterate(iteration) => self.iterate(*iteration, &operands[0], &operands[1]),
+            Term::Record(_) | Term::Field(_) | Term::WithField(_) => self.on_record(node),
+            _ => self.on_objects(node),
         }
+    }
+
+    fn apply(&mut self, function: Function, operands: &[Node]) -> Result<Value, Fault> {
+        let operands = self.values(operands)?;
+        self.spend(match (function, &operands[..]) {
+            (Function::Range, [Value::Int(low), Value::Int(high)]) => {
+                usize::try_from(high.saturating_sub(*low).max(0)).unwrap_or(usize::MAX)
+            }
+            _ => operands.iter().fold(1_usize, |work, it| {
+                work.saturating_mul(it.items().len().max(1))
+            }),
+        })?;
+        apply(function, operands)
+    }
+
+    fn on_record(&mut self, node: &Node) -> Result<Value, Fault> {
+        let mut operands = self.values(&node.operands)?.into_iter();
+        if let Term::Record(names) = &node.term {
+            return Ok(Value::Record(names.iter().cloned().zip(operands).collect()));
+        }
+        let (Some(Value::Record(mut fields)), Term::Field(name) | Term::WithField(name)) =
+            (operands.next(), &node.term)
+        else {
+            return Err(Fault::Undefined);
+        };
+        let (_, field) = fields
+            .iter_mut()
+            .find(|it| it.0 == *name)
+            .ok_or(Fault::Undefined)?;
+        let Some(new) = operands.next() else {
+            return Ok(field.clone());
+        };
+        *field = new;
+        Ok(Value::Record(fields))
+    }
+
+    fn world(&self, is_old: bool) -> Result<&'a World<'a>, Fault> {
+        let Environment {
+            world, old_world, ..
+        } = self.environment;
+        let world = if is_old || self.calls.is_old {
+            old_world
+        } else {
+            world
+        };
+        world.ok_or_else(|| Fault::Unknown("objects".into()))
+    }
+
+    fn on_objects(&mut self, node: &Node) -> Result<Value, Fault> {
+        let world = self.world(matches!(node.term, Term::Navigate { is_old: true, .. }))?;
+        if let Term::Instances(class) = node.term {
+            let objects = Vec::from_iter(world.instances(class)?.cloned().map(Value::Object));
+            return self.spend(objects.len()).map(|()| Value::set(objects));
+        }
+        let object = self.object(&node.operands[0])?;
+        match node.term {
+            Term::Navigate { feature, .. } => world.navigate(&object, feature),
+            Term::IsOf {
+                class,
+                is_exact: true,
+            } => Ok(Value::Bool(object.class == class)),
+            Term::IsOf { class, .. } => Ok(Value::Bool(world.classes.is_a(object.class, class))),
+            Term::Cast(class) if world.classes.is_a(object.class, class) => {
+                Ok(Value::Object(object))
+            }
+            Term::Query(declared) => {
+                let own = world
+                    .classes
+                    .query(object.class, &world.classes.queries[declared].name);
+                let mut bound = self.values(&node.operands[1..])?;
+                bound.insert(0, Value::Object(object));
+                self.call((own.unwrap_or(declared), self.calls.is_old, bound))
+            }
+            _ => Ok(Value::Undefined),
+        }
+    }
+
+    fn call(&mut self, call: Call) -> Result<Value, Fault> {
+        let endless = Fault::Recursion(self.world(false)?.classes.queries[call.0].name.clone());
+        match self.calls.depth {
+            _ if let Some(known) = self.calls.results.get(&call) => return known.clone(),
+            STACKED_CALLS => {
+                self.calls.postponed.get_or_insert(call);
+                return Err(endless);
+            }
+            1.. => return self.body(&call),
+            0 => {}
+        }
+        let mut pending = IndexSet::from([call]);
+        loop {
+            let last = pending
+                .last()
+                .expect("the first call ends the loop")
+                .clone();
+            let result = self.body(&last);
+            let Some(deeper) = self.calls.postponed.take() else {
+                pending.pop();
+                if pending.is_empty() {
+                    return result;
+                }
+                continue;
+            };
+            if !pending.insert(deeper) || pending.len() * STACKED_CALLS > DEEPEST_CALL {
+                return Err(endless);
+            }
+        }
+    }
+
+    fn body(&mut self, call: &Call) -> Result<Value, Fault> {
+        let (query, is_old, bound) = call;
+        let body = self.world(false)?.classes.queries[*query].body.as_ref();
+        let items = std::mem::replace(&mut self.items, bound.clone());
+        let was_old = std::mem::replace(&mut self.calls.is_old, *is_old);
+        self.calls.depth += 1;
+        let result = self
+            .spend(1)
+            .and_then(|()| body.map_or(Ok(Value::Undefined), |it| self.value(it)));
+        self.calls.depth -= 1;
+        (self.items, self.calls.is_old) = (items, was_old);
+        if self.calls.postponed.is_none() {
+            self.calls.results.insert(call.clone(), result.clone());
+        }
+        result
     }
 
     fn logic(&mut self, logic: Logic, left: &Node, right: &Node) -> Result<bool, Fault> {
@@ -184,12 +361,13 @@ impl Evaluator<'_> {
                 Some(outcome) => Ok(outcome),
                 None => Ok(logic.apply(left, self.truth(right)?)),
             },
-            Err(fault) if fault.is_undefined() => Err(fault),
-            // An unknown left side does not matter if the right side settles it.
+            Err(fault) if fault.is_undefined() && fault != Fault::Undefined => Err(fault),
+            // A left side that is unknown or undefined does not matter if the right side settles it.
             Err(fault) => match self.truth(right) {
                 Ok(right) if logic.apply(true, right) == logic.apply(false, right) => {
                     Ok(logic.apply(true, right))
                 }
+                Err(unknown) if fault == Fault::Undefined => Err(unknown),
                 _ => Err(fault),
             },
         }
@@ -201,124 +379,57 @@ impl Evaluator<'_> {
         collection: &Node,
         body: &Node,
     ) -> Result<Value, Fault> {
-        let collection = self.value(collection)?;
-        let mut kept = Vec::new();
-        for item in items(&collection) {
-            self.spend(1)?;
-            self.items.push(item.clone());
-            let result = self.value(body);
-            self.items.pop();
-            match (iteration, result?) {
-                (Iteration::All, settled @ Value::Bool(false))
-                | (Iteration::Any, settled @ Value::Bool(true)) => {
-                    return Ok(settled);
+        let collection = self.defined(collection)?;
+        self.iterations += 1;
+        if iteration == Iteration::Closure {
+            return self.closure(collection.items(), body);
+        }
+        let (mut kept, mut is_undefined) = (Vec::new(), false);
+        for item in collection.items() {
+            match (iteration, self.visit(item, body)?) {
+                (Iteration::Map | Iteration::Unique, result) => kept.push(result),
+                (Iteration::All, result @ (Value::Bool(false) | Value::Undefined)) => {
+                    if let Value::Object(object) = item {
+                        self.witnesses.push(object.clone());
+                    }
+                    if result != Value::Undefined {
+                        return Ok(result);
+                    }
+                    is_undefined = true;
                 }
-                (Iteration::Select, Value::Bool(true)) => kept.push(item.clone()),
-                (Iteration::Map, result) => kept.push(result),
+                (_, Value::Undefined) => is_undefined = true,
+                (Iteration::Any, settled @ Value::Bool(true)) => return Ok(settled),
+                (Iteration::Find, Value::Bool(true)) => return Ok(item.clone()),
+                (Iteration::Select | Iteration::One, Value::Bool(true)) => kept.push(item.clone()),
                 _ => {}
             }
         }
         Ok(match iteration {
+            _ if is_undefined => Value::Undefined,
             Iteration::All | Iteration::Any => Value::Bool(iteration == Iteration::All),
             Iteration::Select => like(&collection, kept),
             Iteration::Map => Value::Sequence(kept),
+            Iteration::One => Value::Bool(kept.len() == 1),
+            Iteration::Unique => Value::Bool(kept.len() == Value::set(kept).items().len()),
+            Iteration::Find | Iteration::Closure => Value::Undefined,
         })
     }
 
-    fn apply(&mut self, function: Function, operands: Vec<Value>) -> Result<Value, Fault> {
-        let operand = |position: usize| operands.get(position).unwrap_or(&Value::Unknown);
-        let (first, second) = (operand(0), operand(1));
-        let (list, others) = (items(first), items(second));
-        self.spend(list.len().saturating_mul(others.len().max(1)))?;
-        let position = || {
-            usize::try_from(int(second))
-                .ok()
-                .filter(|&it| it < list.len())
-                .ok_or(Fault::NoSuchItem)
-        };
-        let found = |item: Option<&Value>| item.cloned().ok_or(Fault::NoSuchItem);
-        let joined = |parts: &[&[Value]]| like(first, parts.concat());
-        let filtered = |keep: &dyn Fn(&Value) -> bool| {
-            like(first, list.iter().filter(|it| keep(it)).cloned().collect())
-        };
-        let single = std::slice::from_ref;
-        Ok(match function {
-            Function::List => Value::Sequence(operands),
-            Function::Range => {
-                let (low, high) = (int(first), int(second));
-                self.spend(usize::try_from(high.saturating_sub(low).max(0)).unwrap_or(usize::MAX))?;
-                Value::Sequence((low..=high).map(Value::Int).collect())
-            }
-            Function::Within => Value::Bool((first..=second).contains(&operand(2))),
-            Function::AsSet => Value::set(list.to_vec()),
-            Function::AsSequence => Value::Sequence(list.to_vec()),
-            Function::Length => Value::Int(list.len() as i128),
-            Function::Contains => Value::Bool(list.contains(second)),
-            Function::ContainsAll => Value::Bool(others.iter().all(|item| list.contains(item))),
-            Function::Sum => Value::Int(
-                list.iter()
-                    .try_fold(0, |sum, item| calculate(Arithmetic::Add, sum, int(item)))?,
-            ),
-            Function::Least => found(list.iter().min())?,
-            Function::Greatest => found(list.iter().max())?,
-            Function::Last => found(list.last())?,
-            Function::At => list[position()?].clone(),
-            Function::Append => joined(&[list, single(second)]),
-            Function::Prepend => joined(&[single(second), list]),
-            Function::Without => filtered(&|item| item != second),
-            Function::WithoutAt => joined(&[&list[..position()?], &list[position()? + 1..]]),
-            Function::WithoutFirst => joined(&[list.get(1..).unwrap_or_default()]),
-            Function::WithoutLast => joined(&[&list[..list.len().saturating_sub(1)]]),
-            Function::ReplaceAt => joined(&[
-                &list[..position()?],
-                single(operand(2)),
-                &list[position()? + 1..],
-            ]),
-            Function::Union => joined(&[list, others]),
-            Function::Intersection => filtered(&|item| others.contains(item)),
-            Function::Difference => filtered(&|item| !others.contains(item)),
-        })
+    fn visit(&mut self, item: &Value, body: &Node) -> Result<Value, Fault> {
+        self.spend(1)?;
+        self.visits += 1;
+        self.with(item.clone(), |it| it.value(body))
     }
-}
 
-fn calculate(arithmetic: Arithmetic, left: i128, right: i128) -> Result<i128, Fault> {
-    match arithmetic {
-        Arithmetic::Divide | Arithmetic::Remainder if right == 0 => {
-            return Err(Fault::DivisionByZero);
+    /// The items, and all that the body leads to from them, however often. It gives a collection.
+    fn closure(&mut self, items: &[Value], body: &Node) -> Result<Value, Fault> {
+        let mut reached: IndexSet<Value> = items.iter().cloned().collect();
+        let mut next = 0;
+        while let Some(item) = reached.get_index(next) {
+            let further = self.visit(&item.clone(), body)?;
+            reached.extend(further.items().iter().cloned());
+            next += 1;
         }
-        Arithmetic::Add => left.checked_add(right),
-        Arithmetic::Subtract => left.checked_sub(right),
-        Arithmetic::Multiply => left.checked_mul(right),
-        Arithmetic::Divide => left.checked_div(right),
-        Arithmetic::Remainder => left.checked_rem(right),
-        Arithmetic::Distance => left.abs_diff(right).try_into().ok(),
-        Arithmetic::Least => Some(left.min(right)),
-        Arithmetic::Greatest => Some(left.max(right)),
-    }
-    .ok_or(Fault::Overflow)
-}
-
-/// The type check lets only integers come here.
-fn int(value: &Value) -> i128 {
-    if let Value::Int(value) = value {
-        *value
-    } else {
-        0
-    }
-}
-
-fn items(value: &Value) -> &[Value] {
-    match value {
-        Value::Set(items) | Value::Sequence(items) => items,
-        _ => &[],
-    }
-}
-
-/// A collection of the same kind as `pattern`.
-fn like(pattern: &Value, items: Vec<Value>) -> Value {
-    if matches!(pattern, Value::Set(_)) {
-        Value::set(items)
-    } else {
-        Value::Sequence(items)
+        Ok(Value::set(reached.into_iter().collect()))
     }
 }

@@ -12,7 +12,10 @@ pub(super) enum Token<'a> {
     Word(&'a str),
     /// A word that starts with a digit.
     Number(&'a str),
+    /// In double quotes, which is prose or a string.
     Quoted(&'a str),
+    /// In single quotes, as OCL has its strings.
+    Text,
     Sign(&'a str),
 }
 
@@ -27,25 +30,57 @@ pub(super) fn tokens(text: &str) -> impl Iterator<Item = (Token<'_>, Span)> {
     std::iter::from_fn(move || {
         rest = rest.trim_start();
         let start = text.len() - rest.len();
-        let (token, length) = first(rest)?;
+        // An apostrophe in a word of prose starts no string.
+        let is_in_word = text[..start].ends_with(name::is_identifier_char);
+        let (token, length) = first(rest, is_in_word)?;
         rest = &rest[length..];
         Some((token, start..start + length))
     })
 }
 
-fn first(text: &str) -> Option<(Token<'_>, usize)> {
+/// The length of a number with its fraction and exponent, given that of its first word.
+fn number_length(text: &str, mut length: usize) -> usize {
+    loop {
+        let (so_far, rest) = text.split_at(length);
+        let goes_on = match rest.as_bytes() {
+            [b'.', b'0'..=b'9', ..] => !so_far.contains('.'),
+            [b'+' | b'-', b'0'..=b'9', ..] => {
+                so_far.ends_with(['e', 'E']) && !so_far.starts_with("0x")
+            }
+            _ => false,
+        };
+        if !goes_on {
+            return length;
+        }
+        length += 1 + name::first_word(&rest[1..]).0.len();
+    }
+}
+
+/// The length of what stands between a text's first quote and the next that is not escaped.
+fn quoted_length(text: &str, quote: char) -> Option<usize> {
+    let mut is_escaped = false;
+    text.strip_prefix(quote)?.find(|letter| {
+        let is_end = letter == quote && !is_escaped;
+        is_escaped = letter == '\\' && !is_escaped;
+        is_end
+    })
+}
+
+fn first(text: &str, is_in_word: bool) -> Option<(Token<'_>, usize)> {
     let initial = text.chars().next()?;
     let (word, _) = name::first_word(text);
-    if !word.is_empty() {
-        let token = if initial.is_ascii_digit() {
-            Token::Number(word)
-        } else {
-            Token::Word(word)
-        };
-        return Some((token, word.len()));
+    if initial.is_ascii_digit() {
+        let length = number_length(text, word.len());
+        return Some((Token::Number(&text[..length]), length));
     }
-    if let Some((inside, _)) = text.strip_prefix('"').and_then(|rest| rest.split_once('"')) {
-        return Some((Token::Quoted(inside), inside.len() + 2));
+    if !word.is_empty() {
+        return Some((Token::Word(word), word.len()));
+    }
+    if let Some(length) = quoted_length(text, '"') {
+        return Some((Token::Quoted(&text[1..length + 1]), length + 2));
+    }
+    if let Some(length) = quoted_length(text, '\'').filter(|_| !is_in_word) {
+        return Some((Token::Text, length + 2));
     }
     let spelled = match initial {
         '≤' => Some("<="),

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use crate::name;
+use crate::{brackets, name};
 
 /// An integer in any of Rust's four bases, with or without underscores.
 pub fn integer(text: &str) -> Option<i128> {
@@ -42,13 +42,48 @@ impl Number {
 }
 
 /// A field or an argument as the name before its `:` or `=`, if it has one, and its value.
-pub(crate) fn field(text: &str) -> (Option<&str>, &str) {
+pub fn field(text: &str) -> (Option<&str>, &str) {
     match text.split_once([':', '=']) {
         Some((name, rest)) if name::is_identifier(name.trim()) && !rest.starts_with([':', '=']) => {
             (Some(name.trim()), rest.trim())
         }
         _ => (None, text.trim()),
     }
+}
+
+/// What a newtype, `Some` or a cell holds.
+pub(crate) fn wrapped(text: &str) -> Option<&str> {
+    let (head, inside) = brackets::compound(text)?;
+    let is_cell = ["Mutex", "RwLock"].contains(&head);
+    let only = inside
+        .first()
+        .filter(|_| (inside.len() == 1 && !head.is_empty()) || is_cell)?;
+    Some(field(only).1)
+}
+
+/// The text of a string or a character, in either kind of quotes.
+pub(super) fn string(quoted: &str) -> Option<String> {
+    let mut rest = brackets::inside(quoted, '"', '"').or(brackets::inside(quoted, '\'', '\''))?;
+    let mut text = String::new();
+    while let Some((plain, escaped)) = rest.split_once('\\') {
+        text += plain;
+        let mut letters = escaped.chars();
+        let letter = letters.next()?;
+        rest = letters.as_str();
+        text.push(match letter {
+            'n' => '\n',
+            'r' => '\r',
+            't' => '\t',
+            '0' => '\0',
+            'u' => {
+                let digits;
+                (digits, rest) = rest.strip_prefix('{')?.split_once('}')?;
+                char::from_u32(u32::from_str_radix(digits, 16).ok()?)?
+            }
+            other => other,
+        });
+    }
+    Some(text + rest)
 }
 
 /// `Idle` for `Mode::Idle`.

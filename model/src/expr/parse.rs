@@ -8,6 +8,9 @@ use crate::decision::Comparator;
 /// The function that says which state an interruption came from.
 pub(super) const INTERRUPTED: &str = "interrupted";
 
+/// The function that gives a class's objects.
+pub(super) const ALL_INSTANCES: &str = "allInstances";
+
 const MOST_TOKENS: usize = 400;
 const DEEPEST: usize = 64;
 
@@ -22,9 +25,20 @@ type Child<'a> = Box<Syntax<'a>>;
 #[derive(Clone, Debug)]
 pub(super) enum Form<'a> {
     Int(i128),
+    Real(f64),
     Bool(bool),
+    /// Words in double quotes, which are a string where one is wanted.
     Prose,
+    Text,
     Name(&'a str),
+    /// `self.cars`.
+    Own(&'a str),
+    /// `Point { x: 1.0 }`, or OCL's `Tuple{x = 1.0}`.
+    Record(Vec<(&'a str, Syntax<'a>)>),
+    /// A name, its value, and the expression that may use it.
+    Let(&'a str, Child<'a>, Child<'a>),
+    /// `min(a, b)`, `Some(3)`, or a query of `self`.
+    Call(&'a str, Vec<Syntax<'a>>),
     /// `Mode::Audio` or `#Audio`, which no variable can shadow.
     Variant(&'a str),
     Old(Child<'a>),
@@ -40,12 +54,32 @@ pub(super) enum Form<'a> {
     Matches(Child<'a>, Vec<Syntax<'a>>),
     InState(&'a str),
     Interrupted(&'a str),
-    Method {
-        receiver: Child<'a>,
-        name: &'a str,
-        binder: Option<&'a str>,
-        arguments: Vec<Syntax<'a>>,
-    },
+    Method(Child<'a>, Method<'a>),
+}
+
+/// What follows a `.` or a `->`.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Method<'a> {
+    pub name: &'a str,
+    /// Whether it follows OCL's `->`, for which one object is a set.
+    pub is_on_collection: bool,
+    /// Whether it has parentheses.
+    pub is_call: bool,
+    /// Whether its binder is that of a Rust closure.
+    pub is_closure: bool,
+    pub binders: Vec<&'a str>,
+    pub arguments: Vec<Syntax<'a>>,
+}
+
+impl<'a> Method<'a> {
+    pub fn call(name: &'a str, arguments: &[Syntax<'a>]) -> Self {
+        Self {
+            name,
+            is_call: true,
+            arguments: arguments.to_vec(),
+            ..Self::default()
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,6 +154,21 @@ pub(super) fn expression(text: &str) -> Result<Syntax<'_>, ExprError> {
     let syntax = parser.expression(0)?;
     parser.finish()?;
     Ok(syntax)
+}
+
+fn number(digits: &str) -> Result<Form<'_>, ExprError> {
+    if let Some(whole) = literal::integer(digits) {
+        return Ok(Form::Int(whole));
+    }
+    let bare = digits.trim_end_matches("f32").trim_end_matches("f64");
+    // Digits alone are an integer that is too large.
+    let real = literal::Number::read(bare).filter(|_| digits.contains(['.', 'e', 'E', 'f']));
+    real.map(|it| Form::Real(it.real)).ok_or_else(|| {
+        ExprError::new(
+            format!("`{digits}` is no number"),
+            "write digits, with no unit or suffix",
+        )
+    })
 }
 
 pub(super) struct Parser<'a> {
@@ -241,10 +290,16 @@ impl<'a> Parser<'a> {
         let first = self.next;
         let mut operand = self.primary()?;
         loop {
-            let form = if self.eat(".") || self.eat("->") {
-                self.method(operand)?
+            let is_on_collection = self.eat("->");
+            let form = if is_on_collection || self.eat(".") {
+                self.method(operand, is_on_collection)?
             } else if self.eat("[") {
                 Form::Index(operand.into(), self.closed_by("]")?.into())
+            } else if self.peek(0) == Some(Token::Word("as"))
+                && matches!(self.peek(1), Some(Token::Word("f32" | "f64")))
+            {
+                self.next += 2;
+                Form::Method(operand.into(), Method::call("toReal", &[]))
             } else if self.eat("@") {
                 self.expect("pre")?;
                 Form::Old(operand.into())
@@ -261,35 +316,92 @@ impl<'a> Parser<'a> {
         Ok(inner)
     }
 
-    fn method(&mut self, receiver: Syntax<'a>) -> Result<Form<'a>, ExprError> {
-        let name = self.word()?;
-        let (mut binder, mut arguments) = (None, Vec::new());
-        if self.eat("(") {
-            binder = self.binder()?;
-            arguments = self.list(",", ")")?;
+    fn method(
+        &mut self,
+        receiver: Syntax<'a>,
+        is_on_collection: bool,
+    ) -> Result<Form<'a>, ExprError> {
+        let mut method = Method {
+            name: self.word()?,
+            is_on_collection,
+            is_call: self.eat("("),
+            ..Method::default()
+        };
+        if method.is_call {
+            method.is_closure = self.eat("|");
+            method.binders = self.binders(method.is_closure)?;
+            method.arguments = self.list(",", ")")?;
+        } else if matches!(receiver.form, Form::Name("self")) {
+            return Ok(Form::Own(method.name));
         }
-        Ok(Form::Method {
-            receiver: receiver.into(),
-            name,
-            binder,
-            arguments,
-        })
+        Ok(Form::Method(receiver.into(), method))
     }
 
-    /// Rust's `|x|` or `|&x|`, or OCL's `x |` or `x : Integer |`.
-    fn binder(&mut self) -> Result<Option<&'a str>, ExprError> {
-        if self.eat("|") {
-            while self.eat("&") || self.eat("&&") {}
-        } else if !matches!(self.peek(1), Some(Token::Sign("|" | ":"))) {
-            return Ok(None);
+    /// Rust's `|x|` or `|&x|` after its first bar, or OCL's `x |`, `a, b |` or `x : Integer |`.
+    fn binders(&mut self, is_closure: bool) -> Result<Vec<&'a str>, ExprError> {
+        let is_part = |it: &Token<'_>| matches!(it, Token::Word(_) | Token::Sign("," | ":"));
+        let after = (0..).map_while(|it| self.peek(it)).find(|it| !is_part(it));
+        let mut names = Vec::new();
+        if !is_closure && after != Some(Token::Sign("|")) {
+            return Ok(names);
         }
+        loop {
+            while self.eat("&") || self.eat("&&") {}
+            names.push(self.word()?);
+            if self.eat(":") {
+                self.eat("&");
+                self.word()?;
+            }
+            if !self.eat(",") {
+                return self.expect("|").map(|()| names);
+            }
+        }
+    }
+
+    /// What follows `let`: OCL's `a = 1, b : Integer = 2 in ..`, or Rust's `a = 1; ..`.
+    fn binding(&mut self) -> Result<Form<'a>, ExprError> {
         let name = self.word()?;
         if self.eat(":") {
-            self.eat("&");
-            self.word()?;
+            while !matches!(self.peek(0), None | Some(Token::Sign("="))) {
+                self.next += 1;
+            }
         }
-        self.expect("|")?;
-        Ok(Some(name))
+        self.expect("=")?;
+        let value = self.expression(0)?;
+        let body = if self.eat(",") {
+            let first = self.next;
+            self.binding().map(|form| self.node(first, form))?
+        } else if self.eat(";") {
+            self.expression(0)?
+        } else {
+            self.expect("in").and_then(|()| self.expression(0))?
+        };
+        Ok(Form::Let(name, value.into(), body.into()))
+    }
+
+    /// The fields after a record's opening brace.
+    fn record(&mut self) -> Result<Form<'a>, ExprError> {
+        let mut fields = Vec::new();
+        while !self.eat("}") {
+            let name = self.word()?;
+            if !self.eat("=") {
+                self.expect(":")?;
+            }
+            fields.push((name, self.expression(0)?));
+            if !self.eat(",") {
+                self.expect("}")?;
+                break;
+            }
+        }
+        Ok(Form::Record(fields))
+    }
+
+    /// Whether a record's first field comes so many tokens ahead.
+    fn is_field(&self, ahead: usize) -> bool {
+        matches!(
+            (self.peek(ahead), self.peek(ahead + 1)),
+            (Some(Token::Word(_)), Some(Token::Sign(":")))
+        )
     }
 
     fn list(&mut self, separator: &str, close: &str) -> Result<Vec<Syntax<'a>>, ExprError> {
@@ -309,13 +421,13 @@ impl<'a> Parser<'a> {
         let token = self.peek(0).ok_or_else(|| self.expected("a value"))?;
         self.next += 1;
         let form = match token {
-            Token::Number(digits) => Form::Int(literal::integer(digits).ok_or_else(|| {
-                ExprError::new(
-                    format!("`{digits}` is no integer"),
-                    "write digits, with no unit or suffix",
-                )
-            })?),
+            Token::Number(digits) => number(digits)?,
             Token::Quoted(_) => Form::Prose,
+            Token::Text => Form::Text,
+            Token::Sign("{") if self.is_field(0) => self.record()?,
+            Token::Sign("{") if self.peek(0) == Some(Token::Word("let")) => {
+                return self.closed_by("}");
+            }
             Token::Sign("(") => return self.closed_by(")"),
             Token::Sign("[") => Form::Collection {
                 is_set: false,
@@ -336,11 +448,11 @@ impl<'a> Parser<'a> {
     }
 
     fn named(&mut self, mut word: &'a str) -> Result<Form<'a>, ExprError> {
-        if word == "self" && self.eat(".") {
-            word = self.word()?;
-        }
         Ok(match word {
             "true" | "false" => Form::Bool(word == "true"),
+            "let" if matches!(self.peek(0), Some(Token::Word(_))) => self.binding()?,
+            "Tuple" if self.eat("{") => self.record()?,
+            _ if self.is_field(1) && self.eat("{") => self.record()?,
             "if" => self.conditional()?,
             "Set" | "Sequence" if self.eat("{") => self.ocl_collection(word == "Set")?,
             "vec" if self.eat("!") => self.primary()?.form,
@@ -352,12 +464,13 @@ impl<'a> Parser<'a> {
                 Form::InState(self.state()?)
             }
             INTERRUPTED if self.eat("(") => Form::Interrupted(self.state()?),
-            _ if self.peek(0) == Some(Token::Sign("(")) => {
-                let cure = "declare a variable whose `rust` key makes the call";
-                return Err(ExprError::new(
-                    format!("there is no function `{word}`"),
-                    cure,
-                ));
+            _ if self.eat("(") => Form::Call(word, self.list(",", ")")?),
+            _ if self.peek(1) == Some(Token::Word(ALL_INSTANCES))
+                && self.peek(0) == Some(Token::Sign("::")) =>
+            {
+                let class = self.node(self.next - 1, Form::Name(word));
+                self.next += 1;
+                self.method(class, false)?
             }
             _ if self.peek(0) == Some(Token::Sign("::")) => {
                 while self.eat("::") {

@@ -2,8 +2,8 @@
 
 use super::lex::{self, Token};
 use super::{
-    Assignment, Domain, Environment, ExprError, Predicate, Scope, Type, Value, check, parse,
-    statement,
+    Assignment, Domain, Environment, ExprError, Expression, Predicate, Scope, Type, Value, check,
+    parse, statement,
 };
 use crate::brackets::Depth;
 use crate::name;
@@ -17,6 +17,16 @@ impl Scope<'_> {
             text: text.into(),
             root,
         })
+    }
+
+    /// Reads an expression of the type that is wanted, which may be [`Type::Any`].
+    pub fn expression(&self, text: &str, wanted: &Type) -> Result<Expression, ExprError> {
+        let (mut checker, syntax) = (check::Checker::new(*self, text), parse::expression(text)?);
+        let (root, of) = match wanted {
+            Type::Any => checker.operand(&syntax)?,
+            _ => (checker.typed(&syntax, wanted)?, wanted.clone()),
+        };
+        Ok(Expression { root, of })
     }
 
     /// Reads a guard, or gives `None` if it is prose.

@@ -6,7 +6,7 @@ use super::check::Checker;
 use super::lex::{self, Token};
 use super::parse::{self, Form, Parser, Syntax};
 use super::term::{Function, Node, Term};
-use super::{Domain, Environment, ExprError, Fault, Scope, Type, Value, VariableId};
+use super::{Environment, ExprError, Fault, Scope, Type, Value, VariableId};
 use crate::name;
 
 /// A type-checked statement.
@@ -48,15 +48,22 @@ impl Assignment {
         );
         let place = parser.postfixed()?;
         let (variable, value) = match &place.form {
-            Form::Method {
-                receiver,
-                name,
-                binder: None,
-                arguments,
-            } => mutation(&mut checker, receiver, name, arguments)?,
+            Form::Method(receiver, method)
+                if method.binders.is_empty() && (method.is_call || parser.finish().is_ok()) =>
+            {
+                let value = mutation(&mut checker, receiver, method.name, &method.arguments)?;
+                store(&mut checker, receiver, value)?
+            }
             _ => {
                 let value = new_value(&mut parser, &place)?;
-                store(&mut checker, &place, &value)?
+                let (_, wanted) = checker.check(&place)?;
+                let value = checker.typed(&value, &wanted)?;
+                let value = match wanted {
+                    Type::Set(_) => value.under(Term::Apply(Function::AsSet)),
+                    Type::Sequence(_) => value.under(Term::Apply(Function::AsSequence)),
+                    _ => value,
+                };
+                store(&mut checker, &place, value)?
             }
         };
         parser.finish()?;
@@ -114,65 +121,78 @@ fn new_value<'a>(parser: &mut Parser<'a>, place: &Syntax<'a>) -> Result<Syntax<'
     )))
 }
 
-fn variable<'a>(
-    checker: &mut Checker<'a>,
-    place: &Syntax<'a>,
-) -> Result<(VariableId, Node, Type), ExprError> {
-    let (node, found) = checker.check(place)?;
-    match node.term {
-        Term::Variable(id, _) => Ok((id, node, found)),
-        _ => {
-            let message = format!("`{}` is no variable", checker.quote(&place.span));
-            Err(ExprError::new(
-                message,
-                "an effect changes only the machine's variables",
-            ))
-        }
-    }
-}
-
+/// The variable that a place lies in, and its value once that place has a new one.
 fn store<'a>(
     checker: &mut Checker<'a>,
     place: &Syntax<'a>,
-    value: &Syntax<'a>,
+    value: Node,
 ) -> Result<(VariableId, Node), ExprError> {
-    if let Form::Index(list, index) = &place.form {
-        let (id, list, _) = variable(checker, list)?;
-        let (_, item) = checker.check(place)?;
-        let operands = [
-            list,
-            checker.typed(index, &Type::Int)?,
-            checker.typed(value, &item)?,
-        ];
-        return Ok((id, Node::apply(&place.span, Function::ReplaceAt, operands)));
-    }
-    let (id, _, wanted) = variable(checker, place)?;
-    let value = checker.typed(value, &wanted)?;
-    let value = match checker.scope.variables[id.0].domain {
-        Domain::Set(..) => value.under(Term::Apply(Function::AsSet)),
-        Domain::Sequence(..) => value.under(Term::Apply(Function::AsSequence)),
-        _ => value,
+    let (
+        Node {
+            term,
+            mut operands,
+            span,
+        },
+        _,
+    ) = checker.check(place)?;
+    let (outer, term) = match (&place.form, term) {
+        (_, Term::Variable(id, _)) => return Ok((id, value)),
+        (Form::Index(list, _), Term::Apply(Function::At)) => {
+            (list, Term::Apply(Function::ReplaceAt))
+        }
+        (Form::Index(map, _), Term::Apply(Function::LookUp)) => {
+            (map, Term::Apply(Function::WithEntry))
+        }
+        (Form::Method(record, _), Term::Field(name)) => (record, Term::WithField(name)),
+        _ => {
+            let message = format!("`{}` is no variable", checker.quote(&place.span));
+            return Err(ExprError::new(
+                message,
+                "an effect changes only the machine's variables",
+            ));
+        }
     };
-    Ok((id, value))
+    operands.push(value);
+    store(checker, outer, Node::new(&span, term, operands))
 }
 
+/// What a method makes of its receiver.
 fn mutation<'a>(
     checker: &mut Checker<'a>,
     receiver: &Syntax<'a>,
     name: &str,
     arguments: &[Syntax<'a>],
-) -> Result<(VariableId, Node), ExprError> {
-    let (id, node, whole) = variable(checker, receiver)?;
-    let (function, wanted) = match (name, &whole, arguments.len()) {
-        ("clear", Type::Set(_) | Type::Sequence(_), 0) => (Function::Intersection, None),
-        ("insert", Type::Set(item), 1) | ("push" | "push_back", Type::Sequence(item), 1) => {
-            (Function::Append, Some(&**item))
+) -> Result<Node, ExprError> {
+    let (node, whole) = checker.check(receiver)?;
+    let (function, wanted): (_, &[&Type]) = match (name, &whole, arguments.len()) {
+        ("clear", Type::Text, 0) => {
+            return Ok(Node::new(
+                &receiver.span,
+                Term::Constant(Value::Text("".into())),
+                [],
+            ));
         }
-        ("push_front", Type::Sequence(item), 1) => (Function::Prepend, Some(&**item)),
-        ("remove", Type::Set(item), 1) => (Function::Without, Some(&**item)),
-        ("remove", Type::Sequence(_), 1) => (Function::WithoutAt, Some(&Type::Int)),
-        ("pop" | "pop_back", Type::Sequence(_), 0) => (Function::WithoutLast, None),
-        ("pop_front", Type::Sequence(_), 0) => (Function::WithoutFirst, None),
+        ("take", _, 0) => {
+            return Ok(Node::new(
+                &receiver.span,
+                Term::Constant(Value::Undefined),
+                [],
+            ));
+        }
+        ("clear", Type::Set(_) | Type::Sequence(_) | Type::Map(..), 0) => {
+            (Function::Intersection, &[])
+        }
+        ("insert", Type::Set(item), 1) | ("push" | "push_back", Type::Sequence(item), 1) => {
+            (Function::Append, &[item])
+        }
+        ("push_front", Type::Sequence(item), 1) => (Function::Prepend, &[item]),
+        ("push" | "push_str", Type::Text, 1) => (Function::Union, &[&Type::Text]),
+        ("insert", Type::Map(key, value), 2) => (Function::WithEntry, &[key, value]),
+        ("remove", Type::Map(key, _), 1) => (Function::WithoutKey, &[key]),
+        ("remove", Type::Set(item), 1) => (Function::Without, &[item]),
+        ("remove", Type::Sequence(_), 1) => (Function::WithoutAt, &[&Type::Int]),
+        ("pop" | "pop_back", Type::Sequence(_), 0) => (Function::WithoutLast, &[]),
+        ("pop_front", Type::Sequence(_), 0) => (Function::WithoutFirst, &[]),
         _ => {
             let message = format!("`{name}` with these arguments does not change {whole}");
             return Err(ExprError::new(
@@ -181,9 +201,9 @@ fn mutation<'a>(
             ));
         }
     };
-    let argument = match (wanted, arguments.first()) {
-        (Some(wanted), Some(argument)) => checker.typed(argument, wanted)?,
-        _ => Node::apply(&receiver.span, Function::List, []),
-    };
-    Ok((id, Node::apply(&receiver.span, function, [node, argument])))
+    let mut operands = vec![node];
+    for (argument, wanted) in arguments.iter().zip(wanted) {
+        operands.push(checker.typed(argument, wanted)?);
+    }
+    Ok(Node::apply(&receiver.span, function, operands))
 }

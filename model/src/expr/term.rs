@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::lex::Span;
-use super::{Value, VariableId};
+use super::value::{ClassId, FeatureId, Value, VariableId};
 use crate::StateId;
 use crate::decision::Comparator;
 
@@ -23,21 +23,65 @@ pub(super) enum Term {
     Prose,
     Variable(VariableId, Arc<str>),
     Parameter(Arc<str>),
-    /// The item of an enclosing [`Term::Iterate`], counted from the outermost.
+    /// What the scope, a [`Term::Let`] or a [`Term::Iterate`] has bound, counted from the outermost.
     Item(usize),
     InState(StateId),
     Interrupted(StateId),
     Old,
     Not,
     Logic(Logic),
-    /// Compares numbers, and so has boundaries.
+    /// Compares integers, and so has boundaries.
     Compare(Comparator),
+    /// Compares numbers of which one is a float, and so has bands.
+    CompareReals(Comparator),
     /// Compares anything else.
     Same(bool),
     Arithmetic(Arithmetic),
     If,
     Apply(Function),
     Iterate(Iteration),
+    Math(Math),
+    /// Its second operand, with the first bound.
+    Let,
+    /// Makes a record with these fields.
+    Record(Vec<Arc<str>>),
+    Field(Arc<str>),
+    /// Its first operand, with the second as this field.
+    WithField(Arc<str>),
+    /// A feature of an object, as it is or as it was.
+    Navigate {
+        feature: FeatureId,
+        is_old: bool,
+    },
+    Instances(ClassId),
+    /// Whether an object is of a class, or unless `is_exact` of one that inherits from it.
+    IsOf {
+        class: ClassId,
+        is_exact: bool,
+    },
+    /// The object if it is of this class, and else undefined.
+    Cast(ClassId),
+    /// Calls the query at this position on its first operand.
+    Query(usize),
+}
+
+/// A function of one number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Math {
+    AsReal,
+    Sqrt,
+    Exp,
+    Ln,
+    Sin,
+    Cos,
+    Tan,
+    Tanh,
+    Atan,
+    Sign,
+    /// These three give integers.
+    Floor,
+    Ceil,
+    Round,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,11 +116,12 @@ pub(super) enum Arithmetic {
     Divide,
     Remainder,
     Distance,
+    Power,
     Least,
     Greatest,
 }
 
-/// An operation on collections. The collection is the first operand.
+/// An operation on a collection, a map or a string, which is the first operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Function {
     /// Makes a sequence of all its operands.
@@ -105,6 +150,22 @@ pub(super) enum Function {
     Union,
     Intersection,
     Difference,
+    Occurrences,
+    Flatten,
+    /// The set of one value, which is empty if that is undefined.
+    Alone,
+    IsUndefined,
+    /// The first operand, or the second if that is undefined.
+    OrElse,
+    Keys,
+    Values,
+    LookUp,
+    WithEntry,
+    WithoutKey,
+    StartsWith,
+    EndsWith,
+    LowerCase,
+    UpperCase,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,6 +174,11 @@ pub(super) enum Iteration {
     Any,
     Select,
     Map,
+    /// The first item that fits.
+    Find,
+    One,
+    Unique,
+    Closure,
 }
 
 impl Node {

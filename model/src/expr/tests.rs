@@ -21,10 +21,8 @@ fn variables() -> Vec<Variable> {
         ("queue", Domain::Sequence(digits(), 4), "[7, 4, 7]"),
     ];
     let variable = |(name, domain, text): (&str, Domain, &str)| Variable {
-        name: name.into(),
         initial: domain.read(text).unwrap(),
-        domain,
-        rust: None,
+        ..Variable::new(name, domain)
     };
     declared.into_iter().map(variable).collect()
 }
@@ -35,10 +33,8 @@ fn with<T>(work: impl FnOnce(Scope<'_>, &Environment<'_>) -> T) -> T {
     let mut old = values.clone();
     old.0[0] = Value::Int(2);
     let scope = Scope {
-        variables: &variables,
-        parameters: &[],
-        model: &model,
         has_past: true,
+        ..Scope::new(&variables, &model)
     };
     work(
         scope,
@@ -219,7 +215,7 @@ fn mistakes_are_found_before_any_run() {
             "peers[0] == 1",
             "`peers` is a set (each item an integer), which has no method `get` with these arguments",
         ),
-        ("cars < 3s", "`3s` is no integer"),
+        ("cars < 3s", "`3s` is no number"),
         (&deep, "it nests more than 64 deep"),
         (&long, "it has more than 400 tokens"),
     ] {
@@ -417,4 +413,28 @@ fn literals_prose_and_long_guards_keep_mcdc_true() {
             }
         });
     }
+}
+
+#[test]
+fn floats_strings_and_undefined_have_their_meanings() {
+    let holding = [
+        "7.0 / 2 == 3.5 && 7 / 2 == 3 && 1e-3 < 0.002f32 && -1.5.abs() == -1.5",
+        "(2.0).powi(3) == 8 && max(1, 2.5) == 2.5 && 2.5.floor() == 2 && 9.sqrt() == 3 && 7.clamp(0, 5) == 5",
+        "(0.0..1.0).contains(0) && !(0.0..1.0).contains(1) && 7 as f64 / 2 > 3",
+        "0.0 / 0.0 != 0.0 / 0.0 && !(0.0 / 0.0 <= 1)",
+        r#"'ab' + "c" == "abc" && "é".len() == 2 && 'é'.size() = 1 && "a\"b".contains('"')"#,
+        "None == null && Some(3) == 3 && None.unwrap_or(2) == 2 && (None + 1).oclIsUndefined()",
+        "(None > 1 or true) and not (None > 1 and false)",
+        "let a = 2, b = a * a in b = 4",
+        "{ let point = Point { x: 1, y: 2.0 }; point.y > point.x }",
+        // OCL's closure has its source, its `any` gives an item, and its `collect` flattens.
+        "Set{1}->closure(n | if n < 3 then n + 1 else null endif) = Set{1, 2, 3}",
+        "peers->any(p | p > 2) = 5 and peers->any(p | p > 9) = null and peers.iter().any(|p| p > 2)",
+        "Sequence{1, 2}->collect(n | Sequence{n, n}) = Sequence{1, 1, 2, 2}",
+        "peers->forAll(a, b | a + b <= 10) and peers->isUnique(p | p) and not queue->isUnique(p | p) and queue->count(7) = 2",
+    ];
+    for text in holding {
+        check(text, Ok(true));
+    }
+    check("None > 1 or false", Err(Fault::Undefined));
 }

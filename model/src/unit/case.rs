@@ -3,10 +3,12 @@
 use itertools::Itertools;
 
 use super::instruction::{Assertion, Instruction};
+use super::objects::Population;
+use super::verdict::{CaseVerdict, Finding, error, finding, hint, named};
 use crate::binding::is_written_as;
 use crate::brackets::split_unnested;
 use crate::data::{Condition, Data, Outcome, Simulator, Snapshot, Stimulus};
-use crate::expr::{self, Arguments, Environment, ExprError, Scope, Valuation, Value, Variable};
+use crate::expr::{self, Arguments, Environment, Scope, Valuation, Value, Variable};
 use crate::{Binding, Configuration, Model, Place, StateId, Trigger, name, pattern};
 
 pub(super) struct Case<'a> {
@@ -17,27 +19,22 @@ pub(super) struct Case<'a> {
     now: Snapshot,
     /// Each event so far, with its arguments and the values before it.
     fired: Vec<(String, Arguments, Valuation)>,
+    population: Population<'a>,
     pub has_asserted: bool,
-}
-
-impl From<ExprError> for CaseVerdict {
-    fn from(error: ExprError) -> Self {
-        Self::Error(format!("{}; {}", error.message, error.cure))
-    }
 }
 
 fn in_domain(variable: &Variable, value: Value) -> Result<Value, CaseVerdict> {
     variable.objection(&value).map_or(Ok(value), error)
 }
 
-fn error<T>(message: String) -> Result<T, CaseVerdict> {
-    Err(CaseVerdict::Error(message))
-}
-
 impl<'a> Case<'a> {
     pub fn start(binding: &'a Binding<'a>, data: &'a Data) -> Result<Self, CaseVerdict> {
         let (model, simulator) = (binding.model(), Simulator::new(binding, data));
-        let Some(first) = simulator.start().into_iter().next() else {
+        // With no state diagram there are only variables and objects.
+        let stateless =
+            Outcome::unmoved(simulator.snapshot(Configuration::default(), data.initial()));
+        let stateless = (model.states().len() == 0).then_some(stateless);
+        let Some(first) = stateless.or_else(|| simulator.start().into_iter().next()) else {
             return error("the machine has no state to start in".to_owned());
         };
         let mut case = Self {
@@ -47,6 +44,7 @@ impl<'a> Case<'a> {
             simulator,
             now: Snapshot::default(),
             fired: Vec::new(),
+            population: Population::new(data, model),
             has_asserted: false,
         };
         case.go(first)?;
@@ -54,7 +52,19 @@ impl<'a> Case<'a> {
     }
 
     pub fn step(&mut self, text: &str) -> Result<(), CaseVerdict> {
+        self.population.values.clone_from(&self.now.values);
         match Instruction::parse(text)? {
+            Instruction::Make(names, class) => names
+                .into_iter()
+                .try_for_each(|it| self.population.make(it, class)),
+            Instruction::Destroy(object) => self.population.destroy(object),
+            Instruction::Link {
+                is_made,
+                role,
+                target,
+            } => self.population.link(is_made, role, target),
+            Instruction::Enter(call) => self.population.enter(call),
+            Instruction::Leave(result) => self.population.leave(result),
             Instruction::Set(statements) => expr::statements(statements)
                 .into_iter()
                 .try_for_each(|it| self.set(it)),
@@ -69,6 +79,9 @@ impl<'a> Case<'a> {
     }
 
     fn set(&mut self, text: &str) -> Result<(), CaseVerdict> {
+        if self.population.is_named(name::first_word(text).0) {
+            return self.population.set(text);
+        }
         let assignment = self.scope().assignment(text)?;
         let variable = &self.data.variables[assignment.variable.index()];
         match self.evaluate(|environment| assignment.value(environment)) {
@@ -218,36 +231,47 @@ impl<'a> Case<'a> {
 
     fn assert(&mut self, valid: bool, subject: &Assertion<'_>) -> Result<(), CaseVerdict> {
         self.has_asserted = true;
-        let (conditions, arguments, old) = self.conditions(subject)?;
-        if conditions.is_empty() {
+        let findings = self.findings(subject)?;
+        if findings.is_empty() {
             return error("there is no such condition to assert".to_owned());
         }
-        let mut broken = Vec::new();
+        let broken = Vec::from_iter(findings.iter().filter(|(_, holds)| !holds));
+        let (named, wanted) = match (valid, broken.is_empty()) {
+            (true, false) => (broken, "to hold"),
+            (false, true) => (findings.iter().collect(), "not to hold"),
+            _ => return Ok(()),
+        };
+        let message = format!(
+            "expected {} {wanted} {}",
+            named.iter().map(|it| &it.0).format(" and "),
+            self.situation()
+        );
+        Err(CaseVerdict::Fail(message.trim_end().to_owned()))
+    }
+
+    fn findings(&self, subject: &Assertion<'_>) -> Result<Vec<Finding>, CaseVerdict> {
+        let mut findings = self.population.findings(subject)?;
+        if !findings.is_empty() && !matches!(subject, Assertion::Invariants(None)) {
+            return Ok(findings);
+        }
+        let (conditions, arguments, old) = self.conditions(subject)?;
+        let is_own = matches!(subject, Assertion::Expression(_));
         for condition in &conditions {
-            match self
+            let result = self
                 .simulator
                 .with(&self.now, None, &old, &arguments, |it| {
-                    condition.predicate.holds(it)
-                }) {
-                Ok(true) => {}
-                Ok(false) => broken.push(condition),
-                Err(fault) => return error(format!("{condition} has no value: {fault}")),
-            }
+                    let objects = self.population.environment();
+                    let bound = if is_own { objects.bound } else { &[] };
+                    condition.predicate.holds(&Environment {
+                        world: objects.world,
+                        old_world: objects.old_world,
+                        bound,
+                        ..*it
+                    })
+                });
+            findings.push(finding(condition.to_string(), result)?);
         }
-
-        match (valid, broken.is_empty()) {
-            (true, false) => Err(CaseVerdict::Fail(format!(
-                "expected {} to hold {}",
-                broken.iter().format(" and "),
-                self.situation()
-            ))),
-            (false, true) => Err(CaseVerdict::Fail(format!(
-                "expected {} not to hold {}",
-                conditions.iter().format(" and "),
-                self.situation()
-            ))),
-            _ => Ok(()),
-        }
+        Ok(findings)
     }
 
     /// What an assertion is about, with the arguments and the old values that it sees.
@@ -294,12 +318,13 @@ impl<'a> Case<'a> {
             Assertion::Expression(text) => {
                 let predicate = Scope {
                     has_past: true,
-                    ..self.scope()
+                    ..self.population.scope()
                 }
                 .predicate(text)?;
-                if self.fired.is_empty() && self.scope().predicate(text).is_err() {
+                let has_past = !self.fired.is_empty() || self.population.has_past();
+                if !has_past && self.population.scope().predicate(text).is_err() {
                     return error(format!(
-                        "`{text}` asks for old values, and no event has been fired"
+                        "`{text}` asks for old values, and no event has been fired or operation entered"
                     ));
                 }
                 vec![Condition {
@@ -311,6 +336,7 @@ impl<'a> Case<'a> {
             Assertion::Invariants(None) => {
                 invariants(&|state| state.is_none_or(|state| self.now.at.contains(state)))
             }
+            Assertion::Multiplicities => Vec::new(),
             Assertion::Invariants(Some(state)) => of_state(state)?,
             Assertion::Invariant(path) => match path.rsplit_once('.') {
                 Some((state, name)) => named(of_state(state)?, Some(name))?,
@@ -354,46 +380,9 @@ impl<'a> Case<'a> {
             .map(|(id, variable)| format!("{} = {}", variable.name, self.now.values[id]))
             .join(", ");
         let with = if values.is_empty() { "" } else { " with " };
-        format!("in {}{with}{values}", self.now.at.describe(self.model))
+        match self.model.states().len() {
+            0 => format!("{}{values}", with.trim_start()),
+            _ => format!("in {}{with}{values}", self.now.at.describe(self.model)),
+        }
     }
-}
-
-/// The one condition with this name, or all if none is asked for.
-fn named(conditions: Vec<Condition>, wanted: Option<&str>) -> Result<Vec<Condition>, CaseVerdict> {
-    let Some(wanted) = wanted else {
-        return Ok(conditions);
-    };
-    let mut found = conditions.clone();
-    found.retain(|condition| name::is_among(wanted, &condition.name));
-    found.dedup_by(|a, b| a.predicate == b.predicate);
-    match found.len() {
-        1 => Ok(found),
-        0 => error(format!(
-            "no condition is called `{wanted}`{}",
-            hint(
-                wanted,
-                conditions.iter().filter_map(|it| it.name.as_deref())
-            )
-        )),
-        _ => error(format!(
-            "several conditions are called `{wanted}`; write the state and a dot before it"
-        )),
-    }
-}
-
-fn hint<'n>(wanted: &str, names: impl IntoIterator<Item = &'n str>) -> String {
-    name::nearest(wanted, names)
-        .map(|near| format!("; did you mean `{near}`?"))
-        .unwrap_or_default()
-}
-
-/// Whether a case passed.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum CaseVerdict {
-    /// Every assertion came out as stated.
-    Pass,
-    /// An assertion did not.
-    Fail(String),
-    /// A step could not be carried out.
-    Error(String),
 }

@@ -2,12 +2,14 @@
 
 mod case;
 mod instruction;
+mod objects;
+mod verdict;
 
 use std::path::Path;
 
 use serde::Deserialize;
 
-pub use case::CaseVerdict;
+pub use verdict::CaseVerdict;
 
 use crate::data::Data;
 use crate::settings::{Text, Texts, TomlFile};

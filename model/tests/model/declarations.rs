@@ -32,6 +32,6 @@ pub fn declarations(keys: &str) -> Result<Declarations, SpecError> {
         events: keys.events,
         clock: keys.clock,
         aspects: keys.aspects,
-        readers: None,
+        ..Declarations::default()
     })
 }

@@ -19,6 +19,7 @@ pub(super) fn machine(
     for (metric, title) in [
         (Metric::Events, "Events never fired"),
         (Metric::Operations, "Operations never called"),
+        (Metric::Invariants, "Never evaluated on anything"),
     ] {
         let gaps = machine.data_gaps(metric);
         if !gaps.is_empty() {

@@ -37,6 +37,8 @@ pub mod replay;
 #[cfg(not(statecov_remote))]
 pub mod search;
 #[cfg(not(statecov_remote))]
+mod spill;
+#[cfg(not(statecov_remote))]
 mod steps;
 #[cfg(not(statecov_remote))]
 mod task;

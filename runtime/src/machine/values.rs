@@ -7,15 +7,17 @@ use core::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use super::outcome::MOST_FRAMES;
 use super::steps::Step;
 use super::watch::Watch;
-use super::{Access, Noting, journal, traits};
-use crate::layout::{Kind, outcome, sample};
+use super::{Access, Noting, journal, spill, traits};
+use crate::layout::{self, Kind, outcome, sample};
 use crate::name::{Name, Want};
 use crate::store::{self, NameId, Record};
 use crate::sys::{self, KeepErrno};
 use crate::table::{List, Map, mix, mix_text};
 
-/// How many distinct samples of one `(from, event, to)` a thread keeps.
+/// How many distinct samples of one `(from, event, to)` a thread keeps. Others are [spilled](spill).
 const MOST_SAMPLES: u32 = 4096;
+/// And how many bytes of samples in all.
+const MOST_BYTES: usize = 4 << 20;
 /// How many of them have a trace and a stack, which take most of the room.
 const MOST_TRACED: u32 = 256;
 const MOST_EARLIER: usize = 16;
@@ -225,6 +227,7 @@ pub struct Samples {
     records: Map<Record>,
     /// How many each `(from, event, to)` has.
     counts: Map<u32>,
+    bytes: usize,
 }
 
 impl Samples {
@@ -320,35 +323,34 @@ impl Samples {
             (hash(1 << 62), hash(1 << 63)),
             self.counts.get(ends).unwrap_or(0),
         );
-        let is_kept = flags & sample::OVERLAPPED == 0
-            && (count < MOST_SAMPLES || self.records.get(key).is_some());
-        if !is_kept {
-            flags = flags & sample::OVERLAPPED | sample::DROPPED;
+        let has_values = flags & sample::OVERLAPPED == 0;
+        if !has_values {
+            flags = sample::OVERLAPPED;
             key = (mix(ends.0, flags), ends.1);
         }
-        let record = self.records.get(key).unwrap_or_else(|| {
-            self.counts.insert(ends, count + u32::from(is_kept));
-            let mut text = List::new();
-            if is_kept {
-                let parts =
-                    [&notes.before.text, &notes.arguments, &after.text].map(|part| part.text());
-                let _ = write!(
-                    text,
-                    "{}{part}{}{part}{}{part}",
-                    parts[0],
-                    parts[1],
-                    parts[2],
-                    part = sample::PART
-                );
-                earlier
-                    .iter()
-                    .for_each(|step| spell(&mut text, step, ago(step)));
+        if let Some(record) = self.records.get(key) {
+            return record.change(outcome::COUNT, |count| count + 1);
+        }
+        let mut text = List::new();
+        if has_values {
+            for part in [&notes.before.text, &notes.arguments, &after.text] {
+                let _ = write!(text, "{}{}", part.text(), sample::PART);
             }
-            self.records.insert(
-                key,
-                append(step, last, from, flags, text.text(), count < MOST_TRACED),
-            )
-        });
+            earlier
+                .iter()
+                .for_each(|step| spell(&mut text, step, ago(step)));
+            if count >= MOST_SAMPLES || self.bytes > MOST_BYTES {
+                let mut words = [0; layout::spill::HEAD];
+                words[1..].copy_from_slice(&head(step, last, from, flags, 1, text.len() as u64));
+                return spill::add(words, &text);
+            }
+        }
+        self.counts.insert(ends, count + u32::from(has_values));
+        self.bytes += text.len();
+        let record = self.records.insert(
+            key,
+            append(step, last, from, flags, text.text(), count < MOST_TRACED),
+        );
         record.change(outcome::COUNT, |count| count + 1);
     }
 }
@@ -407,26 +409,41 @@ fn append(
         flags |= u64::from(whole) * outcome::WHOLE_TRACE;
         stack = crate::thread::stack(&mut frames);
     }
+    let text = store::with(|store| store.name(text));
+    let head = head(step, last, from, flags, 0, text.into());
     store::with(|store| {
-        let place = if step.transitions > 0 {
-            last.get(outcome::PLACE)
-        } else {
-            store.name(step.method.map_or("", |it| it.at)).into()
-        };
-        let [test, machine, event, to] =
-            [outcome::TEST, outcome::MACHINE, outcome::EVENT, outcome::TO].map(|it| last.get(it));
-        let head = [
+        store.append(
+            Kind::Sample,
+            &[&head, &[trace.len() as u64], &trace, stack],
             0,
-            store.name(text).into(),
-            test,
-            machine,
-            from.into(),
-            event,
-            to,
-            place,
-            flags,
-            trace.len() as u64,
-        ];
-        store.append(Kind::Sample, &[&head, &trace, stack], 0)
+        )
     })
+}
+
+/// A sample's words from its count to its flags.
+fn head(
+    step: &Step,
+    last: Record,
+    from: NameId,
+    flags: u64,
+    count: u64,
+    text: u64,
+) -> [u64; outcome::FLAGS] {
+    let place = match step.transitions {
+        0 => store::with(|store| store.name(step.method.map_or("", |it| it.at))).into(),
+        _ => last.get(outcome::PLACE),
+    };
+    let [test, machine, event, to] =
+        [outcome::TEST, outcome::MACHINE, outcome::EVENT, outcome::TO].map(|it| last.get(it));
+    [
+        count,
+        text,
+        test,
+        machine,
+        from.into(),
+        event,
+        to,
+        place,
+        flags,
+    ]
 }

@@ -8,7 +8,7 @@ use super::{Name, Named};
 /// One more than a set or sequence may be declared to hold, which is enough to show that it has too many.
 const MOST_ITEMS: usize = 257;
 /// The longest `Debug` text that is kept.
-const MOST_BYTES: usize = 4096;
+const MOST_BYTES: usize = 1 << 16;
 
 /// Writes the value of a variable or an argument.
 #[macro_export]
@@ -16,6 +16,15 @@ macro_rules! write_value {
     ($out:ident, $value:expr) => {{
         use $crate::name::{AsDebug as _, AsDebugItems as _, AsName as _, AsNamedItems as _};
         (&&&&$crate::name::Datum(&$value)).write_value($out)
+    }};
+}
+
+/// Writes an object's id or attribute, which is most exact as its `Debug` text.
+#[macro_export]
+macro_rules! write_field {
+    ($out:ident, $value:expr) => {{
+        use $crate::name::{FieldByDebug as _, FieldByName as _};
+        (&&$crate::name::Datum(&$value)).write_field($out)
     }};
 }
 
@@ -29,19 +38,21 @@ impl Name {
         self.piece("]");
     }
 
-    fn debug(&mut self, value: &dyn Debug) {
-        struct Limited<'a>(&'a mut Name);
+    /// Adds a value's `Debug` text.
+    pub fn debug(&mut self, value: &dyn Debug) {
+        struct Limited<'a>(&'a mut Name, usize);
         impl Write for Limited<'_> {
             fn write_str(&mut self, text: &str) -> fmt::Result {
                 self.0.text(text);
-                if self.0.length() > MOST_BYTES {
+                if self.0.length() > self.1 {
                     Err(fmt::Error)
                 } else {
                     Ok(())
                 }
             }
         }
-        if write!(Limited(self), "{value:?}").is_err() {
+        let most = self.length() + MOST_BYTES;
+        if write!(Limited(self, most), "{value:?}").is_err() {
             self.unreadable();
         }
     }
@@ -69,5 +80,17 @@ ways! {
     /// The last choice.
     AsDebug {
         impl[T: Debug + ?Sized] Datum<'_, T> => |value, out| out.debug(&value);
+    }
+}
+
+ways! {
+    write_field:
+    /// The first choice.
+    FieldByDebug {
+        impl[T: Debug + ?Sized] &Datum<'_, T> => |value, out| out.debug(&value);
+    }
+    /// For an enum without `Debug`.
+    FieldByName {
+        impl[T: Named + ?Sized] Datum<'_, T> => |value, out| value.name(out);
     }
 }

@@ -5,19 +5,29 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use statecov_model::data::{Data, Event};
-use statecov_model::expr::{Arguments, Domain, Valuation, Value, literal};
+use statecov_model::decision::Comparator;
+use statecov_model::expr::{Arguments, Domain, Predicate, Valuation, Value, literal};
 use statecov_model::{Model, name};
 
 /// Picks among the values of a domain that has too many.
 pub(super) struct Choices {
     /// The numbers that the spec's expressions have.
     numbers: BTreeSet<i128>,
+    /// Their floats and strings.
+    literals: BTreeSet<Value>,
 }
 
 /// Some values, and whether there are more.
 pub(super) struct Picked<T> {
     pub values: Vec<T>,
     pub is_sample: bool,
+}
+
+/// The values that are tried for a domain at the start: all if there are at most so many.
+pub fn values(model: &Model, data: &Data, domain: &Domain, most: usize) -> Vec<Value> {
+    Choices::new(model, data)
+        .values(domain, &data.initial(), most)
+        .values
 }
 
 impl Choices {
@@ -28,12 +38,18 @@ impl Choices {
         let conditions = data.events.iter().flat_map(|event| &event.pre);
         let invariants = data.invariants.iter().map(|invariant| &invariant.condition);
         let predicates = of_arrows.chain(conditions.chain(invariants).map(|it| &it.predicate));
+        let literals = predicates
+            .clone()
+            .flat_map(Predicate::literals)
+            .cloned()
+            .collect();
         let words = predicates.flat_map(|predicate| name::words(predicate.text()));
         let numbers = words
             .filter_map(literal::integer)
             .flat_map(|number| [number, -number]);
         Self {
             numbers: numbers.collect(),
+            literals,
         }
     }
 
@@ -41,8 +57,16 @@ impl Choices {
     pub fn values(&self, domain: &Domain, now: &Valuation, most: usize) -> Picked<Value> {
         let &Domain::Range(low, high) = domain else {
             let mut values: Vec<Value> = domain.values().take(most + 1).collect();
-            let is_sample = values.len() > most;
+            let is_sample = values.len() > most || !domain.is_listed();
             values.truncate(most);
+            if is_sample {
+                values = self
+                    .special(domain, now, most)
+                    .into_iter()
+                    .chain(values)
+                    .unique()
+                    .collect();
+            }
             return Picked { values, is_sample };
         };
         let mut numbers: Vec<i128> = if high.abs_diff(low) < most as u128 {
@@ -75,6 +99,79 @@ impl Choices {
             values: numbers.into_iter().map(Value::Int).collect(),
             is_sample,
         }
+    }
+
+    /// The values of a domain other than a range that the spec's literals suggest.
+    fn special(&self, domain: &Domain, now: &Valuation, most: usize) -> Vec<Value> {
+        /// Bounds the product of a record's fields.
+        const MOST_RECORDS: usize = 1024;
+        let of = |domain: &Domain| self.values(domain, now, most).values;
+        let mut values: Vec<Value> = match domain {
+            Domain::Reals(low, high) => self
+                .reals(now)
+                .chain([low.0, high.0])
+                .filter(|it| it.is_finite())
+                .map(Value::real)
+                .collect(),
+            Domain::Text => self.literals.iter().cloned().collect(),
+            Domain::Optional(inner) => of(inner),
+            Domain::Record(fields) => {
+                let each = fields.iter().map(|field| {
+                    of(&field.domain)
+                        .into_iter()
+                        .map(|it| (field.name.clone(), it))
+                });
+                each.multi_cartesian_product()
+                    .take(MOST_RECORDS)
+                    .map(Value::Record)
+                    .collect()
+            }
+            Domain::Sequence(item, _) if !item.is_plain() => of(item)
+                .into_iter()
+                .map(|it| Value::Sequence(vec![it]))
+                .collect(),
+            Domain::Set(item, _) if !item.is_plain() => of(item)
+                .into_iter()
+                .map(|it| Value::Set(vec![it]))
+                .collect(),
+            Domain::Map(key, value, _) => of(key)
+                .into_iter()
+                .cartesian_product(of(value))
+                .map(|it| Value::Map(vec![it]))
+                .collect(),
+            _ => Vec::new(),
+        };
+        values.retain(|it| domain.contains(it));
+        values
+    }
+
+    /// Each threshold, and a float in the band on each side of it. A threshold may be relative to a variable.
+    fn reals(&self, now: &Valuation) -> impl Iterator<Item = f64> {
+        let written = Vec::from_iter(self.literals.iter().filter_map(Value::number));
+        let mut thresholds = written.clone();
+        for held in now
+            .0
+            .iter()
+            .filter(|it| matches!(it, Value::Real(_)))
+            .filter_map(Value::number)
+        {
+            // Values that follow from the last one tried would never come to an end.
+            if written.contains(&held) || held.fract() == 0.0 {
+                thresholds.extend(
+                    written
+                        .iter()
+                        .flat_map(|it| [held + it, held - it, it - held])
+                        .chain([held]),
+                );
+            }
+        }
+        thresholds.into_iter().flat_map(|threshold| {
+            // A power of ten keeps the numbers short.
+            let digits = -(Comparator::band(threshold) / 2.0).log10().floor() as i32;
+            let scale = 10_f64.powi(digits);
+            let beside = |side: f64| (threshold * scale + side).round() / scale;
+            [beside(-1.0), beside(1.0), threshold]
+        })
     }
 
     /// The arguments to try for an event, by the same rule.

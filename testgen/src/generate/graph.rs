@@ -101,7 +101,9 @@ impl Graph {
         Some(if self.is_cut {
             format!("the search stopped at its limit of {limit} steps")
         } else if self.is_sampled {
-            format!("only some values were tried of a domain with more than {most}")
+            format!(
+                "only some values were tried of floats, strings or a domain with more than {most}"
+            )
         } else if self.has_rival_timers {
             "time events of nested states were not tried in every order".to_owned()
         } else if self.has_skipped {

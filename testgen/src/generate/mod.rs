@@ -15,6 +15,7 @@ mod tour;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+pub use choices::values;
 pub use sneak::{Sneak, SneakPath};
 
 use statecov_model::data::{Data, Simulator};

@@ -246,6 +246,9 @@ impl<'a> Drafter<'a> {
             .map(|it| &*it.item)
         {
             Some(Item::Enum(it)) => format!("{borrow}{}::{{{name}}}", it.ident),
+            None if borrow.is_empty() && type_name(of).is_some_and(|it| it == "String") => {
+                format!("String::from({{{name}}})")
+            }
             _ => format!("{{{name}}}"),
         };
         Parameter {

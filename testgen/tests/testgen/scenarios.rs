@@ -253,7 +253,7 @@ fn mistakes_are_refused_with_their_line() {
         ),
         (
             "Test->>A: go; A->>Nobody: x",
-            "s.mmd:3: `Nobody` is neither a machine nor the test",
+            "s.mmd:3: `Nobody` is neither a machine, a stub nor the test",
         ),
         (
             "Test->>A: go; loop 2; A->>B: x",

@@ -10,12 +10,13 @@ use statecov_testgen::scenario::Known;
 use statecov_testgen::search::{self, Search, Sequence};
 
 use super::rust;
-use crate::driver::{Driver, Harness, Placement, template};
+use crate::driver::{Driver, Harness, Placement};
 use crate::error::{Error, Exit, Result};
 use crate::measure::{Job, Searcher, Session};
 use crate::options::{Driving, Output};
 use crate::probing::TestModule;
 use crate::store::Store;
+use crate::template;
 use crate::workspace::Workspace;
 use crate::{console, publish};
 
@@ -115,7 +116,9 @@ pub(super) fn run(
             .help("mend `new` and `setup` under `[machine.driver]`")
             .at_least(Exit::Failure));
     }
-    let search = explore(events, budget, &mut searcher);
+    let search = subject
+        .session
+        .during(|| explore(events, budget, &mut searcher));
     let mut found = Vec::new();
     for (how, sequence) in &search.crashes {
         let sequence = search::shrink(sequence.clone(), |it| {

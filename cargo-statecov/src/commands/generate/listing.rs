@@ -77,7 +77,18 @@ fn json_value(value: &Value) -> serde_json::Value {
         Value::Int(number) => serde_json::Number::from_i128(*number)
             .map_or_else(|| number.to_string().into(), Into::into),
         Value::Set(items) | Value::Sequence(items) => items.iter().map(json_value).collect(),
-        Value::Name(_) | Value::Unknown => value.to_string().into(),
+        Value::Undefined => serde_json::Value::Null,
+        Value::Real(number) => number.0.into(),
+        Value::Text(text) => (**text).into(),
+        Value::Record(fields) => fields
+            .iter()
+            .map(|(name, it)| (&**name, json_value(it)))
+            .collect(),
+        Value::Map(entries) => entries
+            .iter()
+            .map(|(key, it)| vec![json_value(key), json_value(it)])
+            .collect(),
+        Value::Name(_) | Value::Unknown | Value::Object(_) => value.to_string().into(),
     }
 }
 

@@ -8,7 +8,8 @@ use statecov_model::Binding;
 use statecov_model::expr::Value;
 use statecov_testgen::generate::{Generator, Move, Sneak, Suite, Test, TestStep};
 
-use crate::driver::{Driver, template};
+use crate::driver::Driver;
+use crate::template;
 
 #[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Criterion {

@@ -120,12 +120,11 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
 
 fn known<'s>(machine: &'s MachineUnderTest) -> Known<'s> {
     let binding = machine
-        .spec
-        .as_ref()
+        .any_spec()
         .map(|spec| Binding::new(&spec.model, &spec.overlay, &machine.code));
     Known {
         binding,
-        data: machine.spec.as_ref().map(|it| &it.data),
+        data: machine.any_spec().map(|it| &it.data),
         ..Known::new(&machine.name, &machine.code)
     }
 }

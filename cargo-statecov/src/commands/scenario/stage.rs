@@ -7,11 +7,12 @@ use statecov_analysis::syntax::check_statements;
 use statecov_model::expr::pattern::example_of;
 use statecov_testgen::scenario::{Cast, Next, Played, Player, RunVerdict};
 
-use crate::driver::{Actor, Driver, Harness, template};
+use crate::driver::{Actor, Driver, Harness};
 use crate::error::{Error, Result};
 use crate::measure::{Job, Program, Session, Silence};
 use crate::probing::TestModule;
 use crate::store::Store;
+use crate::template;
 use crate::workspace::Workspace;
 
 /// The most messages that the test sends in one run, which ends a loop whose guard never fails.

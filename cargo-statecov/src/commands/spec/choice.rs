@@ -73,7 +73,10 @@ impl Build {
         let run = Job::new(words).build(&workspace, &store)?.run;
         let last = store.last_run().ok().flatten().unwrap_or_default();
         let mut machines = Vec::new();
-        for (name, spec) in specs::of_run(&workspace, &run)? {
+        for (name, spec) in specs::of_run(&workspace, &run)?
+            .into_iter()
+            .filter(|(_, it)| it.is_drawn())
+        {
             let mut code = run.machines()[&name].code_for(Some(&spec));
             // Only the running program can list the states of nested enums and tuples.
             if code.states.is_empty()

@@ -42,7 +42,7 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
     )?;
     let mut results = Vec::new();
     for (machine, suite) in suites(&workspace, &machines, &arguments.files)? {
-        let Some(spec) = specs::load(&workspace, &machine.name, None)? else {
+        let Some(spec) = specs::load_any(&workspace, &machine.name, None)? else {
             return Err(machine
                 .error(format!(
                     "machine `{}` has no `spec` in statecov.toml",

@@ -273,12 +273,16 @@ impl<'a> Replay<'a, '_> {
         {
             return Some(format!("`{text}` has no value{given}: {fault}"));
         }
-        let (name, due, found) = (
-            &self.runner.data.variables[id.index()].name,
+        let (variable, due, found) = (
+            &self.runner.data.variables[id.index()],
             &run.values[id],
             &self.after[id],
         );
-        (due != found && ![due, found].contains(&&Value::Unknown)).then(|| {
+        let (name, is_met) = (
+            &variable.name,
+            variable.has_effect(due, found, &self.before[id]),
+        );
+        (!is_met && ![due, found].contains(&&Value::Unknown)).then(|| {
             format!(
                 "`{text}`{given} gives {name} = {due}, but the step ended with {name} = {found}"
             )

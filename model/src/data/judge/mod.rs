@@ -5,8 +5,11 @@ mod attempt;
 mod conditions;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::rc::Rc;
 
 use super::guards::{Evaluations, GuardCoverage};
+use super::objects::ShownObject;
 use super::run::Runner;
 use super::{Data, Dropped, Sample, Samples};
 use crate::conformance::{self, Evidence, Observation};
@@ -18,6 +21,7 @@ use crate::{
     Warning, name,
 };
 use attempt::Replay;
+pub use conditions::{Evaluated, InvariantCoverage};
 
 /// What a step broke.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -34,6 +38,10 @@ pub enum BreachKind {
     Postcondition,
     /// A change or time event occurred, and its arrow was not taken.
     Late,
+    /// A link leads to no object, or its other end lacks it.
+    Reference,
+    /// An object has too few or too many links.
+    Multiplicity,
 }
 
 /// The violations of one kind by the steps with the same `(from, event, to)`.
@@ -57,6 +65,8 @@ pub struct Breach {
     pub message: String,
     /// Where the spec says otherwise.
     pub place: Place,
+    /// The objects at fault in that step.
+    pub objects: Vec<ShownObject>,
 }
 
 /// What the values of a run showed.
@@ -66,6 +76,8 @@ pub struct Findings {
     pub breaches: Vec<Breach>,
     /// The coverage of each checked guard.
     pub guards: Vec<GuardCoverage>,
+    /// That of each invariant and each part of a contract.
+    pub invariants: Vec<InvariantCoverage>,
     /// What could not be checked, and why.
     pub unmeasured: Vec<Warning>,
     /// The tests that covered each arrow, at [`ArrowId::index`].
@@ -85,7 +97,12 @@ struct ValueJudge<'a> {
     position: usize,
     /// Whether it has values at its start and none at its end.
     has_no_end: bool,
-    breaches: BTreeMap<(Ends<'a>, BreachKind), Breach>,
+    /// Apart by whether the steps only left objects as wrong as they found them.
+    breaches: BTreeMap<(Ends<'a>, BreachKind, bool), Breach>,
+    /// By the address of each condition.
+    evaluated: BTreeMap<usize, Evaluated>,
+    /// What the binding says of each state of the code.
+    configurations: HashMap<&'a str, Rc<[Configuration]>>,
     evaluations: Evaluations<'a>,
     unmeasured: BTreeSet<(Place, String)>,
     ignored: BTreeMap<ArrowId, String>,
@@ -112,23 +129,7 @@ impl Data {
     ) -> (Conformance, Findings) {
         let binding = conformance::bind(model, overlay, observed);
         let plain = conformance::check_with_evidence(&binding, overlay, observed, &BTreeMap::new());
-        let mut judge = ValueJudge {
-            model,
-            data: self,
-            binding: &binding,
-            overlay,
-            position: 0,
-            has_no_end: false,
-            breaches: BTreeMap::new(),
-            evaluations: Evaluations::default(),
-            unmeasured: BTreeSet::new(),
-            ignored: BTreeMap::new(),
-            evidence: BTreeMap::new(),
-            judged: HashMap::new(),
-            conditional: BTreeSet::new(),
-            takers: BTreeSet::new(),
-            causes: BTreeSet::new(),
-        };
+        let mut judge = ValueJudge::new(self, &binding, overlay);
         if self.needs_samples() {
             judge.run(observed, &plain, samples);
         }
@@ -146,17 +147,129 @@ impl Data {
         let findings = judge.finish(observed, &mut conformance, criterion);
         (conformance, findings)
     }
+
+    /// A number for each step. Steps of one test with the same ends and the same number add the same to a [check](Self::check),
+    /// so one can stand for all.
+    pub fn verdicts(
+        &self,
+        model: &Model,
+        overlay: &Overlay,
+        observed: &Observed,
+        steps: &[Sample],
+    ) -> Vec<u64> {
+        let binding = conformance::bind(model, overlay, observed);
+        let plain = conformance::check_with_evidence(&binding, overlay, observed, &BTreeMap::new());
+        let mut judge = ValueJudge::new(self, &binding, overlay);
+        let mut verdicts = Vec::new();
+        judge.each(
+            &observations(observed, &plain),
+            steps.iter().enumerate(),
+            |it| verdicts.push(it.take_verdict()),
+        );
+        verdicts
+    }
+}
+
+type Observations<'a, 'p> = BTreeMap<(Ends<'a>, bool), (Occurrence<'a>, &'p conformance::Verdict)>;
+
+/// By their ends, and by whether a stay wrote the state.
+fn observations<'a, 'p>(observed: &'a Observed, plain: &'p Conformance) -> Observations<'a, 'p> {
+    let steps = observed.occurrences().zip(plain.verdicts());
+    steps
+        .map(|(step, verdict)| {
+            (
+                ((step.from, step.event, step.to), step.rewrote),
+                (step, verdict),
+            )
+        })
+        .collect()
 }
 
 impl<'a> ValueJudge<'a> {
-    fn run(&mut self, observed: &'a Observed, plain: &Conformance, samples: &'a Samples) {
-        let mut observations = BTreeMap::new();
-        for (step, verdict) in observed.occurrences().zip(plain.verdicts()) {
-            observations.insert(
-                ((step.from, step.event, step.to), step.rewrote),
-                (step, verdict),
-            );
+    fn new(data: &'a Data, binding: &'a Binding<'a>, overlay: &'a Overlay) -> Self {
+        Self {
+            model: binding.model(),
+            data,
+            binding,
+            overlay,
+            position: 0,
+            has_no_end: false,
+            breaches: BTreeMap::new(),
+            evaluations: Evaluations::default(),
+            unmeasured: BTreeSet::new(),
+            ignored: BTreeMap::new(),
+            evidence: BTreeMap::new(),
+            judged: HashMap::new(),
+            conditional: BTreeSet::new(),
+            takers: BTreeSet::new(),
+            causes: BTreeSet::new(),
+            evaluated: BTreeMap::new(),
+            configurations: HashMap::new(),
         }
+    }
+
+    /// Forgets what the steps so far have shown, and gives a hash of that. The values in messages are no part of it.
+    fn take_verdict(&mut self) -> u64 {
+        use std::mem::take;
+        let mut hasher = DefaultHasher::new();
+        for (key, breach) in take(&mut self.breaches) {
+            (key, breach.place).hash(&mut hasher);
+        }
+        for evidence in take(&mut self.evidence).into_values() {
+            (
+                Vec::from_iter(evidence.routes.keys()),
+                Vec::from_iter(evidence.allowances.keys()),
+            )
+                .hash(&mut hasher);
+        }
+        (
+            take(&mut self.evaluated),
+            take(&mut self.evaluations),
+            take(&mut self.unmeasured),
+            take(&mut self.causes),
+        )
+            .hash(&mut hasher);
+        Vec::from_iter(take(&mut self.ignored).into_keys()).hash(&mut hasher);
+        (
+            self.judged.drain().count(),
+            take(&mut self.conditional).len(),
+            take(&mut self.takers).len(),
+        )
+            .hash(&mut hasher);
+        hasher.finish()
+    }
+
+    fn configurations(&mut self, state: &'a str) -> Rc<[Configuration]> {
+        let known = self.configurations.entry(state);
+        known
+            .or_insert_with(|| self.binding.configurations(state).to_vec().into())
+            .clone()
+    }
+
+    /// Judges some steps, each with its position, and calls `then` after each.
+    fn each(
+        &mut self,
+        observations: &Observations<'a, '_>,
+        steps: impl IntoIterator<Item = (usize, &'a Sample)>,
+        mut then: impl FnMut(&mut Self),
+    ) {
+        let mut routes: HashMap<Ends<'_>, (Configuration, Vec<Route>)> = HashMap::new();
+        for (position, sample) in steps {
+            self.position = position;
+            self.has_no_end = sample.after.is_empty() && !sample.before.is_empty();
+            let ends = (&*sample.from, &*sample.event, &*sample.to);
+            let known = observations.get(&(ends, sample.rewrote && sample.transitions == 0));
+            let drawn = known.map_or(&[][..], |(_, verdict)| &verdict.routes);
+            let (at, routes) = routes
+                .entry(ends)
+                .or_insert_with(|| self.routes(sample, drawn));
+            self.sample(sample, at, routes, known.map(|(step, _)| step.observation));
+            then(self);
+        }
+    }
+
+    fn run(&mut self, observed: &'a Observed, plain: &Conformance, samples: &'a Samples) {
+        let observations = observations(observed, plain);
         for (step, verdict) in observations.values() {
             if verdict
                 .routes
@@ -170,18 +283,7 @@ impl<'a> ValueJudge<'a> {
         }
         let mut sorted: Vec<(usize, &Sample)> = samples.steps.iter().enumerate().collect();
         sorted.sort_by_key(|(_, sample)| &sample.test);
-        let mut routes: HashMap<Ends<'_>, (Configuration, Vec<Route>)> = HashMap::new();
-        for (position, sample) in sorted {
-            self.position = position;
-            self.has_no_end = sample.after.is_empty() && !sample.before.is_empty();
-            let ends = (&*sample.from, &*sample.event, &*sample.to);
-            let known = observations.get(&(ends, sample.rewrote && sample.transitions == 0));
-            let drawn = known.map_or(&[][..], |(_, verdict)| &verdict.routes);
-            let (at, routes) = routes
-                .entry(ends)
-                .or_insert_with(|| self.routes(sample, drawn));
-            self.sample(sample, at, routes, known.map(|(step, _)| step.observation));
-        }
+        self.each(&observations, sorted, |_| {});
         self.evidence
             .retain(|observation, _| self.conditional.contains(observation));
         let dropped = samples.dropped.iter().map(|dropped| &*dropped.event);
@@ -191,7 +293,9 @@ impl<'a> ValueJudge<'a> {
             .map(|sample| &*sample.event)
             .chain(dropped)
             .collect();
-        let has_conditions = !self.data.invariants.is_empty() || !self.data.events.is_empty();
+        let has_conditions = !self.data.invariants.is_empty()
+            || !self.data.events.is_empty()
+            || !self.data.objects.sources.is_empty();
         for (step, verdict) in observations.into_values() {
             self.unjudged(step, &verdict.routes, samples);
             if has_conditions && !noted.contains(step.event) {
@@ -355,9 +459,24 @@ impl<'a> ValueJudge<'a> {
     }
 
     fn breach(&mut self, kind: BreachKind, sample: &'a Sample, place: &Place, message: String) {
+        self.record(kind, sample, place, message, false);
+    }
+
+    fn record(
+        &mut self,
+        kind: BreachKind,
+        sample: &'a Sample,
+        place: &Place,
+        message: String,
+        is_inherited: bool,
+    ) -> &mut Breach {
         let breach = self
             .breaches
-            .entry(((&sample.from, &sample.event, &sample.to), kind))
+            .entry((
+                (&sample.from, &sample.event, &sample.to),
+                kind,
+                is_inherited,
+            ))
             .or_insert_with(|| Breach {
                 kind,
                 from: sample.from.clone(),
@@ -368,9 +487,39 @@ impl<'a> ValueJudge<'a> {
                 message,
                 sample: self.position,
                 place: place.clone(),
+                objects: Vec::new(),
             });
         breach.count += sample.count;
         breach.tests.insert(sample.test.clone());
+        breach
+    }
+
+    /// A step that left objects as wrong as it found them is a violation only where no step of its tests broke them.
+    fn breaches(&self) -> Vec<Breach> {
+        let own = self
+            .breaches
+            .iter()
+            .filter(|((.., is_inherited), _)| !is_inherited);
+        let blamed = BTreeSet::from_iter(
+            own.flat_map(|(_, it)| it.tests.iter().map(|test| (it.kind, test))),
+        );
+        let mut all = Vec::new();
+        for (&(.., is_inherited), breach) in &self.breaches {
+            if !is_inherited {
+                all.push(breach.clone());
+            } else if breach
+                .tests
+                .iter()
+                .any(|test| !blamed.contains(&(breach.kind, test)))
+            {
+                let message = format!("{}; it was so before this step", breach.message);
+                all.push(Breach {
+                    message,
+                    ..breach.clone()
+                });
+            }
+        }
+        all
     }
 
     /// Lists the steps of an observation that were not put to the guards. They cover its route only if it
@@ -479,13 +628,15 @@ impl<'a> ValueJudge<'a> {
             )
         };
         let triggers = self.model.arrow_ids().map(triggers_of).collect();
+        let (breaches, invariants) = (self.breaches(), self.invariant_coverage());
         for (id, message) in self.ignored {
             conformance
                 .warnings
                 .push(Warning::at(&self.model[id].place, message));
         }
         Findings {
-            breaches: self.breaches.into_values().collect(),
+            breaches,
+            invariants,
             guards: self.evaluations.coverage(
                 self.model,
                 self.data,

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use statecov_coverage::{Aspect, Call, MachineCoverage};
 use statecov_model::ArrowId;
-use statecov_model::data::GuardCoverage;
+use statecov_model::data::{Evaluated, GuardCoverage};
 
 use super::MachineView;
 use crate::html::parts::{self, mark};
@@ -47,6 +47,24 @@ pub(super) fn guards(view: &MachineView<'_>) -> Markup {
         headings,
         &html! { @for guard in guards { (row(guard)) } },
     )
+}
+
+/// Each invariant and each part of a contract, with how far it was put to the test.
+pub(super) fn invariants(machine: &MachineCoverage) -> Markup {
+    let rows = html! {
+        @for it in &machine.invariants {
+            @let evaluated = match it.evaluated {
+                Evaluated::Never => "never",
+                Evaluated::OnlyEmpty => "only on empty collections",
+                Evaluated::Fully => "on something",
+            };
+            tr {
+                td { (it.kind) } td { (it.of) } td { (it.name.as_deref().unwrap_or("–")) } td { code { (it.text) } }
+                td { (mark(it.evaluated == Evaluated::Fully, evaluated)) }
+            }
+        }
+    };
+    parts::table_unless_empty("prose", ["Kind", "Of", "Name", "Text", "Evaluated"], &rows)
 }
 
 /// What the diagram says in prose.

@@ -72,6 +72,11 @@ fn page(site: &Site<'_>, view: &MachineView<'_>) -> Page {
             tables::transitions(site, view, 0..machine.transitions.len()),
         ),
         ("guards", "Guards", data::guards(view)),
+        (
+            "invariants",
+            "Invariants and contracts",
+            data::invariants(machine),
+        ),
         ("aspects", "Aspects", data::aspects(view)),
         ("events", "Events and operations", data::calls(machine)),
         ("unchecked", "Unchecked", data::unchecked(machine)),

@@ -3,8 +3,11 @@
 use maud::{Markup, html};
 use statecov_coverage::{Occurrence, RunScope, TestId, Violation, ViolationKind};
 
+use statecov_model::data::objects::ShownObject;
+
 use super::subpage::subpage;
 use super::{MachineView, tables};
+use crate::html::diagram::{self, Edge, EdgeStatus, Node, NodeId, Picture};
 use crate::html::{Page, Site, excerpt, parts};
 
 /// The event, and what it broke unless that is the diagram's arrows.
@@ -29,6 +32,8 @@ fn explanation(kind: ViolationKind) -> &'static str {
         ViolationKind::Effect => "The variables are not what the arrow's effect makes them.",
         ViolationKind::Invariant => "An invariant was false.",
         ViolationKind::Precondition => "The event's precondition was false.",
+        ViolationKind::Reference => "A link leads to no object, or its other end lacks it.",
+        ViolationKind::Multiplicity => "An object has too few or too many links.",
         ViolationKind::Late => "A change or time event occurred, and its arrow was not taken.",
         ViolationKind::Postcondition => "The event's postcondition was false.",
     }
@@ -85,6 +90,7 @@ fn card(site: &Site<'_>, view: &MachineView<'_>, index: usize) -> Markup {
                 @if violation.sampled { " It was found by sampling, so there may be states in between." }
             }
             @if let Some(note) = &violation.note { p.note { (note) } }
+            (objects(&violation.objects))
             dl.facts {
                 dt { "Test" } dd { code { @match test { Some(test) => (site.test(test)), None => (violation.test) } } }
                 @if !occurrence.trace.is_empty() { dt { "Trace" } dd { (way_to(view, violation, test)) } }
@@ -104,6 +110,36 @@ fn card(site: &Site<'_>, view: &MachineView<'_>, index: usize) -> Markup {
                 }
                 @if violation.tests.len() > 1 { dt { "All its tests" } dd { (site.tests(&violation.tests)) } }
             }
+        }
+    }
+}
+
+/// The objects at fault, with the links among them and their attributes.
+fn objects(objects: &[ShownObject]) -> Markup {
+    let mut picture = Picture::default();
+    for object in objects {
+        picture.add(Node {
+            name: object.name.clone(),
+            ..Node::default()
+        });
+    }
+    for (from, object) in objects.iter().enumerate() {
+        for (role, target) in &object.links {
+            let to = objects.iter().position(|it| it.name == *target);
+            picture.edges.extend(to.map(|to| Edge {
+                from: NodeId(from),
+                to: NodeId(to),
+                label: role.clone(),
+                status: EdgeStatus::Plain,
+                count: 0,
+                link: None,
+            }));
+        }
+    }
+    html! {
+        @if let Some(figure) = diagram::figure(&picture, "The objects at fault") { (figure) }
+        @for object in objects.iter().filter(|it| !it.attributes.is_empty()) {
+            p { strong { (object.name) } @for (name, value) in &object.attributes { " " code { (name) " = " (value) } } }
         }
     }
 }

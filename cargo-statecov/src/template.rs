@@ -7,7 +7,7 @@ use convert_case::{Boundary, Case, Casing};
 use proc_macro2::{TokenStream, TokenTree};
 use regex_lite::{Captures, Regex};
 use statecov_analysis::syntax::is_identifier;
-use statecov_model::expr::Value;
+use statecov_model::expr::{Domain, Value, Variable};
 
 static SLOT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\{([^\s{}:;.()]+)\}").expect("it is valid"));
@@ -97,17 +97,31 @@ pub fn identifier(name: &str, prefix: &str) -> String {
     }
 }
 
-/// A value of the spec as Rust. A collection is an array.
-pub fn literal(value: &Value) -> String {
-    match value {
-        Value::Set(items) | Value::Sequence(items) => {
-            format!(
-                "[{}]",
-                items.iter().map(literal).collect::<Vec<_>>().join(", ")
-            )
+/// A value of the spec as Rust. A collection is an array, a map one of pairs, and a record lacks its type's name.
+pub fn literal(value: &Value, domain: &Domain) -> String {
+    let parts: Vec<String> = match (domain, value) {
+        (Domain::Optional(inner), _) if *value != Value::Undefined => {
+            return format!("Some({})", literal(value, inner));
         }
-        value => value.to_string(),
-    }
+        (Domain::Record(fields), Value::Record(values)) => {
+            let field = |(field, (name, it)): (&Variable, &(_, Value))| {
+                format!("{name}: {}", literal(it, &field.domain))
+            };
+            return format!(
+                "{{ {} }}",
+                Vec::from_iter(fields.iter().zip(values).map(field)).join(", ")
+            );
+        }
+        (Domain::Set(item, _) | Domain::Sequence(item, _), _) => {
+            value.items().iter().map(|it| literal(it, item)).collect()
+        }
+        (Domain::Map(key, item, _), Value::Map(entries)) => entries
+            .iter()
+            .map(|it| format!("({}, {})", literal(&it.0, key), literal(&it.1, item)))
+            .collect(),
+        _ => return value.to_string(),
+    };
+    format!("[{}]", parts.join(", "))
 }
 
 /// What fills a slot of `advance`.
