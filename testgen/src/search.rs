@@ -124,7 +124,11 @@ impl Search {
 
     /// Runs one more sequence.
     pub fn step(&mut self, run: Runner<'_>) {
-        let extended = if self.trials.is_multiple_of(4) { self.extend() } else { None };
+        let extended = if self.trials.is_multiple_of(4) {
+            self.extend()
+        } else {
+            None
+        };
         let sequence = extended.unwrap_or_else(|| self.vary());
         (self.trials, self.since_news) = (self.trials + 1, self.since_news + 1);
         let met = match run(&sequence) {
@@ -148,7 +152,11 @@ impl Search {
                 },
             )
         };
-        let is_news = |it: &(u64, u64)| self.seen.get(it).is_none_or(|&length| (2..4).contains(&it.1) && sequence.len() < length);
+        let is_news = |it: &(u64, u64)| {
+            self.seen
+                .get(it)
+                .is_none_or(|&length| (2..4).contains(&it.1) && sequence.len() < length)
+        };
         let news = Vec::from_iter(met.iter().map(rough).filter(is_news));
         if news.is_empty() {
             return;

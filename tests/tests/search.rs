@@ -21,7 +21,7 @@ fn from_no_tests_the_search_covers_the_client_and_finds_its_faults() {
         .says("`Reading -> Connected` on `connect`");
     project.cargo(&["test", "--test", "found"]).exits(0);
     project.statecov(&["test", "--test", "found"]).exits(3);
-    assert!(project.report().uncovered("src/lib.rs").is_empty());
+    assert!(project.report().uncovered("src/client.rs").is_empty());
     assert!(project.read("tests/found.rs").matches("fn gaps_").count() <= 60);
 }
 

@@ -65,7 +65,7 @@ impl MachineEntry {
             spec: keys.spec.clone().map(Text::into_inner),
             transient: keys.transient.0.clone(),
             names: keys.names.clone(),
-            depth: keys.depth,
+            depth: keys.depth.map(|it| it.max(1)),
         };
         if keys.state.is_none() && keys.classes.is_some() && !keys.r#type.is_empty() {
             // Its one state is its type, whatever that type's arguments are.

@@ -278,6 +278,9 @@ impl<'a> Planner<'a> {
                     part.declaration.depth.unwrap_or(u8::MAX),
                 );
             }
+            if machine.is_stateless() {
+                declared.states = around.types.to_vec();
+            }
             if let Some(found) = find(machine.event_place()) {
                 declared.events = found.variants(&self.krate.resolver, 1);
             }

@@ -74,11 +74,20 @@ impl Probes {
             let parsed = syn::parse_str(text).map_err(|error| unparsed("event", text, error))?;
             event = Some(StatePath::of(&parsed, "self", getters)?);
         }
-        Ok(Self {
+        let mut probes = Self {
             state,
             event,
             ..Self::without_state(declaration, default_name)
-        })
+        };
+        if probes.state.is_empty() && declaration.depth == Some(0) {
+            probes.depth = 0;
+        }
+        Ok(probes)
+    }
+
+    /// Whether its one state is its type: a typestate in which no argument of the type counts.
+    pub fn is_stateless(&self) -> bool {
+        self.depth == 0
     }
 
     pub(super) fn without_state(declaration: &Declaration, default_name: &str) -> Self {
@@ -100,7 +109,7 @@ impl Probes {
             state: Vec::new(),
             event: None,
             transient: declaration.transient.iter().map(recorded).collect(),
-            depth: declaration.depth.unwrap_or(u8::MAX),
+            depth: declaration.depth.unwrap_or(u8::MAX).max(1),
             has_names: !declaration.names.is_empty(),
             noting: None,
             default_state: None,
@@ -168,8 +177,7 @@ impl Probes {
     /// Statements that name a typestate, given the name of its type.
     pub(super) fn naming_type(&self, name: &str) -> String {
         match &self.default_state {
-            // At depth 0 no argument of the type counts, so there is one state.
-            _ if self.depth == 0 => format!("__statecov_out.type_itself({name});"),
+            _ if self.is_stateless() => format!("__statecov_out.type_itself({name});"),
             Some((count, default)) => {
                 format!("__statecov_out.type_state_or({name}, {count}, {default:?});")
             }

@@ -210,7 +210,7 @@ impl Probes {
             && !is_constant
             && !is_destructor
             && !self.is_fragile
-            && !self.state.is_empty();
+            && (!self.state.is_empty() || self.is_stateless());
         let looks_back = can_look_back
             && future.is_none_or(|it| it.capture.is_some())
             && ((may_miss_writes && !lends) || self.noting.is_some());

@@ -120,7 +120,8 @@ fn any_run_conforms_to_its_inferred_diagram_and_covers_it() {
         let case = Case::new("", &states.join(" "), &events.join(" "))
             .run("t", &format!("Idle {}", steps.join(" ")));
         let diagram = infer::mermaid(&case.observed);
-        let reached = case.observed.reached.len();
+        let reached: std::collections::BTreeSet<_> = case.observed.reached.iter().collect();
+        let reached = reached.len();
         let result = Case {
             model: read_files(&[("a.mmd", &diagram)]).unwrap().remove(0),
             ..case
