@@ -12,6 +12,8 @@ fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=src/probing/recipe.rs");
     let rustc = env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
     let folder = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
+    // A file of an earlier version may clash with today's.
+    fs::remove_dir_all(&folder)?;
     let mut entries = String::new();
     for flags in [&[][..], &[STATELESS]] {
         let recipe = Recipe::new(&rustc, flags)?;

@@ -5,7 +5,8 @@ use std::ffi::OsString;
 use clap::{Arg, CommandFactory, Parser};
 
 use crate::commands::{
-    clean, completions, gaps, generate, init, report, review, scenario, show_env, spec, test,
+    clean, completions, gaps, generate, init, report, review, scenario, show_env, simulate, spec,
+    test,
 };
 use crate::error::{Exit, Result};
 use crate::measure::Tool;
@@ -52,6 +53,8 @@ pub enum Command {
     Generate(generate::Arguments),
     /// Run sequence diagrams as tests, or export a test as one
     Scenario(scenario::Arguments),
+    /// Run a controller against its plant, and write the reports
+    Simulate(simulate::Arguments),
     /// Print the variables under which any cargo command builds with probes
     ShowEnv(show_env::Arguments),
     /// Remove all that statecov has made; with --workspace, keep the built dependencies
@@ -77,6 +80,7 @@ impl Command {
             Self::Spec(arguments) => spec::run(arguments),
             Self::Generate(arguments) => generate::run(&arguments),
             Self::Scenario(arguments) => scenario::run(&arguments),
+            Self::Simulate(arguments) => simulate::run(&arguments),
             Self::ShowEnv(arguments) => show_env::run(&arguments),
             Self::Clean(arguments) => clean::run(&arguments),
             Self::Schema => {

@@ -186,7 +186,13 @@ pub fn requirements(workspace: &Workspace) -> Result<Requirements> {
         .configs
         .iter()
         .filter_map(|config| Some((&config.file, config.keys.requirements.as_ref()?)));
-    Ok(Requirements::load(configs, &loader(workspace))?)
+    let requirements = Requirements::load(configs, &loader(workspace))?;
+    let has_plant = workspace.machines().any(|it| it.keys.plant.is_some());
+    Ok(if has_plant {
+        requirements
+    } else {
+        requirements.without_signals()
+    })
 }
 
 /// Refuses the links of requirements that name nothing in a build.

@@ -63,6 +63,8 @@ metrics! {
     GuardRelational = "guard-relational",
     /// Invariants and parts of contracts that were evaluated on something.
     Invariants = "invariants",
+    /// Requirements on a plant's signals that applied and were never broken.
+    Signals = "signals",
     /// States and arrows of aspects that were covered.
     Aspects = "aspects",
     /// Requirements that were fully covered.

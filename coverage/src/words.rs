@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use itertools::Itertools;
+use statecov_model::simulation::{Breach, Simulation, level, seconds};
 
 use crate::{
     Arrow, Coverage, Deed, Line, MachineCoverage, RuledOut, Total, Violation, ViolationKind,
@@ -92,8 +93,35 @@ pub fn headline(violation: &Violation) -> String {
         ViolationKind::Reference => format!("{step} broke a link"),
         ViolationKind::Multiplicity => format!("{step} broke a multiplicity"),
         ViolationKind::Late => format!("`{event}` stayed in `{from}` when it was time to leave"),
+        ViolationKind::Signal => {
+            let time = seconds(violation.time.unwrap_or_default());
+            format!("`{event}` is broken at {time} in `{from}`")
+        }
         ViolationKind::Postcondition => format!("{step} broke a postcondition"),
     })
+}
+
+/// How a requirement on signals was broken, with the time and the values.
+pub fn breach(breach: &Breach) -> String {
+    let values = breach
+        .values
+        .iter()
+        .map(|(name, it)| format!("{name} = {}", level(*it)));
+    one_line(&format!(
+        "at {}, {}; the simulation has {}",
+        seconds(breach.time),
+        breach.reason,
+        some_of(values, 20)
+    ))
+}
+
+/// How a mission came out, in a word.
+pub fn outcome(simulation: &Simulation) -> &'static str {
+    match simulation.ending {
+        Some(_) => "stopped",
+        None if simulation.has_passed() => "passed",
+        None => "failed",
+    }
 }
 
 /// That a test did what a claim rules out.

@@ -1,4 +1,4 @@
-//! Draws what one test did as a Mermaid scenario.
+//! Draws what one test did, or what a mission does, as a Mermaid sequence diagram.
 
 use itertools::Itertools;
 
@@ -85,6 +85,26 @@ pub fn export(journal: &Journal, test: &str, name_of: &dyn Fn(&str, &str) -> Str
                 }
             }
         }
+    }
+    format!("sequenceDiagram\n    {}\n", lines.join("\n    "))
+}
+
+/// A mission against a machine's plant. Each leg is the event that begins it, if one does, and what holds in it.
+pub fn mission<'a>(
+    name: &str,
+    machine: &str,
+    legs: impl Iterator<Item = (&'a str, String)>,
+) -> String {
+    let mut lines = vec![
+        format!("title {}", escaped(name)),
+        "actor Environment".to_owned(),
+        format!("participant Plant as Plant of {}", escaped(machine)),
+    ];
+    for (event, leg) in legs {
+        lines.extend(
+            (!event.is_empty()).then(|| format!("Environment->>Plant: {}", escaped(event))),
+        );
+        lines.push(format!("Note over Environment,Plant: {}", escaped(&leg)));
     }
     format!("sequenceDiagram\n    {}\n", lines.join("\n    "))
 }

@@ -27,6 +27,7 @@ mod place;
 pub mod sequence;
 pub mod settings;
 pub mod show;
+pub mod simulation;
 pub mod unit;
 
 pub use binding::{Binding, Fit};

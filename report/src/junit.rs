@@ -64,7 +64,7 @@ pub(super) fn document(suites: Vec<(&str, Vec<Case>)>) -> impl Display {
 }
 
 fn cases(coverage: &Coverage, machine: &MachineCoverage) -> Vec<Case> {
-    if machine.spec.is_none() {
+    if machine.spec.is_none() && machine.violations.is_empty() {
         return vec![Case {
             name: "conformance".to_owned(),
             outcome: CaseOutcome::Skipped("the machine has no spec"),

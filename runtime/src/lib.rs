@@ -36,6 +36,8 @@ mod lock;
 #[cfg(not(statecov_remote))]
 mod memory;
 #[cfg(not(statecov_remote))]
+pub mod plant;
+#[cfg(not(statecov_remote))]
 mod spawn;
 #[cfg(not(statecov_remote))]
 mod store;
@@ -95,6 +97,7 @@ pub const SOURCES: &[(&str, &str)] = sources![
     "machine/calls.rs",
     "machine/change.rs",
     "machine/description.rs",
+    "machine/follow.rs",
     "machine/guest.rs",
     "machine/inner.rs",
     "machine/instance.rs",
@@ -127,6 +130,11 @@ pub const SOURCES: &[(&str, &str)] = sources![
     "name/types.rs",
     "name/value.rs",
     "name/walk.rs",
+    "plant/controller.rs",
+    "plant/fmu.rs",
+    "plant/link.rs",
+    "plant/mod.rs",
+    "plant/protocol.rs",
     "probe.rs",
     "remote/calls.rs",
     "remote/count.rs",

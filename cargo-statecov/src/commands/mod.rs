@@ -10,5 +10,6 @@ pub mod report;
 pub mod review;
 pub mod scenario;
 pub mod show_env;
+pub mod simulate;
 pub mod spec;
 pub mod test;

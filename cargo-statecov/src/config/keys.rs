@@ -12,6 +12,7 @@ use statecov_model::aspect::AspectKeys;
 use statecov_model::data::{ClassKeys, ClockKeys, EventKeys, InvariantKeys, VariableKeys};
 use statecov_model::overlay::{Allow, Names, Unimplemented};
 use statecov_model::settings::{Entries, Spanned, Text, TextOr, Texts};
+use statecov_testgen::plant::PlantKeys;
 
 use super::minimums::{Minimums, Percentage};
 use super::report::ReportKeys;
@@ -104,6 +105,8 @@ pub struct MachineKeys {
     pub driver: Option<DriverKeys>,
     /// The sequence diagrams, or folders of them, that `cargo statecov scenario` runs.
     pub scenarios: Texts,
+    /// What it controls, for `cargo statecov simulate`.
+    pub plant: Option<Box<PlantKeys>>,
 }
 
 /// Rust in which `self` is the machine.

@@ -30,6 +30,42 @@ pub struct Harness<'d> {
     guesses: BTreeSet<usize>,
     /// Whether it also has the test that runs a search's sequences.
     searches: bool,
+    period: Option<Period>,
+}
+
+/// What a simulation runs in each period.
+struct Period {
+    /// The length of `__signals`.
+    signals: usize,
+    step: String,
+    outputs: Vec<String>,
+}
+
+impl Period {
+    fn test(&self, driver: &Driver, opening: &[String]) -> Result<String> {
+        let Self {
+            signals,
+            step,
+            outputs,
+        } = self;
+        let levels = String::from_iter(
+            outputs
+                .iter()
+                .map(|it| format!("__statecov::plant::Level::level(&({it})), ")),
+        );
+        let body = format!(
+            "let mut __controller = __statecov::plant::Controller::join({:?});\n{}\
+             let mut __signals = [0.0_f64; {signals}];\n\
+             loop {{\n__controller.wait(&mut __signals);\n{step};\n__controller.give(&[{levels}]);\n}}\n",
+            driver.machine.name,
+            opening.concat(),
+        );
+        driver.test(
+            "simulate",
+            &[opening, outputs, std::slice::from_ref(step)].concat(),
+            &body,
+        )
+    }
 }
 
 impl<'d> Harness<'d> {
@@ -37,6 +73,24 @@ impl<'d> Harness<'d> {
     pub fn for_search() -> Self {
         Self {
             searches: true,
+            ..Self::default()
+        }
+    }
+
+    /// One that runs a machine against a plant, and takes no messages. Its Rust reads so many `__signals`.
+    pub fn for_plant(
+        driver: &'d Driver<'d>,
+        signals: usize,
+        step: String,
+        outputs: Vec<String>,
+    ) -> Self {
+        Self {
+            machines: vec![(driver, driver.variable())],
+            period: Some(Period {
+                signals,
+                step,
+                outputs,
+            }),
             ..Self::default()
         }
     }
@@ -142,12 +196,21 @@ impl<'d> Harness<'d> {
                 ));
             }
         }
+        let tests = match &self.period {
+            Some(period) => period.test(self.machines[0].0, &opening)?,
+            None => self.tests(&opening)?,
+        };
+        Ok(format!("{PRELUDE}{}\n{tests}", String::from_iter(head)))
+    }
+
+    /// The tests that take messages. `opening` makes the machines.
+    fn tests(&self, opening: &[String]) -> Result<String> {
         let mut body = opening.concat();
         body += "    __journal::ready();\n    while let Some(__message) = __journal::next() {\n        match __message {\n";
         body += &self.arms(&|block| {
             format!("match {block} {{ ref __value => __journal::answer(__journal::Shown(__value).get()) }}")
         });
-        let statements = [&opening[..], &self.statements].concat();
+        let statements = [opening, &self.statements].concat();
         let test = |name, body: &str| self.machines[0].0.test(name, &statements, body);
         let mut tests = test(
             "drive",
@@ -162,7 +225,7 @@ impl<'d> Harness<'d> {
             );
             tests += &test("search", &body)?;
         }
-        Ok(format!("{PRELUDE}{}\n{tests}", String::from_iter(head)))
+        Ok(tests)
     }
 
     /// Writes the module, and has the job build its crate's unit tests.

@@ -164,18 +164,14 @@ fn refuse_unchecked(process: &data::Process) -> Result<()> {
         .help("write the state in one of the machine's methods; or pass `--failure-mode all` to report what was seen"))
 }
 
-pub(super) fn add_up(earlier: &mut Run, more: Run) -> Result<()> {
+pub fn add_up(earlier: &mut Run, more: Run) -> Result<()> {
     earlier.merge(more).map_err(|error| {
         Error::new(format!("cannot add to the last run: {error}")).help(START_AFRESH)
     })
 }
 
 /// The last run, with whatever programs have recorded since under `show-env`.
-pub(super) fn recorded(
-    workspace: &Workspace,
-    store: &Store,
-    mode: FailureMode,
-) -> Result<Option<Run>> {
+pub fn recorded(workspace: &Workspace, store: &Store, mode: FailureMode) -> Result<Option<Run>> {
     let (earlier, files) = (store.last_run()?, store.data_files()?);
     if files.is_empty() {
         return Ok(earlier);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, BufRead, BufReader, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
@@ -12,12 +12,7 @@ use std::time::Duration;
 use statecov_runtime::machine::search::{ANSWER, BETWEEN};
 use statecov_testgen::search::Trial;
 
-/// The place and the message of the first panic in a file of output.
-pub(super) fn panic_in(output: &Path) -> Option<[String; 2]> {
-    let printed = std::fs::read_to_string(output).ok()?;
-    let mut lines = printed.split_once(" panicked at ")?.1.lines();
-    Some([(); 2].map(|()| lines.next().unwrap_or_default().to_owned()))
-}
+use super::silence::panic_in;
 
 /// It is started again after each panic or hang.
 pub struct Searcher {

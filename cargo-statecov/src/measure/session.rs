@@ -10,11 +10,13 @@ use std::time::{Duration, Instant};
 use statecov_coverage::Run;
 use statecov_coverage::data::Tail;
 use statecov_model::journal::Journal;
-use statecov_runtime::machine::journal::{MOST_LINES, REPLY, VARIABLE};
+use statecov_runtime::machine::journal::{REPLY, VARIABLE};
 
 use super::condenser::Condenser;
 use super::passes::Built;
-use super::searcher::{Searcher, panic_in};
+use super::peer::Peer;
+use super::searcher::Searcher;
+use super::silence::Silence;
 use super::{FailureMode, Job, child, collect};
 use crate::error::{Error, Exit, OnFile, Result};
 use crate::probing::TestModule;
@@ -31,27 +33,6 @@ pub struct Session<'a> {
     job: Job,
     built: Built,
     condenser: Condenser,
-}
-
-/// Why a program did not answer.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Silence {
-    /// It panicked or exited, and printed this.
-    Died(String),
-    /// Its time was up.
-    Late,
-    /// Its journal is full.
-    Full,
-}
-
-impl std::fmt::Display for Silence {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Died(said) => f.write_str(said),
-            Self::Late => f.write_str("the time-out has passed"),
-            Self::Full => write!(f, "the log of its steps is full, at {MOST_LINES} entries"),
-        }
-    }
 }
 
 /// A test module that runs. Dropping it ends it.
@@ -144,6 +125,18 @@ impl<'a> Session<'a> {
         Ok(Searcher::new(command, self.output_file(), timeout))
     }
 
+    /// Starts the process that runs a controller. Reports call it the test `name`.
+    pub fn peer(&self, test_module: &TestModule, name: &str, timeout: Duration) -> Result<Peer> {
+        let mut command = self.command(test_module, "simulate")?;
+        command.env("NEXTEST_TEST_NAME", name);
+        Peer::start(
+            command,
+            &self.store.folder().join("link"),
+            self.output_file(),
+            timeout,
+        )
+    }
+
     /// Starts a test module. Reports call it the test `name`.
     pub fn start(
         &self,
@@ -234,21 +227,12 @@ impl Program<'_> {
             match status {
                 _ if is_done(&self.journal, has_news) => return Ok(()),
                 _ if self.journal.is_cut => return Err(Silence::Full),
-                Some(status) => return Err(Silence::Died(self.last_words(status))),
+                Some(status) => {
+                    return Err(Silence::death(status, &self.output, self.journal.is_ready));
+                }
                 None if Instant::now() > self.deadline => return Err(Silence::Late),
                 None => std::thread::sleep(POLL),
             }
-        }
-    }
-
-    /// Its panic's place and message, or else how it ended.
-    fn last_words(&self, status: std::process::ExitStatus) -> String {
-        match panic_in(&self.output) {
-            Some([place, message]) => format!("panicked at {place} {message}"),
-            None if status.success() && !self.journal.is_ready => {
-                "its crate could not be built with probes".to_owned()
-            }
-            None => format!("the process ended with {status}"),
         }
     }
 

@@ -33,6 +33,7 @@ pub struct DataEntries {
     pub events: Vec<Call>,
     pub operations: Vec<Call>,
     pub guards: Vec<Guard>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub invariants: Vec<InvariantCoverage>,
     pub unchecked: Vec<Unchecked>,
     pub aspects: Vec<Aspect>,

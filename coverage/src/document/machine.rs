@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use statecov_model::conformance::Allowance;
+use statecov_model::simulation::Simulation;
 
 use super::gap::{GapEntry, RuledOutEntry};
 use super::{DataEntries, Drawn};
@@ -34,6 +35,8 @@ pub struct MachineEntry {
     pub gaps: Vec<GapEntry>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ruled_out: Vec<RuledOutEntry>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub missions: Vec<Simulation>,
     #[serde(flatten)]
     pub data: DataEntries,
 }
@@ -113,6 +116,8 @@ pub struct Violation {
     pub values: Option<StepValues>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub objects: Vec<statecov_model::data::objects::ShownObject>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time: Option<f64>,
 }
 
 impl MachineEntry {
@@ -191,6 +196,14 @@ impl MachineEntry {
                 .iter()
                 .map(|it| RuledOutEntry::new(machine, it))
                 .collect(),
+            missions: machine
+                .simulations
+                .iter()
+                .map(|it| Simulation {
+                    plot: None,
+                    ..it.clone()
+                })
+                .collect(),
             data: DataEntries::new(machine),
             violations: machine
                 .violations
@@ -244,6 +257,7 @@ impl Violation {
             note,
             values,
             objects,
+            time,
             ..
         } = violation.clone();
         let tests = tests
@@ -271,6 +285,7 @@ impl Violation {
             note,
             values,
             objects,
+            time,
         }
     }
 }

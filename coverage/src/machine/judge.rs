@@ -92,6 +92,7 @@ pub fn machine(
             }
         }
     }
+    machine.add_simulations(&record.simulations, tests);
     MachineCoverage { spec, ..machine }
 }
 
@@ -218,6 +219,7 @@ fn violation(
         note: found.note.clone(),
         values: None,
         objects: Vec::new(),
+        time: None,
     }
 }
 

@@ -7,5 +7,6 @@ pub mod gap;
 pub mod judge;
 pub mod naming;
 pub mod result;
+mod signals;
 mod values;
 pub use condense::Condensed;

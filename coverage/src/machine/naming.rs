@@ -333,6 +333,7 @@ fn rename_all(old: RunMachine, rename: impl Fn(&str) -> String) -> RunMachine {
     let mut new = RunMachine {
         parts: old.parts,
         writes: old.writes,
+        simulations: old.simulations,
         listed_events: old.listed_events,
         samples: old.samples.renamed(&rename),
         ..RunMachine::default()

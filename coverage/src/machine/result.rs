@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use statecov_model::data::objects::ShownObject;
 use statecov_model::data::{Data, GuardCoverage, InvariantCoverage};
+use statecov_model::simulation::Simulation;
 use statecov_model::{ArrowId, Conformance, Model, Observed, Overlay, StateId};
 
 use crate::run::Part;
@@ -86,6 +87,8 @@ pub struct MachineCoverage {
     pub guards: Vec<GuardCoverage>,
     /// Its invariants, and the parts of its contracts.
     pub invariants: Vec<InvariantCoverage>,
+    /// The missions that it ran against its plant.
+    pub simulations: Vec<Simulation>,
     /// For each arrow, what can set it off, and whether each of those did.
     pub triggers: Vec<Vec<(String, bool)>>,
     /// Its spec's aspects, in the order of weaving.
@@ -285,10 +288,12 @@ pub enum ViolationKind {
     Reference,
     /// An object has too few or too many links.
     Multiplicity,
+    /// A requirement on a plant's signals was broken, or a recording did not agree with them.
+    Signal,
 }
 
 /// One distinct `(kind, from, event, to)` that the spec forbids.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Violation {
     /// What it breaks.
     pub kind: ViolationKind,
@@ -316,6 +321,8 @@ pub struct Violation {
     pub values: Option<StepValues>,
     /// The objects at fault, if there are any.
     pub objects: Vec<ShownObject>,
+    /// For one of a signal, the simulated seconds.
+    pub time: Option<f64>,
 }
 
 /// What a run did with one aspect.

@@ -115,6 +115,13 @@ impl MachineCoverage {
                     .map(|it| format!("`{}` of `{}`", it.name.as_ref().unwrap_or(&it.text), it.of))
                     .collect()
             }
+            Metric::Signals => {
+                let unmet = self
+                    .signal_goals()
+                    .into_iter()
+                    .filter(|(_, missions)| missions.is_empty());
+                unmet.map(|(name, _)| format!("`{name}`")).collect()
+            }
             Metric::Events => uncalled(&self.events),
             Metric::Operations => uncalled(&self.operations),
             Metric::Aspects => self.aspect_gaps(Handling::All),

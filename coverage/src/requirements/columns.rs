@@ -17,7 +17,7 @@ pub(super) enum Column {
 }
 
 /// Each column with its usual headings, the best first.
-const HEADINGS: [(Column, &[&str]); 8] = [
+const HEADINGS: [(Column, &[&str]); 9] = [
     (
         Column::Id,
         &[
@@ -55,6 +55,7 @@ const HEADINGS: [(Column, &[&str]); 8] = [
     ),
     (Column::Links(LinkKind::Event), &["events", "event"]),
     (Column::Links(LinkKind::Test), &["tests", "test"]),
+    (Column::Links(LinkKind::Signal), &["signals"]),
 ];
 
 /// The headings that your tables give their columns. A table that lacks one is read by the usual headings.
@@ -77,6 +78,8 @@ pub(super) struct ColumnKeys {
     events: Names,
     /// The headings of the tests that must pass.
     tests: Names,
+    /// The headings of the requirements on a plant's signals that must hold.
+    signals: Names,
     /// Headings that are not read and get no warning.
     ignore: Names,
 }
@@ -92,6 +95,7 @@ impl ColumnKeys {
             Column::Links(LinkKind::Arrow) => &self.arrows,
             Column::Links(LinkKind::Event) => &self.events,
             Column::Links(LinkKind::Test) => &self.tests,
+            Column::Links(LinkKind::Signal) => &self.signals,
         }
     }
 

@@ -29,18 +29,26 @@ pub(super) fn goals(
     for (kind, written) in &requirement.links {
         goals.extend(match kind {
             LinkKind::Test => tests(coverage, written),
-            _ => in_one_machine(&machines, *kind, written).unwrap_or_else(|error| {
+            // Only a simulation knows them, so in any other run one is a goal like a test that did not run.
+            LinkKind::Signal if machines.iter().all(|it| it.simulations.is_empty()) => {
+                vec![unmet(*kind, written)]
+            }
+            _ => in_one_machine(coverage, &machines, *kind, written).unwrap_or_else(|error| {
                 faults.push(refuse(error));
-                vec![RequirementGoal {
-                    kind: *kind,
-                    machine: None,
-                    name: written.clone(),
-                    tests: Vec::new(),
-                }]
+                vec![unmet(*kind, written)]
             }),
         });
     }
     (goals, faults)
+}
+
+fn unmet(kind: LinkKind, written: &str) -> RequirementGoal {
+    RequirementGoal {
+        kind,
+        machine: None,
+        name: written.to_owned(),
+        tests: Vec::new(),
+    }
 }
 
 /// A test may be named in full or without its leading modules. One that did not run is an unmet goal.
@@ -74,6 +82,7 @@ fn tests(coverage: &Coverage, written: &str) -> Vec<RequirementGoal> {
 }
 
 fn in_one_machine(
+    coverage: &Coverage,
     machines: &[&MachineCoverage],
     kind: LinkKind,
     written: &str,
@@ -82,6 +91,7 @@ fn in_one_machine(
         let found = match kind {
             LinkKind::State => states(machine, written),
             LinkKind::Arrow => arrows(machine, written),
+            LinkKind::Signal => signals(coverage, machine, written),
             _ => event(machine, written),
         };
         let goal = |(name, tests)| RequirementGoal {
@@ -184,6 +194,21 @@ fn event(machine: &MachineCoverage, written: &str) -> Found {
             )])
         }
     }
+}
+
+fn signals(coverage: &Coverage, machine: &MachineCoverage, written: &str) -> Found {
+    let goals = machine.signal_goals();
+    let found = goals
+        .iter()
+        .filter(|(name, _)| name::fits(written, name))
+        .map(|(name, missions)| {
+            let missions = Vec::from_iter(missions.iter().map(|&it| it.to_owned()));
+            ((*name).to_owned(), TestId::find(&coverage.tests, &missions))
+        });
+    let names = Vec::from_iter(goals.keys().map(|&it| it.to_owned()));
+    Some(Vec::from_iter(found))
+        .filter(|it| !it.is_empty())
+        .ok_or_else(|| unknown("requirement on signals", written, &names))
 }
 
 fn unknown(noun: &str, written: &str, names: &[String]) -> ExprError {

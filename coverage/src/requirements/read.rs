@@ -44,6 +44,8 @@ struct RequirementKeys {
     title: String,
     machine: Option<String>,
     #[serde(default)]
+    signals: Names,
+    #[serde(default)]
     refines: Names,
     #[serde(default)]
     states: Names,
@@ -252,10 +254,15 @@ fn from_toml(path: &Path, loader: Loader<'_>) -> Result<Vec<Requirement>, SpecEr
             LinkKind::Arrow,
             LinkKind::Event,
             LinkKind::Test,
+            LinkKind::Signal,
         ];
-        let lists = kinds
-            .into_iter()
-            .zip([keys.states, keys.arrows, keys.events, keys.tests]);
+        let lists = kinds.into_iter().zip([
+            keys.states,
+            keys.arrows,
+            keys.events,
+            keys.tests,
+            keys.signals,
+        ]);
         let links = lists
             .flat_map(|(kind, names)| names.0.into_iter().map(move |name| (kind, name)))
             .collect();

@@ -48,6 +48,8 @@ pub enum LinkKind {
     Event,
     /// A test, which must pass.
     Test,
+    /// A requirement on a plant's signals, which a mission must try and none may break.
+    Signal,
 }
 
 impl std::fmt::Display for LinkKind {
@@ -112,5 +114,15 @@ impl Requirements {
     /// The requirements.
     pub fn list(&self) -> &[Requirement] {
         &self.list
+    }
+
+    /// The same for a workspace that has no plant. There a column `signals` is the team's own.
+    pub fn without_signals(mut self) -> Self {
+        for requirement in &mut self.list {
+            requirement
+                .links
+                .retain(|(kind, _)| *kind != LinkKind::Signal);
+        }
+        self
     }
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use statecov_analysis::declaration::Declared;
+use statecov_model::simulation::Simulation;
 
 use super::samples::Samples;
 use super::{Hits, Location, Occurrence, StepKey, StepRecord};
@@ -57,6 +58,9 @@ pub struct RunMachine {
     pub(crate) samples: Samples,
     /// The lines that write its state, each with whether it has.
     pub(crate) writes: BTreeMap<Location, bool>,
+    /// The missions that it ran against its plant.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) simulations: Vec<Simulation>,
 }
 
 /// Appends the names that the list lacks.
@@ -105,6 +109,11 @@ impl RunMachine {
         extend_distinct(&mut self.listed_states, other.listed_states);
         extend_distinct(&mut self.listed_events, other.listed_events);
         self.samples.add(other.samples);
+        for simulation in other.simulations {
+            if !self.simulations.contains(&simulation) {
+                self.simulations.push(simulation);
+            }
+        }
         for (place, has_run) in other.writes {
             *self.writes.entry(place).or_default() |= has_run;
         }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 use statecov_instrument::unit::{Unit, Unmeasured};
+use statecov_model::simulation::Simulation;
 
 use super::file::ProbeIndex;
 use super::{FileId, Hits, Location, Occurrence, Part, RunFile, RunMachine};
@@ -92,6 +93,16 @@ impl Run {
     pub fn set_passed(&mut self, test: &str, passed: bool) {
         self.tests.entry(test.to_owned()).or_default();
         *self.passed.entry(test.to_owned()).or_insert(true) &= passed;
+    }
+
+    /// Adds a mission that a machine ran, which counts as a test.
+    pub fn add_simulation(&mut self, machine: &str, simulation: Simulation) {
+        self.set_passed(&simulation.name, simulation.has_passed());
+        self.machines
+            .entry(machine.to_owned())
+            .or_default()
+            .simulations
+            .push(simulation);
     }
 
     /// Lists something that could not be measured.

@@ -126,7 +126,7 @@ pub(crate) struct Tables<'a> {
 }
 
 /// The name, text and place of each expression under one key.
-pub(crate) fn named<'a>(
+pub fn named<'a>(
     file: &TomlFile,
     keys: &'a InvariantKeys,
     place: Place,

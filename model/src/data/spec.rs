@@ -2,7 +2,7 @@
 
 use super::{Data, Declarations, compile, declare};
 use crate::aspect::{self, Aspect};
-use crate::expr::Scope;
+use crate::expr::{Scope, Variable};
 use crate::{Loader, Model, Overlay, SpecError};
 
 /// A diagram with its aspects woven in and its expressions checked.
@@ -17,6 +17,24 @@ pub struct Spec {
 }
 
 impl Spec {
+    /// A diagram with these variables, and nothing else that is said about it.
+    pub fn with_variables(
+        mut model: Model,
+        variables: Vec<Variable>,
+    ) -> Result<Self, Vec<SpecError>> {
+        let mut data = Data {
+            variables,
+            ..Data::default()
+        };
+        let warnings = compile::compile(&mut data, &model, &Overlay::default(), &[], Vec::new())?;
+        model.warnings.extend(warnings);
+        Ok(Self {
+            model,
+            data,
+            aspects: Vec::new(),
+        })
+    }
+
     /// Weaves the declared aspects into a diagram, and checks every expression.
     pub fn load(
         mut model: Model,

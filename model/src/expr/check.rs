@@ -545,8 +545,15 @@ impl<'a> Checker<'a> {
     }
 }
 
+/// Arithmetic on literals alone is then done in floats, so that `1 / 2 * x` is not 0.
 fn as_real(node: Node) -> Node {
+    let is_literal =
+        |it: &&Node| matches!(it.term, Term::Arithmetic(_) | Term::Constant(Value::Int(_)));
     match node.term {
+        Term::Arithmetic(_) if node.descendants().iter().all(is_literal) => Node {
+            operands: node.operands.into_iter().map(as_real).collect(),
+            ..node
+        },
         Term::Constant(Value::Int(number)) => {
             Node::new(&node.span, Term::Constant(Value::real(number as f64)), [])
         }

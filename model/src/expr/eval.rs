@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use super::fault::Fault;
-use super::functions::{apply, calculate, compare, like, math};
+use super::functions::{apply, calculate, compare, like, math, on_floats};
 use super::term::{Function, Iteration, Logic, Node, Term};
 use super::value::{ObjectId, Valuation, Value};
 use super::world::World;
@@ -81,6 +81,22 @@ impl<'a> Environment<'a> {
 
     pub(super) fn value(&self, node: &Node) -> Result<Value, Fault> {
         self.evaluator().value(node)
+    }
+
+    /// A solver asks for this very often, so plain arithmetic on floats makes no [`Value`].
+    pub(super) fn number(&self, node: &Node) -> f64 {
+        match (&node.term, &node.operands[..]) {
+            (Term::Constant(Value::Real(number)), _) => number.0,
+            (Term::Variable(id, _), _) if let Value::Real(number) = self.values[*id] => number.0,
+            (Term::Arithmetic(arithmetic), [left, right]) => {
+                on_floats(*arithmetic, self.number(left), self.number(right))
+            }
+            _ => self
+                .value(node)
+                .ok()
+                .and_then(|it| it.number())
+                .unwrap_or(f64::NAN),
+        }
     }
 
     pub(super) fn truth(&self, node: &Node) -> Result<bool, Fault> {

@@ -31,7 +31,11 @@ pub(super) fn calculate(
         return on_integers(arithmetic, *left, *right).map(Value::Int);
     }
     let (left, right) = left.number().zip(right.number()).ok_or(Fault::Undefined)?;
-    Ok(Value::real(match arithmetic {
+    Ok(Value::real(on_floats(arithmetic, left, right)))
+}
+
+pub(super) fn on_floats(arithmetic: Arithmetic, left: f64, right: f64) -> f64 {
+    match arithmetic {
         Arithmetic::Add => left + right,
         Arithmetic::Subtract => left - right,
         Arithmetic::Multiply => left * right,
@@ -41,7 +45,7 @@ pub(super) fn calculate(
         Arithmetic::Power => left.powf(right),
         Arithmetic::Least => left.min(right),
         Arithmetic::Greatest => left.max(right),
-    }))
+    }
 }
 
 fn on_integers(arithmetic: Arithmetic, left: i128, right: i128) -> Result<i128, Fault> {

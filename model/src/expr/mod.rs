@@ -98,6 +98,11 @@ impl Expression {
         environment.value(&self.root)
     }
 
+    /// Its value as a float, which is NaN if it has none.
+    pub fn number(&self, environment: &Environment<'_>) -> f64 {
+        environment.number(&self.root)
+    }
+
     /// The variables that it reads.
     pub fn variables(&self) -> BTreeSet<VariableId> {
         self.root.variables()

@@ -9,6 +9,7 @@ mod highlight;
 mod left_out;
 mod links;
 mod machine;
+mod missions;
 mod overview;
 mod pages;
 mod parts;

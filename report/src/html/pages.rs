@@ -4,11 +4,13 @@ use rayon::prelude::*;
 use statecov_coverage::Coverage;
 
 use super::{
-    Page, Section, Site, left_out, machine, overview, requirements, shell, source, test_pages,
+    Page, Section, Site, left_out, machine, missions, overview, requirements, shell, source,
+    test_pages,
 };
 
 /// What makes the sections. Each gives none if the run has nothing for it.
 const SECTIONS: &[fn(&Site<'_>) -> Option<Section>] = &[
+    missions::section,
     requirements::section,
     test_pages::section,
     left_out::section,
@@ -49,6 +51,7 @@ pub fn render_with(coverage: &Coverage, more: Vec<Section>) -> Vec<Page> {
     );
     pages.extend(of_machines);
     pages.extend(test_pages::pages(site));
+    pages.extend(missions::pages(site));
     pages.push(overview::page(site));
     pages.extend(sections.iter().map(|section| shell::section(site, section)));
     pages.extend(ASSETS.iter().map(|&(path, text)| Page {

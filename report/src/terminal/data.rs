@@ -2,14 +2,18 @@
 
 use std::fmt;
 
-use statecov_coverage::words::{counted, share, some_of};
+use itertools::Itertools;
+use statecov_coverage::words::{self, counted, share, some_of};
 use statecov_coverage::{Aspect, Coverage, MachineCoverage, Metric};
+use statecov_model::simulation::{Simulation, seconds};
 
 use super::room::Room;
 
 /// How many names a line gives.
 const MOST_NAMED: usize = 12;
 const FEWEST_NAMED: usize = 4;
+/// How many of a mission's changes of state it gives.
+const MOST_ENTERED: usize = 8;
 
 pub(super) fn machine(
     f: &mut fmt::Formatter<'_>,
@@ -20,6 +24,10 @@ pub(super) fn machine(
         (Metric::Events, "Events never fired"),
         (Metric::Operations, "Operations never called"),
         (Metric::Invariants, "Never evaluated on anything"),
+        (
+            Metric::Signals,
+            "Requirements on signals that were broken or never applied",
+        ),
     ] {
         let gaps = machine.data_gaps(metric);
         if !gaps.is_empty() {
@@ -30,6 +38,7 @@ pub(super) fn machine(
             )?;
         }
     }
+    room.list(f, "Missions", machine.simulations.iter().map(mission))?;
     room.list(f, "Aspects", machine.aspects.iter().map(aspect))?;
     let classes = machine.fault_classes().into_iter();
     room.list(
@@ -60,6 +69,31 @@ pub(super) fn machine(
         )?;
     }
     Ok(())
+}
+
+fn mission(simulation: &Simulation) -> String {
+    let Simulation {
+        name,
+        entered,
+        changes,
+        ..
+    } = simulation;
+    let mut text = format!(
+        "{name} ({}) {}",
+        seconds(simulation.duration),
+        words::outcome(simulation)
+    );
+    let listed = entered
+        .iter()
+        .take(MOST_ENTERED)
+        .map(|it| format!("{} at {}", it.state, seconds(it.time)));
+    if *changes > 0 {
+        text += &format!("; entered {}", listed.format(", "));
+    }
+    if let Some(more @ 1..) = changes.checked_sub(MOST_ENTERED as u64) {
+        text += &format!(" and {more} more");
+    }
+    text
 }
 
 fn aspect(aspect: &Aspect) -> String {

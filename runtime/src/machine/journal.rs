@@ -14,9 +14,9 @@ use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Mutex, OnceLock};
 use std::time::Instant;
 
-use super::Method;
 use super::outcome::Event;
 use super::steps::Step;
+use super::{Method, follow};
 use crate::layout::{Kind, sample};
 use crate::store::{self, NameId};
 use crate::table::List;
@@ -97,12 +97,15 @@ impl Line {
 
 /// Adds a line for the program's own code. Inside the runtime the store may be locked, so none is added there.
 fn write_from_outside(kind: &str, fields: impl FnOnce(Line) -> Line) {
-    if is_wanted() {
+    if !follow::is_on() && is_wanted() {
         thread::with(|_| write(kind, fields));
     }
 }
 
 fn write(kind: &str, fields: impl FnOnce(Line) -> Line) {
+    if follow::is_on() {
+        return;
+    }
     let _errno = sys::KeepErrno::new();
     let start = START.get_or_init(Instant::now);
     let written = LINES.fetch_add(1, Relaxed);
@@ -121,6 +124,7 @@ fn write(kind: &str, fields: impl FnOnce(Line) -> Line) {
 
 #[cold]
 pub(super) fn enter(test: NameId, method: &Method, step: &Step, caller: Option<&Step>) {
+    follow::see(step, step.state.map(|state| state.name));
     write("enter", |line| {
         let line = line
             .with_name(Some(test))
@@ -134,6 +138,7 @@ pub(super) fn enter(test: NameId, method: &Method, step: &Step, caller: Option<&
 
 #[cold]
 pub(super) fn transition(step: &Step, to: NameId) {
+    follow::see(step, Some(to));
     write("move", |line| {
         line.with_instance(Some(step)).with_name(Some(to))
     });

@@ -17,6 +17,8 @@ mod calls;
 #[cfg(not(statecov_remote))]
 mod change;
 #[cfg(not(statecov_remote))]
+pub(crate) mod follow;
+#[cfg(not(statecov_remote))]
 pub(crate) mod inner;
 #[cfg(not(statecov_remote))]
 pub(crate) mod instance;

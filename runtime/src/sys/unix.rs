@@ -24,6 +24,7 @@ const MAP_PRIVATE: c_int = 2;
 const MAP_FIXED: c_int = 0x10;
 const O_RDWR: c_int = 2;
 const RLIMIT_FSIZE: c_int = 1;
+const RTLD_NOW: c_int = 2;
 const STANDARD_OUTPUT: c_int = 1;
 
 // std would allocate for a long path, so these are called directly.
@@ -51,6 +52,9 @@ unsafe extern "C" {
         parent: extern "C" fn(),
         child: extern "C" fn(),
     ) -> c_int;
+    fn dlopen(path: *const c_char, flags: c_int) -> *mut c_void;
+    fn dlsym(library: *mut c_void, name: *const c_char) -> *mut c_void;
+    fn dlerror() -> *const c_char;
     fn pthread_key_create(key: *mut ThreadKey, destructor: extern "C" fn(*mut c_void)) -> c_int;
     fn pthread_setspecific(key: ThreadKey, value: *const c_void) -> c_int;
 }
@@ -256,3 +260,28 @@ const _: () = {
     assert!(size_of::<ThreadKey>() == size_of::<libc::pthread_key_t>());
     assert!(size_of::<SignalSet>() == size_of::<libc::sigset_t>());
 };
+
+/// A shared library, which stays loaded.
+pub struct Library(*mut c_void);
+
+impl Library {
+    /// # Safety
+    ///
+    /// What the library runs as it is loaded must be sound.
+    pub unsafe fn open(path: &CStr) -> Result<Self, std::string::String> {
+        // SAFETY: the caller's promise. After a failure `dlerror` gives a text.
+        unsafe {
+            match dlopen(path.as_ptr(), RTLD_NOW) {
+                library if library.is_null() => {
+                    Err(CStr::from_ptr(dlerror()).to_string_lossy().into_owned())
+                }
+                library => Ok(Self(library)),
+            }
+        }
+    }
+
+    pub fn symbol(&self, name: &CStr) -> Option<*const c_void> {
+        // SAFETY: the library is loaded, and the name ends in a zero.
+        Some(unsafe { dlsym(self.0, name.as_ptr()) }.cast_const()).filter(|it| !it.is_null())
+    }
+}

@@ -62,6 +62,8 @@ unsafe extern "system" {
     fn GetModuleFileNameW(module: Handle, buffer: *mut u16, size: u32) -> u32;
     fn GetModuleHandleExW(flags: u32, name: *const c_void, module: *mut Handle) -> i32;
     fn GetEnvironmentVariableW(name: *const u16, buffer: *mut u16, size: u32) -> u32;
+    fn LoadLibraryExW(path: *const u16, file: Handle, flags: u32) -> Handle;
+    fn GetProcAddress(library: Handle, name: *const core::ffi::c_char) -> *const c_void;
     fn FlsAlloc(callback: extern "system" fn(*mut c_void)) -> u32;
     fn FlsSetValue(index: u32, value: *const c_void) -> i32;
 }
@@ -362,4 +364,34 @@ pub fn thread_value<T>(make: fn() -> T) -> NonNull<T> {
         TlsSetValue(index, value.as_ptr().cast());
         value
     })
+}
+
+/// A shared library, which stays loaded.
+pub struct Library(Handle);
+
+impl Library {
+    /// # Safety
+    ///
+    /// What the library runs as it is loaded must be sound.
+    pub unsafe fn open(path: &CStr) -> Result<Self, std::string::String> {
+        /// Has the libraries that it needs looked for beside it.
+        const LOAD_WITH_ALTERED_SEARCH_PATH: u32 = 8;
+        // SAFETY: the caller's promise, and the path ends in a zero.
+        let library = unsafe {
+            LoadLibraryExW(
+                wide(path).as_ptr(),
+                null_mut(),
+                LOAD_WITH_ALTERED_SEARCH_PATH,
+            )
+        };
+        match library.is_null() {
+            true => Err(std::format!("{}", std::io::Error::last_os_error())),
+            false => Ok(Self(library)),
+        }
+    }
+
+    pub fn symbol(&self, name: &CStr) -> Option<*const c_void> {
+        // SAFETY: the library is loaded, and the name ends in a zero.
+        Some(unsafe { GetProcAddress(self.0, name.as_ptr()) }).filter(|it| !it.is_null())
+    }
 }

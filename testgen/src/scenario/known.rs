@@ -79,7 +79,7 @@ impl<'a> Known<'a> {
     }
 
     /// Whether a state that a program gave is the wanted one, or lies inside it.
-    pub(super) fn is_in(&self, raw: &str, wanted: &str) -> bool {
+    pub(crate) fn is_in(&self, raw: &str, wanted: &str) -> bool {
         let state = self.name_of(raw);
         let is_drawn = |binding: &Binding<'_>| {
             let (model, nodes) = (binding.model(), binding.meanings(&state).concat());

@@ -22,8 +22,17 @@ fn released_report(project: &Project) -> Report {
 /// Today's report, without the fields that the release did not have.
 fn report(project: &Project) -> Report {
     let mut report = project.report();
+    report.0["totals"]
+        .as_object_mut()
+        .unwrap()
+        .remove("invariants");
     for machine in report.0["machines"].as_array_mut().unwrap() {
         machine.as_object_mut().unwrap().remove("gaps");
+        machine.as_object_mut().unwrap().remove("invariants");
+        machine["totals"]
+            .as_object_mut()
+            .unwrap()
+            .remove("invariants");
         for state in machine["states"].as_array_mut().unwrap() {
             state.as_object_mut().unwrap().remove("ways");
         }

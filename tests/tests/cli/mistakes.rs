@@ -140,12 +140,12 @@ fn mistakes_on_the_command_line() {
         .says("no run is recorded");
     project.write(
         ".cargo/config.toml",
-        "build.target = 'thumbv7em-none-eabihf'",
+        "build.target = 'wasm32-unknown-unknown'",
     );
     project
         .statecov(&[])
         .exits(2)
-        .says("`build.target` is `thumbv7em-none-eabihf`")
+        .says("`build.target` is `wasm32-unknown-unknown`")
         .says("with `--target ");
     Project::empty()
         .statecov(&[])

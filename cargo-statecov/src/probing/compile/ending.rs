@@ -33,7 +33,9 @@ impl CrateBuild<'_> {
         };
         let is_code =
             planned.files.iter().any(is_measured) || outcome::is_included_as_code(planned, path);
-        let may_hide_writes = self.is_generated(path) && !planned.machines.is_empty();
+        let mut test_modules = self.settings.test_modules.iter().flatten();
+        let is_ours = test_modules.any(|it| it.file.ends_with(path));
+        let may_hide_writes = self.is_generated(path) && !is_ours && !planned.machines.is_empty();
         if is_counted
             && !planned.routes.contains(path)
             && is_code

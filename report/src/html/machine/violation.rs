@@ -34,6 +34,7 @@ fn explanation(kind: ViolationKind) -> &'static str {
         ViolationKind::Precondition => "The event's precondition was false.",
         ViolationKind::Reference => "A link leads to no object, or its other end lacks it.",
         ViolationKind::Multiplicity => "An object has too few or too many links.",
+        ViolationKind::Signal => "A requirement on the plant's signals was broken.",
         ViolationKind::Late => "A change or time event occurred, and its arrow was not taken.",
         ViolationKind::Postcondition => "The event's postcondition was false.",
     }
