@@ -13,58 +13,15 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 from generated import Size, generate
-from support import ROOT, build_statecov, cargo, copy_crate, write_package
+from support import ROOT, cargo, copy_crate, write_package
+from timing import Cost, Tool, compare, cost, ours, own_peak, peer, plain
 
 SMOLTCP_MACHINE = '[[machine]]\nname = "tcp"\ntype = "socket::tcp::Socket"\nstate = "self.state"\n'
 SUITES = {"httparse": "1.10.1", "regex-syntax": "0.8.12", "semver": "1.0.28", "unicode-normalization": "0.1.25"}
-
-
-@dataclass
-class Cost:
-    """What a command and its children took."""
-
-    wall: float
-    cpu: float
-    megabytes: float
-
-
-def cost(command: list[str], folder: Path, **variables: str) -> Cost:
-    """Runs a command, which must succeed."""
-    with tempfile.TemporaryFile() as said:
-        start = time.monotonic()
-        child = subprocess.Popen(command, cwd=folder, stdout=said, stderr=said, env=os.environ | variables)
-        _, status, usage = os.wait4(child.pid, 0)
-        child.returncode, wall = os.waitstatus_to_exitcode(status), time.monotonic() - start
-        if child.returncode != 0:
-            said.seek(0)
-            sys.exit(f"{command} failed in {folder}:\n{said.read().decode()[-3000:]}")
-    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
-
-
-def ours(*words: str) -> list[str]:
-    return [os.environ.get("STATECOV_TEST_BINARY") or build_statecov("--release"), "statecov", *words]
-
-
-def peer(*words: str) -> list[str]:
-    return ["cargo", "llvm-cov", *words]
-
-
-Tool = Callable[..., list[str]]
-
-
-def compare(work: str, target: str, rounds: int, seconds: Callable[[Tool], float]) -> None:
-    """Takes turns, so that a change in the machine's speed falls on both."""
-    pairs = [(seconds(ours), seconds(peer)) for _ in range(rounds)]
-    ratios = [mine / theirs for mine, theirs in pairs]
-    mine, theirs = (statistics.median(side) for side in zip(*pairs))
-    spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
-    print(f"| {work} | {mine:.2f} s | {theirs:.2f} s | **{statistics.median(ratios):.2f}** | {spread} | {target} |", flush=True)
 
 
 def smoltcp(work: Path, rounds: int) -> None:
@@ -73,41 +30,55 @@ def smoltcp(work: Path, rounds: int) -> None:
     cargo(crate, "fetch", "--quiet")
     source = crate / "src/socket/tcp.rs"
 
-    def to_html(tool: Tool) -> float:
-        return cost(tool("test", "--lib", "--html"), crate).wall
-
-    def from_clean(tool: Tool) -> float:
-        shutil.rmtree(crate / "target" / ("statecov" if tool is ours else "llvm-cov-target"), ignore_errors=True)
-        return to_html(tool)
-
     def after_edit(tool: Tool) -> float:
         if tool is ours:
             head = "pub fn abort(&mut self) {"
             source.write_text(source.read_text().replace(head, f"{head}\n        let _ = self.state;"))
-        return to_html(tool)
+        return to_html(tool, crate)
 
-    compare("smoltcp, from a clean target folder to HTML", "1.1", rounds, from_clean)
-    compare("smoltcp, from an edit of `tcp.rs` to HTML", "1.0", rounds, after_edit)
-    compare("smoltcp, the report alone", "1.0", rounds, lambda tool: cost(tool("report", "--html"), crate).wall)
-    print(f"| smoltcp, the command's peak memory | {own_peak(ours('test', '--lib'), crate):.0f} MB | | | | 300 MB |")
-
-
-def own_peak(command: list[str], folder: Path, **variables: str) -> float:
-    """The most megabytes that a process held, apart from its children."""
-    quiet = subprocess.DEVNULL
-    child, peak = subprocess.Popen(command, cwd=folder, stdout=quiet, stderr=quiet, env=os.environ | variables), 0
-    while child.poll() is None:
-        lines = Path(f"/proc/{child.pid}/status").read_text().splitlines()
-        peak = max([peak, *(int(line.split()[1]) for line in lines if line.startswith("VmHWM"))])
-        time.sleep(0.002)
-    return peak / 1024
+    compare("smoltcp, from a clean target folder to HTML", "1.0", rounds, lambda tool: from_clean(tool, crate))
+    compare("smoltcp, from an edit of `tcp.rs` to HTML", "0.42", rounds, after_edit)
+    compare("smoltcp, the report alone", "1.0", rounds, lambda tool: cost(tool("report", "--html"), crate).wall, has_plain=False)
+    print(f"smoltcp: the command's peak memory is {own_peak(ours('test', '--lib'), crate):.0f} MB")
 
 
-def test_programs(tool: Tool, crate: Path) -> list[str]:
+def to_html(tool: Tool, crate: Path) -> float:
+    return cost(tool("test", "--lib", "--html"), crate).wall
+
+
+def from_clean(tool: Tool, crate: Path) -> float:
+    shutil.rmtree(crate / "target" / {ours: "statecov", peer: "llvm-cov-target", plain: "debug"}[tool], ignore_errors=True)
+    return to_html(tool, crate)
+
+
+def macros(work: Path, rounds: int) -> None:
+    crate = copy_crate("num-traits", "0.2.19", work)
+    cargo(crate, "fetch", "--quiet")
+    compare("num-traits, from a clean target folder to HTML", "1.0", rounds, lambda tool: from_clean(tool, crate))
+
+
+def builds(work: Path, rounds: int) -> None:
+    """What probes cost the compiler's interpreter, and what the attribute costs a plain build."""
+    loop = "const fn sum() -> u64 { let (mut i, mut s) = (0, 0); while i < 300_000 { s += i % 7; i += 1; } s }\n"
+    test = "const SUM: u64 = sum();\n#[test]\nfn it_sums() { assert_eq!(SUM, 899_997); }\n"
+    crate = write_package(work / "constant", {"src/lib.rs": loop + test})
+    compare("A const loop of 300,000 rounds, to HTML", "", rounds, lambda tool: from_clean(tool, crate))
+
+    user = write_package(work / "user", {"src/lib.rs": ""}, f"statecov.path = {json.dumps(str(ROOT / 'macros'))}")
+
+    def own_crates() -> float:
+        cargo(user, "build", "--quiet")
+        cargo(user, "clean", "--quiet", *(f"--package=statecov{it}" for it in ("", "-analysis", "-instrument")))
+        return cost(["cargo", "build"], user).wall
+
+    print(f"The attribute's own crates take a plain build {statistics.median(own_crates() for _ in range(rounds)):.2f} s")
+
+
+def test_programs(tool: Tool, crate: Path, *flags: str) -> list[str]:
     """Builds a crate's tests under a tool, and finds them by having cargo run `echo` on each."""
     host = cargo(crate, "-vV").split("host: ")[1].split()[0]
     runner = {f"CARGO_TARGET_{host.upper().replace('-', '_')}_RUNNER": "echo PROGRAM"}
-    done = subprocess.run(tool("test", "--tests", "--no-report"), cwd=crate, env=os.environ | runner, capture_output=True, text=True)
+    done = subprocess.run(tool("test", "--tests", "--no-report", *flags), cwd=crate, env=os.environ | runner, capture_output=True, text=True)
     programs = [line.split()[1] for line in done.stdout.splitlines() if line.startswith("PROGRAM")]
     return programs or sys.exit(done.stderr)
 
@@ -118,24 +89,61 @@ def run_tests(programs: list[str], crate: Path, *words: str, **variables: str) -
         return [cost([program, "--test-threads=1", *words], crate, **variables) for program in programs]
 
 
-def cpu_time(work: str, target: str, rounds: int, crate: Path, *words: str) -> None:
-    programs = {tool: test_programs(tool, crate) for tool in (ours, peer)}
+def cpu_time(work: str, target: str, rounds: int, crate: Path, *words: str, profile: str = "dev") -> None:
+    programs = {tool: test_programs(tool, crate, f"--profile={profile}") for tool in (ours, peer, plain)}
     compare(work, target, rounds, lambda tool: sum(run.cpu for run in run_tests(programs[tool], crate, *words)))
 
 
 def suites(work: Path, rounds: int) -> None:
     for name, version in SUITES.items():
-        cpu_time(f"{name}'s tests, CPU time", "1.25", rounds, copy_crate(name, version, work))
+        cpu_time(f"{name}'s tests, CPU time", "1.0", rounds, copy_crate(name, version, work))
 
 
-def own_crate(name: str, work: Path) -> Path:
-    return Path(shutil.copytree(ROOT / "benchmark" / name, work / name, dirs_exist_ok=True))
+def own_crate(name: str, work: Path, folder: str = "benchmark") -> Path:
+    return Path(shutil.copytree(ROOT / folder / name, work / name, dirs_exist_ok=True, ignore=shutil.ignore_patterns("target")))
 
 
 def hot_loops(work: Path, rounds: int) -> None:
-    cpu_time("The lexer, a step for each line, CPU time", "2.0", rounds, own_crate("lexer", work), "by_line")
-    cpu_time("The lexer, a step for each byte, CPU time", "2.0", rounds, own_crate("lexer", work), "by_byte")
+    lexer = own_crate("lexer", work)
+    cpu_time("The lexer, a step for each line, CPU time", "0.75", rounds, lexer, "by_line")
+    cpu_time("The same with `--release`", "0.75", rounds, lexer, "by_line", profile="release")
+    cpu_time("The lexer, a step for each byte, CPU time", "1.0", rounds, lexer, "by_byte")
+    cpu_time("An async machine on tokio, CPU time", "1.0", rounds, own_crate("actor", work))
     cpu_time("Two threads in one function, CPU time", "1.0", rounds, own_crate("threads", work))
+
+
+def values(work: Path, rounds: int) -> None:
+    chain = own_crate("chain", work)
+
+    def seconds(objects: int, steps: int) -> float:
+        command = ours("test", "--lib", "--save", "run")
+        return statistics.median(cost(command, chain, OBJECTS=str(objects), STEPS=str(steps)).wall for _ in range(rounds))
+
+    seconds(1, 1)
+    idle = seconds(1, 1)
+    for objects, steps in [(1000, 200), (10_000, 200), (10, 20_000), (10, 200_000)]:
+        taken = seconds(objects, steps) - idle
+        print(f"{objects:,} objects, {steps:,} steps: {taken:.2f} s, and a run of {(chain / 'run').stat().st_size:,} bytes")
+
+    thermostat = own_crate("thermostat", work, "examples")
+    for path, old, new in [("tests/day.rs", "20_000", "1_000_000"), ("src/lib.rs", "> 21.5", "> 21.5001")]:
+        (thermostat / path).write_text((thermostat / path).read_text().replace(old, new))
+    taken = statistics.median(cost(ours("test", "--test", "day"), thermostat, 3).wall for _ in range(rounds))
+    unmeasured = json.loads((thermostat / "target/statecov/statecov.json").read_text())["unmeasured"]
+    print(f"A wrong threshold among a million samples is caught in {taken:.1f} s, with {len(unmeasured)} things unmeasured")
+
+
+def plant(work: Path, rounds: int) -> None:
+    crate = own_crate("energy-manager", work, "examples")
+    keys, command = (crate / "statecov.toml").read_text(), ours("simulate", "--mission", "long")
+    for length in (9_000, 90_000):
+        legs = [f"{mode} for {length // 5}s" for mode in ("Ground", "Cruise", "Hover", "Winch", "Cruise")]
+        # The source alone cannot hold the bus up for so long.
+        (crate / "statecov.toml").write_text(f"{keys.replace('v >= 24', 'v >= -1e9')}missions.long = {json.dumps(legs)}\n")
+        megabytes = own_peak(command, crate)
+        speed = length / statistics.median(cost(command, crate).wall for _ in range(rounds))
+        page = (crate / "target/statecov/html/mission-Manager-long.html").stat().st_size
+        print(f"A mission of {length:,} s: {speed:,.0f} times real time, {megabytes:.0f} MB, a page of {page:,} bytes", flush=True)
 
 
 def steps(work: Path, _: int) -> None:
@@ -179,7 +187,7 @@ def machine_code(work: Path, _: int) -> None:
 
 
 PARTS: dict[str, Callable[[Path, int], None]] = {
-    part.__name__.replace("_", "-"): part for part in (smoltcp, suites, hot_loops, steps, machine_code, scale)
+    part.__name__.replace("_", "-"): part for part in (smoltcp, macros, builds, suites, hot_loops, steps, values, plant, machine_code, scale)
 }
 
 
@@ -188,7 +196,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)}; all by default")
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
-    print("| Work | statecov | cargo-llvm-cov | Ratio | Spread | Target |\n| --- | --- | --- | --- | --- | --- |")
+    print("| Work | statecov | cargo-llvm-cov | Ratio | Spread | Target | Of plain cargo |\n| --- | --- | --- | --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as work:
         for name in arguments.parts or PARTS:
             PARTS[name](Path(work), arguments.rounds)

@@ -54,7 +54,8 @@ class Project:
         return report
 
     def machine(self, name: str) -> Json:
-        return next(it for it in self.report()["machines"] if it["name"] == name)
+        machines: list[Json] = self.report()["machines"]
+        return next(it for it in machines if it["name"] == name)
 
     def line(self, path: str, text: str) -> int:
         return next(at for at, line in enumerate((self.folder / path).read_text().splitlines(), 1) if text in line)

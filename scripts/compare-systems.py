@@ -18,7 +18,17 @@ from functools import cache, partial
 from pathlib import Path
 
 from support import ROOT, build_statecov
-from toolchains import RECIPES, TOOLS, apt, conda, first_on_path, own_toolchain, run, rustc, with_target
+from toolchains import (
+    RECIPES,
+    TOOLS,
+    apt,
+    conda,
+    first_on_path,
+    own_toolchain,
+    run,
+    rustc,
+    with_target,
+)
 
 HOST = "x86_64-unknown-linux-gnu"
 WINE = "/usr/lib/wine/wine64"

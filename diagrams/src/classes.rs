@@ -112,8 +112,10 @@ impl Reader {
             Some((Block::Class(class), _)) if line != "}" => {
                 return self.member(&class.clone(), line, place);
             }
-            Some((Block::Skipped(_), _)) => return Ok(drop(self.open.pop())),
-            Some(_) if line == "}" => return Ok(drop(self.open.pop())),
+            Some((block, _)) if matches!(block, Block::Skipped(_)) || line == "}" => {
+                self.open.pop();
+                return Ok(());
+            }
             _ => {}
         }
         if self.relation(line, place)? || self.declaration(line, place)? {

@@ -11,6 +11,9 @@ use crate::{
     ViolationKind, words,
 };
 
+/// Of how many missions a violation gives the time and the values.
+const MOST_TOLD: usize = 5;
+
 impl MachineCoverage {
     /// Each requirement on signals by its name, with the missions in which it applied. One that any mission broke has none.
     pub fn signal_goals(&self) -> IndexMap<&str, Vec<&str>> {
@@ -58,6 +61,14 @@ impl MachineCoverage {
                     let violation = found
                         .entry((&check.name, &breach.state))
                         .or_insert_with(first);
+                    let line = format!(
+                        "in mission `{}`, {}\n",
+                        simulation.name,
+                        words::breach(breach)
+                    );
+                    if violation.tests.len() < MOST_TOLD {
+                        violation.note.get_or_insert_default().push_str(&line);
+                    }
                     violation.count += breach.count;
                     violation
                         .tests
@@ -91,11 +102,6 @@ fn violation(simulation: &Simulation, check: &Check, breach: &Breach) -> Violati
             },
             ..Occurrence::default()
         },
-        note: Some(format!(
-            "in mission `{}`, {}",
-            simulation.name,
-            words::breach(breach)
-        )),
         values: Some(StepValues {
             after: breach
                 .values

@@ -4,6 +4,7 @@
 //! result with no code, and [`Data::check`] judges the [`Samples`] that the code gave.
 
 mod compile;
+mod condition;
 mod declare;
 mod guards;
 mod judge;
@@ -19,9 +20,10 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 pub(crate) use compile::quoted_if_prose;
+pub use condition::{Condition, Evaluated, InvariantCoverage};
 pub use declare::{Declarations, Readers};
 pub use guards::{ConditionCoverage, GuardCoverage, RelationCoverage};
-pub use judge::{Breach, BreachKind, Evaluated, Findings, InvariantCoverage};
+pub use judge::{Breach, BreachKind, Findings};
 pub(crate) use keys::Tables;
 pub use keys::{ClassKeys, ClockKeys, EventKeys, InvariantKeys, VariableKeys, named};
 pub use sample::{Dropped, Earlier, Sample, Samples};
@@ -333,26 +335,6 @@ impl Guard {
         match self {
             Self::Checked(predicate) | Self::Else(predicate) => Some(predicate),
             Self::None | Self::Prose => None,
-        }
-    }
-}
-
-/// An invariant, precondition or postcondition.
-#[derive(Clone, Debug)]
-pub struct Condition {
-    /// Its name, if it was given one.
-    pub name: Option<String>,
-    /// What must hold.
-    pub predicate: Predicate,
-    /// Where it was written.
-    pub place: Place,
-}
-
-impl std::fmt::Display for Condition {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match &self.name {
-            Some(name) => write!(f, "`{name}: {}`", self.predicate.text()),
-            None => write!(f, "`{}`", self.predicate.text()),
         }
     }
 }

@@ -64,7 +64,8 @@ fn flush(store: &mut Store, buffer: Record, more: &[u64]) -> Option<List<u8>> {
         File::create(c_path(&draft))
             .is_some_and(|it| it.reserve(0, bytes.len()) && it.write_at(0, &bytes))
     };
-    if !data_file.is_empty() && !(is_written() && sys::move_file(c_path(&draft), c_path(&whole))) {
+    let is_saved = || is_written() && sys::move_file(c_path(&draft), c_path(&whole));
+    if !data_file.is_empty() && !is_saved() {
         store.mark_incomplete();
     }
     buffer.set(spill::LENGTH, 0);

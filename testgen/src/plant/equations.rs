@@ -104,7 +104,7 @@ impl Solver {
             is_solved = self.solve(&system, from, to);
         }
         self.values = system.values.into_inner();
-        let points = self
+        let mut points = self
             .points
             .0
             .chunks(self.start.len() + 1)
@@ -112,7 +112,7 @@ impl Solver {
         if is_solved {
             return Ok(points);
         }
-        let last = points.last().map_or(&*self.start, |it| it.1);
+        let last = points.next_back().map_or(&*self.start, |it| it.1);
         let named = plant
             .rates
             .iter()

@@ -8,8 +8,8 @@ use statecov_runtime::plant::protocol::{ADVANCE, DONE, END, LOAD, MAKE, STEP, po
 use statecov_testgen::plant::fmi::Causality;
 use statecov_testgen::plant::{Plant, Program, Source, Stop, TIME};
 
-use super::Subject;
 use super::fmu::Unpacked;
+use super::subject::Subject;
 use crate::driver::{Driver, Harness};
 use crate::error::{Error, Result};
 use crate::measure::{Peer, Silence};

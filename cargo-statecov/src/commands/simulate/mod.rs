@@ -3,6 +3,7 @@
 mod bench;
 mod controller;
 mod fmu;
+mod subject;
 
 use std::path::{Path, PathBuf};
 
@@ -22,6 +23,7 @@ use crate::{console, specs, template};
 use bench::{Bench, Saved};
 use controller::Controller;
 use fmu::Fmu;
+use subject::Subject;
 
 #[derive(clap::Args)]
 #[command(
@@ -51,16 +53,6 @@ pub struct Arguments {
     reporting: Given<Reporting>,
     #[command(flatten)]
     driving: Driving,
-}
-
-/// A machine with its plant.
-struct Subject<'a> {
-    entry: &'a MachineEntry,
-    keys: &'a PlantKeys,
-    machine: &'a MachineUnderTest<'a>,
-    known: &'a Known<'a>,
-    fmu: Option<Fmu>,
-    plant: Plant,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Exit> {

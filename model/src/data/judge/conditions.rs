@@ -3,48 +3,17 @@
 use std::cell::LazyCell;
 
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
 use super::attempt::{self, Replay};
 use super::{BreachKind, ValueJudge};
 use crate::Place;
 use crate::data::objects::{self, Offence, Offenders};
 use crate::data::run::{Runner, fails};
-use crate::data::{Condition, Sample};
+use crate::data::{Condition, Evaluated, InvariantCoverage, Sample};
 use crate::expr::{ClassId, Environment, Fault, Value, Variable, World};
 
 /// The most offences of one kind that a message has.
 const MOST_TOLD: usize = 4;
-
-/// How far an invariant or a part of a contract was put to the test.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
-#[serde(rename_all = "kebab-case")]
-pub enum Evaluated {
-    /// It never had a value.
-    #[default]
-    Never,
-    /// Only where every collection that it went through was empty.
-    OnlyEmpty,
-    /// On something.
-    Fully,
-}
-
-/// What a run showed of one invariant, precondition or postcondition, as statecov.json has it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct InvariantCoverage {
-    /// Which of the three it is.
-    pub kind: String,
-    /// Its state, class or event, or `*`.
-    pub of: String,
-    /// Its name, if it has one.
-    pub name: Option<String>,
-    /// Its text.
-    pub text: String,
-    /// How far it was put to the test.
-    pub evaluated: Evaluated,
-}
 
 /// The objects as a condition sees them, and as `@pre` does.
 #[derive(Clone, Copy)]

@@ -11,7 +11,7 @@ use std::rc::Rc;
 use super::guards::{Evaluations, GuardCoverage};
 use super::objects::ShownObject;
 use super::run::Runner;
-use super::{Data, Dropped, Sample, Samples};
+use super::{Data, Dropped, Evaluated, InvariantCoverage, Sample, Samples};
 use crate::conformance::{self, Evidence, Observation};
 use crate::decision::McdcForm;
 use crate::expr::{Arguments, Fault, Value, Variable};
@@ -21,7 +21,6 @@ use crate::{
     Warning, name,
 };
 use attempt::Replay;
-pub use conditions::{Evaluated, InvariantCoverage};
 
 /// What a step broke.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -1,7 +1,7 @@
 //! The page of a machine's violations.
 
 use maud::{Markup, html};
-use statecov_coverage::{Occurrence, RunScope, TestId, Violation, ViolationKind};
+use statecov_coverage::{Occurrence, RunScope, TestId, Violation, ViolationKind, words};
 
 use statecov_model::data::objects::ShownObject;
 
@@ -85,12 +85,16 @@ fn card(site: &Site<'_>, view: &MachineView<'_>, index: usize) -> Markup {
         .map_or(RunScope::All, |state| view.state_scope(state));
     html! {
         article.card.violating id={ "violation-" (index + 1) } {
-            h2 { (violation.from) " → " (violation.to) " on " code { (violation.event) } " " (parts::tag("violating", format!("⚠ {}×", violation.count))) }
+            h2 {
+                @if violation.kind == ViolationKind::Signal || !violation.objects.is_empty() { (parts::message(&words::headline(violation))) }
+                @else { (violation.from) " → " (violation.to) " on " code { (violation.event) } }
+                " " (parts::tag("violating", format!("⚠ {}×", violation.count)))
+            }
             p {
                 (explanation(violation.kind))
                 @if violation.sampled { " It was found by sampling, so there may be states in between." }
             }
-            @if let Some(note) = &violation.note { p.note { (note) } }
+            @if let Some(note) = &violation.note { p.note { (parts::message(note)) } }
             (objects(&violation.objects))
             dl.facts {
                 dt { "Test" } dd { code { @match test { Some(test) => (site.test(test)), None => (violation.test) } } }
