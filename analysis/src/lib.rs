@@ -68,6 +68,8 @@ pub mod position;
 #[cfg(feature = "whole-crate")]
 pub mod resolver;
 #[cfg(feature = "whole-crate")]
+pub mod revision;
+#[cfg(feature = "whole-crate")]
 pub mod route;
 #[cfg(feature = "whole-crate")]
 pub mod signatures;

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::mem::ManuallyDrop;
 use std::rc::Rc;
 
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
@@ -20,7 +21,8 @@ pub const ANY_EDITION: u16 = u16::MAX;
 
 thread_local! {
     /// By text. proc-macro2 keeps every text for the thread's life anyway, and spans hold only there.
-    static PARSED: RefCell<HashMap<String, Rc<Parsed>>> = RefCell::default();
+    /// To free the trees as the process ends would take a tenth of the time that they took to make.
+    static PARSED: RefCell<ManuallyDrop<HashMap<String, Rc<Parsed>>>> = RefCell::default();
 }
 
 /// Parses a file, or gives what an earlier call made of the same text.

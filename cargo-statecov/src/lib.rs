@@ -9,6 +9,7 @@ mod config;
 mod console;
 mod driver;
 mod error;
+mod git;
 mod log;
 mod measure;
 mod options;

@@ -153,6 +153,15 @@ pub fn trace(violation: &Violation) -> String {
     ))
 }
 
+/// Says how many tests were carried over, if any were.
+pub fn carried(coverage: &Coverage) -> Option<String> {
+    let (carried, all) = (
+        coverage.carried.len(),
+        counted(coverage.tests.len(), "test"),
+    );
+    (carried > 0).then(|| format!("Carried over from an earlier run: {carried} of {all}"))
+}
+
 /// The state that a report is limited to, as `machine:State`.
 pub fn limit(coverage: &Coverage) -> Option<String> {
     let limit = coverage.limit.as_ref()?;

@@ -22,7 +22,7 @@ mod xml;
 
 pub use cobertura::cobertura;
 pub use codecov::codecov;
-pub use json::json;
+pub use json::{json, write_json};
 pub use junit::junit;
 pub use lcov::{LcovOptions, lcov};
 pub use listing::{listing, missing_lines};

@@ -123,7 +123,7 @@ pub enum Kind {
     Sample,
     /// A line of the [journal](crate::machine::journal), laid out like a [`Kind::Name`].
     Journal,
-    /// A machine, and the name of a place at which its state was written.
+    /// A machine, the name of a place at which its state was written, and the test.
     Write,
     /// See [`spill`].
     Spill,

@@ -204,7 +204,11 @@ fn built_in_folder() -> Option<&'static str> {
 
 /// Where data files go. The wrapper empties the variable for a compiler that is to record nothing.
 pub fn data_folder() -> Option<&'static str> {
+    // A probed statecov runs as a wrapper under the variable that it has set for the programs that it measures.
+    let is_statecov =
+        || crate::layout::program_name(sys::program(&mut [0; 1024])) == "cargo-statecov";
     sys::variable(c"STATECOV_DATA")
+        .filter(|_| built_in_folder().is_none() || !is_statecov())
         .or(built_in_folder())
         .filter(|folder| !folder.is_empty())
 }

@@ -38,12 +38,22 @@ impl<T> List<T> {
 
     #[inline(always)]
     pub fn push(&mut self, item: T) {
+        self.push_with(|| item);
+    }
+
+    /// Makes room first, so that a large item can be made in its place.
+    #[inline(always)]
+    pub fn push_with(&mut self, make: impl FnOnce() -> T) -> &mut T {
         if self.length == self.capacity {
             self.grow();
         }
         // SAFETY: there is room.
-        unsafe { self.items.add(self.length).write(item) };
-        self.length += 1;
+        unsafe {
+            let mut slot = self.items.add(self.length);
+            slot.write(make());
+            self.length += 1;
+            slot.as_mut()
+        }
     }
 
     #[inline(always)]
@@ -66,8 +76,13 @@ impl<T> List<T> {
         while self.pop().is_some() {}
     }
 
+    #[inline(always)]
     pub fn truncate(&mut self, length: usize) {
-        while self.length > length && self.pop().is_some() {}
+        while self.length > length {
+            self.length -= 1;
+            // SAFETY: the item was written, and is no longer counted.
+            unsafe { self.items.add(self.length).drop_in_place() };
+        }
     }
 
     #[cold]

@@ -1,18 +1,17 @@
 //! `cargo statecov review`.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 
 use statecov_coverage::Coverage;
 use statecov_coverage::review::{ChangedFile, Review};
 
-use crate::error::{Error, Exit, OnFile, Result};
+use crate::error::{Error, Exit, Result};
 use crate::measure::{self, FailureMode};
 use crate::options::{Given, Locate, Selection};
 use crate::store::Store;
 use crate::workspace::Workspace;
-use crate::{console, publish};
+use crate::{console, git, publish};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -41,7 +40,7 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
         .as_deref()
         .map(publish::read_baseline)
         .transpose()?;
-    let fork = fork_point(&workspace.root, &arguments.base)?;
+    let fork = git::fork_point(&workspace.root, &arguments.base)?;
     let run = measure::last_run(&workspace, &Store::open(&workspace)?, FailureMode::Any)?;
     if let Some(path) = publish::changed_since(&workspace, &run) {
         return Err(Error::new(format!("{path} has changed since the last run"))
@@ -66,16 +65,6 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
-/// The commit at which the change left its base, as a pull request compares them.
-fn fork_point(root: &Path, base: &str) -> Result<String> {
-    let found = git(root, &["merge-base", "--end-of-options", base, "HEAD"]).map_err(|error| {
-        error.help(format!(
-            "`{base}` must share history with HEAD; in CI, fetch all of it (`fetch-depth: 0`, `GIT_DEPTH: 0`)"
-        ))
-    });
-    Ok(found?.trim().to_owned())
-}
-
 /// The Rust files of the working tree that differ from a commit, committed or not.
 fn changed_files(
     workspace: &Workspace,
@@ -83,7 +72,7 @@ fn changed_files(
     coverage: &Coverage,
 ) -> Result<Vec<ChangedFile>> {
     let root = &workspace.root;
-    let untracked = git(
+    let untracked = git::ask(
         root,
         &[
             "ls-files",
@@ -105,7 +94,7 @@ fn changed_files(
         .filter(|path| !is_built(path))
         .map(|path| (path, None))
         .collect();
-    let listed = git(
+    let listed = git::ask(
         root,
         &[
             "diff",
@@ -132,7 +121,7 @@ fn changed_files(
         let is_measured = coverage.find_file(path).is_some();
         let before = old_name
             .filter(|_| is_measured)
-            .map(|old| git(root, &["cat-file", "blob", &format!("{commit}:./{old}")]));
+            .map(|old| git::ask(root, &["cat-file", "blob", &format!("{commit}:./{old}")]));
         if is_measured || path.ends_with(".rs") {
             changed.push(ChangedFile {
                 path: path.to_owned(),
@@ -141,22 +130,4 @@ fn changed_files(
         }
     }
     Ok(changed)
-}
-
-fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
-    tracing::debug!(?arguments, "running git");
-    let output = Command::new("git")
-        .args(arguments)
-        .current_dir(folder)
-        .output()
-        .cannot("start", "git")?;
-    if !output.status.success() {
-        let said = String::from_utf8_lossy(&output.stderr);
-        return Err(Error::new(format!(
-            "`git {}` failed. {}",
-            arguments[0],
-            said.trim()
-        )));
-    }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }

@@ -1,6 +1,7 @@
 //! `cargo statecov test`, `nextest`, `nextest-archive` and `run`.
 
 use crate::error::{Error, Exit, Result};
+use crate::git;
 use crate::measure::{FailureMode, Job, Measured, Tool};
 use crate::options::{CargoWords, Given, PeerFlags, Probes, Reporting};
 use crate::store::Store;
@@ -17,6 +18,9 @@ pub struct Arguments {
     /// Add this run to the last one
     #[arg(long)]
     no_clean: bool,
+    /// Run only the tests that the changes since BASE and since the last run can affect
+    #[arg(long, value_name = "BASE", conflicts_with_all = ["no_report", "no_clean"])]
+    changed: Option<String>,
     /// Run all tests even if some fail, and leave their failure out of the exit code
     #[arg(long)]
     ignore_run_fail: bool,
@@ -50,7 +54,16 @@ pub fn run(tool: Tool, arguments: &Arguments) -> Result<Exit> {
     }
     let store = Store::open(&workspace)?;
     let baselines = reporting.baselines()?;
-    let job = job(tool, arguments, &reporting);
+    let mut job = job(tool, arguments, &reporting);
+    if let Some(base) = &arguments.changed {
+        if tool != Tool::Test || job.adds_up {
+            return Err(
+                Error::new("`--changed` picks among the tests that `cargo test` runs")
+                    .help("use `cargo statecov test`, without `--no-run`"),
+            );
+        }
+        job.base = Some(git::fork_point(&workspace.root, base)?);
+    }
     if tool == Tool::Archive {
         return job.archive(&workspace, &store);
     }
@@ -101,5 +114,6 @@ fn job(tool: Tool, arguments: &Arguments, reporting: &Reporting) -> Job {
         unprobed,
         spares_stdout: reporting.output.takes_stdout(),
         failure_mode: arguments.failure_mode,
+        base: None,
     }
 }

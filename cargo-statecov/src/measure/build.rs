@@ -3,7 +3,7 @@
 use std::io::BufReader;
 use std::process::Stdio;
 
-use cargo_metadata::{Artifact, Message};
+use cargo_metadata::Message;
 
 use super::{Job, Setup};
 use crate::error::{Error, Exit, OnFile, Result};
@@ -16,7 +16,7 @@ pub(super) fn units(
     workspace: &Workspace,
     setup: &Setup,
     job: &Job,
-) -> Result<(Compiled, Vec<Artifact>)> {
+) -> Result<(Compiled, Products)> {
     let settings = &setup.settings;
     let arguments = job.tool.build_arguments(&job.words, workspace);
     loop {
@@ -30,7 +30,7 @@ pub(super) fn units(
             && probing::mark_disputed(settings, &compiled.units)
                 .cannot("write to", &settings.build_folder)?;
         if !builds_again {
-            return Ok((compiled, products.unwrap_or_default().artifacts));
+            return Ok((compiled, products.unwrap_or_default()));
         }
     }
 }
@@ -75,9 +75,7 @@ fn products(
     )) {
         match message.cannot("read the output of", program)? {
             Message::CompilerArtifact(artifact) => products.artifacts.push(artifact),
-            Message::BuildScriptExecuted(script) => {
-                products.out_folders.push(script.out_dir.into())
-            }
+            Message::BuildScriptExecuted(script) => products.scripts.push(script),
             Message::BuildFinished(build) => finished = Some(build.success),
             _ => {}
         }

@@ -66,7 +66,7 @@ pub(super) fn add_compile_time(run: &mut Run, files: &[PathBuf], mode: FailureMo
     Ok(())
 }
 
-/// `prepare` sees each file with its process first.
+/// `prepare` sees each file with its process first. `kept` gets a copy of each process, with its stacks resolved.
 pub(super) fn add_files(
     run: &mut Run,
     settings: &Settings,
@@ -74,7 +74,9 @@ pub(super) fn add_files(
     files: &[PathBuf],
     mode: FailureMode,
     mut prepare: impl FnMut(&Path, &mut data::Process),
+    kept: Option<&mut Vec<data::Process>>,
 ) -> Result<()> {
+    let mut copies = Vec::new();
     let mut resolver = Resolver::new(probing::layout(settings), &settings.data_folder);
     let mut failures = Vec::new();
     for file in console::progress("Reading", files.len()).wrap_iter(files.iter()) {
@@ -103,6 +105,7 @@ pub(super) fn add_files(
         let added = match data::read(&std::fs::read(file).cannot("read", file)?) {
             Ok(process) if is_compiler(&process.program) => {
                 run.add_compile_time(&process);
+                copies.extend(kept.is_some().then_some(process));
                 Ok(())
             }
             Ok(mut process) => {
@@ -111,6 +114,7 @@ pub(super) fn add_files(
                 }
                 condenser.finish(file, &mut process, run)?;
                 prepare(file, &mut process);
+                copies.extend(kept.is_some().then(|| process.clone()));
                 resolver
                     .add(run, process)
                     .map_err(|error| error.to_string())
@@ -125,7 +129,10 @@ pub(super) fn add_files(
             });
         }
     }
-    resolver.finish(run);
+    resolver.finish(run, &mut copies);
+    if let Some(kept) = kept {
+        *kept = copies;
+    }
     if let Some(first) = failures.first()
         && (mode == FailureMode::Any || failures.len() == files.len())
     {
@@ -197,7 +204,15 @@ fn of_files(
     let mut run = of_units(compiled.units, &settings)?;
     add_compile_time(&mut run, &compiled.data_files, mode)?;
     let condenser = Condenser::new(workspace, &settings, &run)?;
-    add_files(&mut run, &settings, &condenser, files, mode, |_, _| {})?;
+    add_files(
+        &mut run,
+        &settings,
+        &condenser,
+        files,
+        mode,
+        |_, _| {},
+        None,
+    )?;
     Ok(run)
 }
 

@@ -21,6 +21,8 @@ pub struct Job {
     pub spares_stdout: bool,
     /// What an unreadable data file does.
     pub failure_mode: FailureMode,
+    /// With `--changed`, the commit at which the change began.
+    pub base: Option<String>,
 }
 
 impl Job {

@@ -2,7 +2,9 @@
 
 mod archive;
 mod build;
+mod built;
 mod capture;
+mod changed;
 mod child;
 mod collect;
 mod condenser;

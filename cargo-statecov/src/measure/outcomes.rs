@@ -48,6 +48,11 @@ impl Outcomes {
         });
     }
 
+    /// Whether every test program that started has reached its end.
+    pub fn are_whole(&self) -> bool {
+        self.suites.iter().all(|suite| suite.is_finished)
+    }
+
     fn passed_somewhere(&self, test: &str) -> bool {
         self.suites.iter().any(|suite| suite.passed.contains(test))
     }

@@ -3,24 +3,18 @@
 use std::path::PathBuf;
 
 use statecov_coverage::Run;
+use statecov_coverage::data::Process;
 
+use super::built::Built;
+use super::changed::{self, Carried, Checkout, Ledger, Start};
 use super::condenser::Condenser;
 use super::uncompiled::Uncompiled;
 use super::{Job, Setup, Tool, archive, build, child, collect, declared, dependencies, entries};
 use crate::error::{Error, Exit, OnFile, Result};
+use crate::probing::Products;
 use crate::store::Store;
 use crate::workspace::Workspace;
 use crate::{console, specs};
-
-/// A build whose machines and specs are in order.
-pub struct Built {
-    /// Its sources and machines, with nothing recorded yet.
-    pub run: Run,
-    pub(super) setup: Setup,
-    pub(super) artifacts: Vec<cargo_metadata::Artifact>,
-    /// The data files of what ran at compile time.
-    compile_time: Vec<PathBuf>,
-}
 
 /// What a job gave.
 pub struct Measured {
@@ -37,6 +31,10 @@ struct Ran {
     run: Run,
     exit: Exit,
     uncompiled: Uncompiled,
+    /// Whether every test program reached its end.
+    is_whole: bool,
+    /// What each process recorded, if that was wanted.
+    processes: Vec<Process>,
 }
 
 impl Job {
@@ -54,15 +52,15 @@ impl Job {
             Some(file) => archive::read(&file)?,
             None => None,
         };
-        let (run, artifacts, compile_time) = match archived {
-            Some(run) => (run, Vec::new(), Vec::new()),
+        let (run, products, compile_time) = match archived {
+            Some(run) => (run, Products::default(), Vec::new()),
             None => {
-                let (compiled, artifacts) = build::units(workspace, &setup, self)?;
+                let (compiled, products) = build::units(workspace, &setup, self)?;
                 declared::check_found(workspace, &setup.settings, &compiled.units)?;
                 dependencies::check(&setup.settings)?;
                 (
                     collect::of_units(compiled.units, &setup.settings)?,
-                    artifacts,
+                    products,
                     compiled.data_files,
                 )
             }
@@ -74,7 +72,7 @@ impl Job {
         Ok(Built {
             run,
             setup,
-            artifacts,
+            products,
             compile_time,
         })
     }
@@ -113,6 +111,12 @@ impl Job {
         } else {
             None
         };
+        let last = self.base.as_ref().and_then(|_| Ledger::read(store));
+        let keeps_ledger = self.tool == Tool::Test && !self.adds_up;
+        let checkout = match keeps_ledger.then(|| Checkout::open(workspace)) {
+            Some(Err(error)) if self.base.is_some() => return Err(error),
+            checkout => checkout.and_then(Result::ok),
+        };
         let aside = match &earlier {
             Some(earlier) => store.keep(earlier).map(|()| None)?,
             None => Some(store.set_aside()?),
@@ -123,7 +127,10 @@ impl Job {
             if let Some(earlier) = &mut earlier {
                 collect::add_up(earlier, built.run.clone())?;
             }
-            self.run_with_retries(workspace, store, built)
+            match checkout {
+                Some(checkout) => self.run_with_ledger(workspace, store, built, checkout, last),
+                None => self.run_with_retries(workspace, store, built, false),
+            }
         });
         let has_started = is_built && !store.data_files()?.is_empty();
         if let (
@@ -149,11 +156,48 @@ impl Job {
         })
     }
 
+    /// Carries over what `--changed` allows from the last ledger, and leaves the next.
+    fn run_with_ledger(
+        &self,
+        workspace: &Workspace,
+        store: &Store,
+        built: Built,
+        checkout: Checkout,
+        last: Option<Ledger>,
+    ) -> Result<Ran> {
+        let start = match Start::new(workspace, self, &built, checkout) {
+            Err(_) if self.base.is_none() => {
+                return self.run_with_retries(workspace, store, built, false);
+            }
+            start => start?,
+        };
+        let mut carried = match &self.base {
+            Some(base) => changed::select(workspace, &built, &start, last, base)?,
+            None => Carried::default(),
+        };
+        let mut job = self.clone();
+        job.words.add_trailing(carried.arguments());
+        let mut ran = job.run_with_retries(workspace, store, built, true)?;
+        carried.add_to(&mut ran.run)?;
+        let (exit, processes) = (
+            ran.is_whole.then_some(ran.exit),
+            std::mem::take(&mut ran.processes),
+        );
+        Ledger::new(start, &ran.run, exit, processes, carried).write(store)?;
+        Ok(ran)
+    }
+
     /// Runs again for as long as a doctest compiles only without the probes of an exported macro.
-    fn run_with_retries(&self, workspace: &Workspace, store: &Store, built: Built) -> Result<Ran> {
+    fn run_with_retries(
+        &self,
+        workspace: &Workspace,
+        store: &Store,
+        built: Built,
+        keeps_processes: bool,
+    ) -> Result<Ran> {
         let settings = built.setup.settings.clone();
         let folder = &settings.build_folder;
-        let mut last = self.run(workspace, store, built)?;
+        let mut last = self.run(workspace, store, built, keeps_processes)?;
         loop {
             let suspects = last.uncompiled.suspects(&settings, &last.run);
             let Some(suspects) = suspects.cannot("write to", folder)? else {
@@ -164,7 +208,7 @@ impl Job {
             );
             let next = self
                 .build(workspace, store)
-                .and_then(|built| self.run(workspace, store, built));
+                .and_then(|built| self.run(workspace, store, built, keeps_processes));
             match next {
                 Ok(next)
                     if next.exit != Exit::Interrupted
@@ -184,15 +228,22 @@ impl Job {
         }
     }
 
-    fn run(&self, workspace: &Workspace, store: &Store, built: Built) -> Result<Ran> {
+    fn run(
+        &self,
+        workspace: &Workspace,
+        store: &Store,
+        built: Built,
+        keeps_processes: bool,
+    ) -> Result<Ran> {
         let Built {
             mut run,
             setup,
             compile_time,
-            artifacts,
+            products,
         } = built;
         if self.words.has(&["--no-run"]) {
-            let programs = artifacts
+            let programs = products
+                .artifacts
                 .iter()
                 .filter(|it| it.profile.test || setup.is_remote)
                 .filter_map(|it| it.executable.as_ref());
@@ -203,6 +254,7 @@ impl Job {
         store.clear_data()?;
         let condenser = Condenser::new(workspace, &setup.settings, &run)?;
         let mut finished = condenser.during(&run, || child::run(workspace, &setup, self))?;
+        let mut processes = Vec::new();
         let added = collect::add_files(
             &mut run,
             &setup.settings,
@@ -210,16 +262,21 @@ impl Job {
             &store.data_files()?,
             self.failure_mode,
             |file, process| finished.outcomes.judge(file, process),
+            keeps_processes.then_some(&mut processes),
         );
         added.map_err(|error| error.at_least(finished.exit))?;
-        if run.is_empty() && finished.exit == Exit::Success && !self.words.has(&["--no-run"]) {
+        let may_run_nothing = self.words.has(&["--no-run"]) || self.base.is_some();
+        if run.is_empty() && finished.exit == Exit::Success && !may_run_nothing {
             console::warn("no measured code ran");
         }
+        let is_whole = finished.outcomes.are_whole();
         finished.outcomes.record_in(&mut run);
         Ok(Ran {
             run,
             exit: finished.exit,
             uncompiled: finished.uncompiled,
+            is_whole,
+            processes,
         })
     }
 }

@@ -12,8 +12,8 @@ use statecov_coverage::data::Tail;
 use statecov_model::journal::Journal;
 use statecov_runtime::machine::journal::{REPLY, VARIABLE};
 
+use super::built::Built;
 use super::condenser::Condenser;
-use super::passes::Built;
 use super::peer::Peer;
 use super::searcher::Searcher;
 use super::silence::Silence;
@@ -93,6 +93,7 @@ impl<'a> Session<'a> {
         };
         let found = self
             .built
+            .products
             .artifacts
             .iter()
             .filter(is_host)
@@ -176,6 +177,7 @@ impl<'a> Session<'a> {
             &self.store.data_files()?,
             FailureMode::All,
             |_, _| {},
+            None,
         )?;
         self.store.clear_data().map(|()| run)
     }

@@ -171,6 +171,26 @@ impl CargoWords {
         self.halves().1
     }
 
+    /// Whether a word picks tests by their names.
+    pub fn has_test_filter(&self) -> bool {
+        const WITH_VALUE: [&str; 5] = ["--test-threads", "--format", "--color", "--logfile", "-Z"];
+        let is_filter = |pair: &[OsString]| {
+            let [before, word] = [0, 1].map(|at| pair[at].to_string_lossy());
+            let is_name = !word.starts_with('-') && !WITH_VALUE.contains(&&*before);
+            is_name || word.starts_with("--skip") || word == "--exact"
+        };
+        self.items().any(|it| !it.flag.starts_with('-'))
+            || self.trailing().windows(2).any(is_filter)
+    }
+
+    /// Adds words for the tests.
+    pub fn add_trailing(&mut self, words: Vec<String>) {
+        if self.trailing().is_empty() && !words.is_empty() {
+            self.words.push("--".into());
+        }
+        self.words.extend(words.into_iter().map(Into::into));
+    }
+
     /// Adds a flag, if it is wanted.
     pub fn add_if(&mut self, is_wanted: bool, flag: &str) {
         if is_wanted {

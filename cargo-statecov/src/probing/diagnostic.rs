@@ -26,6 +26,13 @@ impl CompileError {
         self.code.is_empty() && !self.message.starts_with("cannot find ")
     }
 
+    /// Whether a file that is not there may be behind it. A macro of `core` would say so.
+    pub fn may_lack_file(&self) -> bool {
+        let is_of_core =
+            |(_, file): &(String, String)| file.replace('\\', "/").contains("/library/core/src/");
+        self.lacks_file() || !self.macros.first().is_some_and(is_of_core)
+    }
+
     /// Whether it seems to be about a file that is not there, in the words of Unix or of Windows.
     pub fn lacks_file(&self) -> bool {
         ["o such file", "(os error 2)", "(os error 3)"]

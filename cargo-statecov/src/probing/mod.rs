@@ -29,8 +29,9 @@ mod wrapper;
 
 pub use blocks::layout;
 pub use exported::{RETRY_VARIABLE, Suspects};
+pub use recipe::digest;
 pub use remote::{LEAST_RAM, MOST_RAM, Remote, Transport, is_remote};
-pub use settings::{Blocks, Configured, DATA_VARIABLE, Settings, same_package};
+pub use settings::{Blocks, COMMAND_VARIABLE, Configured, DATA_VARIABLE, Settings, same_package};
 pub use shared::mark_disputed;
 pub use stored::{Compiled, Products, compiled, declaration_errors, forget_units};
 pub use test_module::TestModule;

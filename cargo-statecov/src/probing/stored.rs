@@ -6,7 +6,7 @@ use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use cargo_metadata::Artifact;
+use cargo_metadata::{Artifact, BuildScript};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use statecov_instrument::unit::Unit;
@@ -27,8 +27,8 @@ const EXPANSIONS: &str = "expansions";
 pub struct Products {
     /// What it compiled, or found fresh.
     pub artifacts: Vec<Artifact>,
-    /// The `OUT_DIR` of each build script.
-    pub out_folders: Vec<String>,
+    /// What each build script made.
+    pub scripts: Vec<BuildScript>,
 }
 
 /// What the wrapper kept of a build.
@@ -274,10 +274,10 @@ pub fn compiled(settings: &Settings, products: Option<&Products>) -> io::Result<
     }
     if settings.include_build_script {
         let mut files = data_files(&settings.script_folder());
-        if let Some(Products { out_folders, .. }) = products {
-            let own = out_folders
+        if let Some(Products { scripts, .. }) = products {
+            let own = scripts
                 .iter()
-                .map(|it| build_script::data_file(settings, it));
+                .map(|it| build_script::data_file(settings, it.out_dir.as_str()));
             let own: BTreeSet<PathBuf> = own.collect();
             files.retain(|file| own.contains(file));
         }

@@ -1,6 +1,8 @@
 //! Writes the reports.
 
+use std::fs::File;
 use std::path::Path;
+use std::sync::OnceLock;
 use std::time::SystemTime;
 
 use statecov_coverage::Coverage;
@@ -9,7 +11,7 @@ use statecov_report::LcovOptions;
 use statecov_report::html;
 
 use crate::console;
-use crate::error::Result;
+use crate::error::{OnFile, Result};
 use crate::options::{Format, Output};
 use crate::store::{self, JSON, LCOV, PAGES};
 use crate::workspace::Workspace;
@@ -38,8 +40,10 @@ pub(super) fn write(
         };
         statecov_report::lcov(coverage, options).to_string()
     };
-    console::deliver(statecov_report::json(document), Some(&folder.join(JSON)))?;
     console::deliver(lcov(false), Some(&folder.join(LCOV)))?;
+    let json = folder.join(JSON);
+    let written = File::create(&json).and_then(|file| statecov_report::write_json(document, file));
+    written.cannot("write", json)?;
     if let Some(format) = output.format() {
         let now = SystemTime::UNIX_EPOCH
             .elapsed()
@@ -77,7 +81,7 @@ pub(super) fn write(
         console::status("Saved", page.display());
     }
     if output.open
-        && let Err(error) = opener::open(first.unwrap_or(index))
+        && let Err(error) = open::that_detached(first.unwrap_or(index))
     {
         console::warn(format_args!("cannot open a browser: {error}"));
     }
@@ -90,9 +94,15 @@ fn pages(coverage: &Coverage, output: &Output, folder: &Path) -> Result<()> {
         store::remove(folder)?;
         console::deliver("", Some(&folder.join(MARKER)))?;
     }
-    let pages = html::render_with(coverage, output.sections.clone());
-    let progress = console::progress("Writing", pages.len());
-    progress
-        .wrap_iter(pages.into_iter())
-        .try_for_each(|page| console::deliver(page.bytes, Some(&folder.join(page.path))))
+    let (progress, failure) = (
+        console::progress("Writing", coverage.files.len()),
+        OnceLock::new(),
+    );
+    html::render_with(coverage, output.sections.clone(), &|page| {
+        progress.inc(u64::from(page.path.starts_with("file-")));
+        if let Err(error) = console::deliver(page.bytes, Some(&folder.join(page.path))) {
+            failure.get_or_init(|| error);
+        }
+    });
+    failure.into_inner().map_or(Ok(()), Err)
 }

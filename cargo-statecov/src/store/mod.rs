@@ -100,6 +100,11 @@ impl Store {
         self.folder.join("settings.json")
     }
 
+    /// What each test of the last run recorded, for `--changed`.
+    pub fn ledger_file(&self) -> PathBuf {
+        self.folder.join("ledger")
+    }
+
     fn run_file(&self) -> PathBuf {
         self.folder.join("last.run")
     }
@@ -183,7 +188,7 @@ impl Store {
         let reports = [PAGES, LCOV, JSON].map(|name| self.folder.join(name));
         reports
             .iter()
-            .chain([&self.run_file()])
+            .chain([&self.run_file(), &self.ledger_file()])
             .try_for_each(|path| remove(path))?;
         self.clear_data()
     }

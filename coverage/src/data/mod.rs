@@ -4,6 +4,7 @@ mod listing;
 mod process;
 mod records;
 mod sample;
+mod share;
 mod spill;
 mod tail;
 

@@ -2,14 +2,17 @@
 
 use std::collections::HashMap;
 
+use serde::{Deserialize, Serialize};
 use statecov_instrument::map::Vector;
 
+use crate::run::Frame;
+
 /// A position in [`Process::names`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct NameId(pub u32);
 
 /// One data file. The same test, context, transition or stay may appear more than once: add them up.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Process {
     /// The executable's path.
     pub program: String,
@@ -29,9 +32,10 @@ pub struct Process {
     pub condensed_for: Vec<(String, u32)>,
     /// The values that a machine's state or event can have, where its type tells.
     pub listings: Vec<Listing>,
-    /// The places that wrote a state: the machine, and the `path:line`.
-    pub writes: Vec<(NameId, NameId)>,
+    /// The places that wrote a state.
+    pub writes: Vec<Write>,
     /// What the runtime could not record; each belongs under `unmeasured`.
+    #[serde(skip)]
     pub losses: Vec<Loss>,
 }
 
@@ -42,9 +46,14 @@ impl Process {
             .chain(self.stays.iter_mut().map(|it| &mut it.outcome))
             .chain(self.samples.iter_mut().map(|it| &mut it.outcome));
         let in_contexts = self.contexts.iter_mut().map(|it| &mut it.test);
+        let in_writes = self.writes.iter_mut().map(|it| &mut it.test);
         // The old name may also be that of an event or a state, so it stays.
         let mut new_ids = HashMap::new();
-        for test in outcomes.map(|it| &mut it.test).chain(in_contexts) {
+        for test in outcomes
+            .map(|it| &mut it.test)
+            .chain(in_contexts)
+            .chain(in_writes)
+        {
             let old = *test;
             *test = *new_ids.entry(old).or_insert_with(|| {
                 self.names.push(rename(&self.names[old.0 as usize]));
@@ -68,7 +77,7 @@ impl std::ops::Index<NameId> for Process {
 }
 
 /// One counter: a probe's number (see `Block`), and for a large vector of a decision, that vector.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Counter {
     /// The probe's number.
     pub probe: u64,
@@ -77,7 +86,7 @@ pub struct Counter {
 }
 
 /// What ran in one test while certain states were live.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Context {
     /// The test.
     pub test: NameId,
@@ -88,7 +97,7 @@ pub struct Context {
 }
 
 /// A machine's live state.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Live {
     /// The machine.
     pub machine: NameId,
@@ -99,7 +108,7 @@ pub struct Live {
 }
 
 /// What transitions, stays and samples have in common: steps of one test that are alike.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Outcome {
     /// The test.
     pub test: NameId,
@@ -122,10 +131,12 @@ pub struct Outcome {
     /// Return addresses when it first happened, innermost first, as offsets from the ELF header of
     /// [`Process::program`]. The first few are the runtime's own. May be empty, as the trace may.
     pub stack: Vec<u64>,
+    /// What takes their place in data that outlives the program.
+    pub frames: Vec<Frame>,
 }
 
 /// A transition as one test took it from one place.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Transition {
     /// Which, where and how often.
     pub outcome: Outcome,
@@ -137,8 +148,19 @@ pub struct Transition {
     pub counters: Vec<Counter>,
 }
 
+/// A place at which a test wrote a machine's state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Write {
+    /// The machine.
+    pub machine: NameId,
+    /// As `path:line`.
+    pub place: NameId,
+    /// The test.
+    pub test: NameId,
+}
+
 /// A stay as one test made it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stay {
     /// Which, where and how often.
     pub outcome: Outcome,
@@ -147,7 +169,7 @@ pub struct Stay {
 }
 
 /// Steps of one test whose values are alike.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Noted {
     /// Which, where and how often.
     pub outcome: Outcome,
@@ -158,7 +180,7 @@ pub struct Noted {
 }
 
 /// The values of a state's or an event's type, in the order of their declaration.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Listing {
     /// The machine.
     pub machine: NameId,

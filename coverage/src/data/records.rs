@@ -167,7 +167,11 @@ impl<'a> Reader<'a> {
                 ));
             }
             Kind::Write => {
-                let write = (self.name(record, 1)?, self.name(record, 2)?);
+                let write = super::Write {
+                    machine: self.name(record, 1)?,
+                    place: self.name(record, 2)?,
+                    test: self.name(record, 3)?,
+                };
                 self.process.writes.push(write);
             }
             Kind::Loss => {
@@ -249,6 +253,7 @@ impl<'a> Reader<'a> {
                 .map(name)
                 .collect::<Result<_, _>>()?,
             whole_trace: kind != Kind::Stay && flags & outcome::WHOLE_TRACE != 0,
+            frames: Vec::new(),
             stack: (stack_start..record.0.len())
                 .map(|at| record.get(at))
                 .collect::<Result<_, _>>()?,

@@ -59,6 +59,7 @@ impl Spilled {
             trace: Vec::new(),
             whole_trace: false,
             stack: Vec::new(),
+            frames: Vec::new(),
         };
         Ok(super::sample::noted(
             process,

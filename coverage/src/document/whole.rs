@@ -18,6 +18,8 @@ pub struct Document {
     pub state: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub summary_only: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub carried_over: Vec<String>,
     pub totals: Totals,
     pub unmeasured: Vec<Unmeasured>,
     pub exclusions: Vec<Exclusion>,
@@ -35,6 +37,7 @@ impl Document {
             mcdc_form: coverage.mcdc.name().to_owned(),
             state: words::limit(coverage),
             summary_only: false,
+            carried_over: coverage.carried.clone(),
             totals: coverage.totals,
             unmeasured: coverage.unmeasured.clone(),
             exclusions: coverage.exclusions.clone(),

@@ -103,7 +103,8 @@ impl Resolver {
     }
 
     /// Resolves the stack of every transition, since an edit of the spec may make any of them a violation.
-    pub fn finish(mut self, run: &mut Run) {
+    /// `kept` are copies of processes that were added, which get the same stacks.
+    pub fn finish(mut self, run: &mut Run, kept: &mut [Process]) {
         let mut pending: HashMap<String, HashMap<Vec<u64>, _>> = HashMap::new();
         for occurrence in run
             .occurrences_mut()
@@ -131,6 +132,15 @@ impl Resolver {
                 Some(Ok(frames)) => occurrence.stack.clone_from(frames),
                 Some(Err(error)) => occurrence.why_no_stack = Some(error.to_string()),
                 None => {}
+            }
+        }
+        for process in kept {
+            let stacks = pending.get(&process.program);
+            for outcome in process.outcomes_mut() {
+                let addresses = std::mem::take(&mut outcome.stack);
+                if let Some(Ok(frames)) = stacks.and_then(|it| it.get(&addresses)) {
+                    outcome.frames.clone_from(frames);
+                }
             }
         }
         for (index, package) in self.layout.packages.iter().enumerate() {

@@ -63,6 +63,7 @@ impl Coverage {
                 .collect(),
             tests,
             test_hits,
+            carried: run.carried.into_iter().collect(),
             unmeasured,
             mcdc: options.mcdc,
             hits: run.hits,

@@ -94,6 +94,8 @@ pub struct Coverage {
     pub tests: Vec<String>,
     /// For each test, whether it passed, if that is known.
     pub passed: Vec<Option<bool>>,
+    /// The names of the tests that did not run, and count as in an earlier run.
+    pub carried: Vec<String>,
     /// The requirements, once [`Requirements::cover`](crate::requirements::Requirements::cover) has added them.
     pub requirements: Vec<crate::requirements::RequirementCoverage>,
     /// What could not be measured, sorted by place.
@@ -142,6 +144,11 @@ impl Coverage {
     /// The file that has this path.
     pub fn find_file(&self, path: &str) -> Option<FileId> {
         File::find(&self.files, path)
+    }
+
+    /// Whether block probes tell of any line of a file.
+    pub fn has_dwarf_lines(&self, file: FileId) -> bool {
+        !self.plans[file.index()].dwarf_lines.is_empty()
     }
 
     /// All that a scope covered of a file. Takes time in proportion to what ran or could run.

@@ -1,5 +1,6 @@
 //! All that a build and its processes recorded, in one value that can be saved and merged.
 
+mod carry;
 mod file;
 mod hits;
 mod machine;

@@ -91,10 +91,10 @@ impl Run {
             self.machine(machine).samples.condensed_for.insert(*digest);
         }
         self.add_stays_and_listings(process);
-        for &(machine, place) in &process.writes {
-            self.machine(&process[machine])
+        for write in &process.writes {
+            self.machine(&process[write.machine])
                 .writes
-                .insert(Location::parse(&process[place]), true);
+                .insert(Location::parse(&process[write.place]), true);
         }
         for loss in &process.losses {
             let at = match loss.at {
@@ -298,6 +298,7 @@ fn occurrence(process: &Process, outcome: &Outcome) -> Occurrence {
         whole_trace: outcome.whole_trace,
         program: process.program.clone(),
         addresses: outcome.stack.clone(),
+        stack: outcome.frames.clone(),
         ..Occurrence::default()
     }
 }

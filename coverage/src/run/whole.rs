@@ -34,6 +34,9 @@ pub struct Run {
     pub(crate) hits: Hits,
     pub(crate) tests: BTreeMap<String, Hits>,
     pub(crate) passed: BTreeMap<String, bool>,
+    /// The tests that `--changed` took over from an earlier run.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) carried: BTreeSet<String>,
     pub(crate) unmeasured: BTreeSet<Unmeasured>,
     /// Whether reports leave out the paths of tests, examples and benchmarks unless they are asked for.
     pub hides_test_paths: bool,
@@ -131,6 +134,7 @@ impl Run {
         for (test, &passed) in &other.passed {
             self.set_passed(test, passed);
         }
+        self.carried.extend(other.carried);
         self.unmeasured.extend(other.unmeasured);
         self.hides_test_paths |= other.hides_test_paths;
         Ok(())

@@ -100,6 +100,10 @@ impl Plan {
         }
         readers.sort_unstable();
         self.readers = readers;
+        // These are most of what a large report holds.
+        self.readers.shrink_to_fit();
+        self.starts.shrink_to_fit();
+        self.items.shrink_to_fit();
     }
 
     /// The positions of the items that read one of these counters, in order.

@@ -25,5 +25,5 @@ mod tests;
 mod tree;
 
 pub use pages::render_with;
-pub use shell::{Page, Section};
+pub use shell::{Page, Section, Sink};
 use site::Site;

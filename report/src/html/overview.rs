@@ -22,6 +22,7 @@ pub fn page(site: &Site<'_>) -> Page {
     let entries = measured.map(entry).collect_vec();
     let dwarf = coverage
         .files()
+        .filter(|&(file, _)| coverage.has_dwarf_lines(file))
         .map(|(file, _)| (file, &site.whole(file).lines[..]));
 
     let body = html! {

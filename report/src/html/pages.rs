@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use statecov_coverage::Coverage;
 
 use super::{
-    Page, Section, Site, left_out, machine, missions, overview, requirements, shell, source,
+    Page, Section, Sink, Site, left_out, machine, missions, overview, requirements, shell, source,
     test_pages,
 };
 
@@ -28,7 +28,7 @@ const ASSETS: &[(&str, &str)] = &[
 ];
 
 /// Makes every file of the report, which starts at `index.html`. `more` are sections about things that a [`Coverage`] does not hold.
-pub fn render_with(coverage: &Coverage, more: Vec<Section>) -> Vec<Page> {
+pub fn render_with(coverage: &Coverage, more: Vec<Section>, take: Sink<'_>) {
     let mut site = Site::new(coverage);
     let sections: Vec<Section> = more
         .into_iter()
@@ -40,17 +40,17 @@ pub fn render_with(coverage: &Coverage, more: Vec<Section>) -> Vec<Page> {
         .collect();
     let site = &site;
 
-    let (mut pages, of_machines) = rayon::join(
-        || source::pages(site),
+    rayon::join(
+        || source::pages(site, take),
         || {
-            site.machines
-                .par_iter()
+            let views = site.machines.par_iter();
+            views
                 .flat_map(|view| machine::pages(site, view))
-                .collect::<Vec<_>>()
+                .for_each(take);
+            test_pages::pages(site).into_iter().for_each(take);
         },
     );
-    pages.extend(of_machines);
-    pages.extend(test_pages::pages(site));
+    let mut pages = Vec::new();
     pages.extend(missions::pages(site));
     pages.push(overview::page(site));
     pages.extend(sections.iter().map(|section| shell::section(site, section)));
@@ -58,5 +58,5 @@ pub fn render_with(coverage: &Coverage, more: Vec<Section>) -> Vec<Page> {
         path: path.to_owned(),
         bytes: text.into(),
     }));
-    pages
+    pages.into_iter().for_each(take);
 }

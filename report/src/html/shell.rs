@@ -13,6 +13,9 @@ pub struct Page {
     pub bytes: Vec<u8>,
 }
 
+/// What takes each page as soon as it is made, on any thread, so that a large report is never in memory.
+pub type Sink<'a> = &'a (dyn Fn(Page) + Sync);
+
 /// A page that the navigation of every page leads to.
 #[derive(Clone, Debug)]
 pub struct Section {

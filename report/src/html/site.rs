@@ -1,9 +1,9 @@
 //! What all the pages share: their names, the highlighted sources, and each machine's indexes.
 
 use std::collections::HashSet;
+use std::sync::OnceLock;
 
 use maud::{Markup, html};
-use rayon::prelude::*;
 use statecov_coverage::{Coverage, FileCoverage, FileId, Location, RunScope, TestId, Transition};
 
 use super::highlight;
@@ -20,14 +20,14 @@ pub struct Site<'c> {
     pub test_pages: Vec<String>,
     file_pages: Vec<String>,
     machine_files: HashSet<&'c str>,
-    code: Vec<Vec<Markup>>,
-    whole: Vec<FileCoverage<'c>>,
+    /// These two are kept only for the files that other pages quote.
+    code: Vec<OnceLock<Vec<Markup>>>,
+    whole: Vec<OnceLock<FileCoverage<'c>>>,
 }
 
 impl<'c> Site<'c> {
     pub fn new(coverage: &'c Coverage) -> Self {
         let mut namer = Namer::default();
-        let ids: Vec<FileId> = coverage.files().map(|(id, _)| id).collect();
         Self {
             coverage,
             file_pages: coverage
@@ -46,18 +46,11 @@ impl<'c> Site<'c> {
                 .flat_map(|it| &it.parts)
                 .map(|part| &*part.declared.path)
                 .collect(),
-            code: coverage
-                .files
-                .par_iter()
-                .map(|file| highlight::lines(&file.source))
-                .collect(),
+            code: vec![OnceLock::new(); coverage.files.len()],
             machines: (0..coverage.machines.len())
                 .map(|index| MachineView::new(coverage, index, &mut namer))
                 .collect(),
-            whole: ids
-                .par_iter()
-                .map(|&file| coverage.file(file, RunScope::All))
-                .collect(),
+            whole: coverage.files().map(|_| OnceLock::new()).collect(),
             sections: Vec::new(),
         }
     }
@@ -124,11 +117,12 @@ impl<'c> Site<'c> {
 
     /// A file in [`RunScope::All`].
     pub fn whole(&self, file: FileId) -> &FileCoverage<'c> {
-        &self.whole[file.index()]
+        self.whole[file.index()].get_or_init(|| self.coverage.file(file, RunScope::All))
     }
 
     /// A file's highlighted lines.
     pub fn code(&self, file: FileId) -> &[Markup] {
-        &self.code[file.index()]
+        let source = &self.coverage.files[file.index()].source;
+        self.code[file.index()].get_or_init(|| highlight::lines(source))
     }
 }

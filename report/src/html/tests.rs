@@ -47,8 +47,9 @@ fn with_gaps() -> Coverage {
 }
 
 fn page(coverage: &Coverage, path: &str) -> String {
-    let pages = super::render_with(coverage, Vec::new());
-    let page = pages.into_iter().find(|page| page.path == path).unwrap();
+    let (sender, pages) = std::sync::mpsc::channel();
+    super::render_with(coverage, Vec::new(), &|page| sender.send(page).unwrap());
+    let page = pages.try_iter().find(|page| page.path == path).unwrap();
     String::from_utf8(page.bytes).unwrap()
 }
 

@@ -45,6 +45,9 @@ impl Display for Comment<'_> {
             "<!-- statecov review -->\n## State coverage of this change\n"
         )?;
         self.headline(f)?;
+        if let Some(carried) = statecov_coverage::words::carried(review.coverage) {
+            writeln!(f, "\n{carried}.")?;
+        }
         self.best_gaps(f)?;
         let (mut gaps, full): (Vec<_>, Vec<_>) = findings
             .stretches

@@ -86,6 +86,9 @@ fn write(f: &mut fmt::Formatter<'_>, coverage: &Coverage, room: Room) -> fmt::Re
 }
 
 fn left_out(f: &mut fmt::Formatter<'_>, coverage: &Coverage, room: Room) -> fmt::Result {
+    if let Some(carried) = words::carried(coverage) {
+        writeln!(f, "{carried}.")?;
+    }
     super::data::requirements(f, coverage, room)?;
     let excluded = coverage.exclusions.iter();
     let excluded = excluded.map(|it| format!("{}: {}: {}", it.location, it.what, it.reason));

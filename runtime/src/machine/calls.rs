@@ -43,24 +43,33 @@ pub(super) fn with_calls<R>(work: impl FnOnce(&mut Recorder) -> R) -> Option<R> 
     })
 }
 
+/// What [`join`] gives for a call that must be recorded.
+pub const APART: u32 = Call::NONE - 1;
+
+/// Begins a call that a step makes to its own method. It takes no watch, which is slow to make in an unoptimised build.
 #[inline(never)]
-pub extern "C" fn enter(method: &'static Method, watch: &Watch) -> u32 {
-    #[inline(never)]
-    extern "C" fn recorded(method: &'static Method, watch: &Watch) -> u32 {
-        with_calls(|recorder| recorder.enter(method, watch, 0)).unwrap_or(Call::NONE)
-    }
-    let call = method.machine.key ^ watch.address.addr() as u64;
-    if method.is(traits::PLAIN) && thread::local().inner_call.get() == call {
+pub extern "C" fn join(method: &'static Method, address: *const ()) -> u32 {
+    let (local, call) = (thread::local(), method.machine.key ^ address.addr() as u64);
+    if !method.is(traits::PLAIN) || local.inner_call.get() != call {
+        APART
+    } else if method.is(traits::CONSTANT) {
         // A `const fn` that unwinds would never end its call.
-        if method.is(traits::CONSTANT) {
-            return Call::NONE;
-        }
-        thread::local()
-            .inner_calls
-            .push(call, method)
-            .unwrap_or(Call::NONE)
+        Call::NONE
     } else {
-        recorded(method, watch)
+        local.inner_calls.push(call, method).unwrap_or(Call::NONE)
+    }
+}
+
+/// Begins any other call.
+#[inline(never)]
+pub extern "C" fn record(method: &'static Method, watch: &Watch) -> u32 {
+    with_calls(|recorder| recorder.enter(method, watch, 0)).unwrap_or(Call::NONE)
+}
+
+pub fn enter(method: &'static Method, watch: &Watch) -> u32 {
+    match join(method, watch.address) {
+        APART => record(method, watch),
+        joined => joined,
     }
 }
 

@@ -143,7 +143,7 @@ impl Recorder {
             self.replace_instance(machine, instance, reading.instance);
         }
         if !is_first && !is_sample && cause.is_some() {
-            self.steps.outcomes.note_write(machine, site.at);
+            self.steps.outcomes.note_write(self.test, machine, site.at);
             let is_old_known = action != Action::Overwritten
                 || instance.is_held()
                 || self.steps.of(instance).is_some();
@@ -381,7 +381,7 @@ impl Recorder {
         } else if is_returned && (reading.is_refused || instance.is_shared.load(Relaxed)) {
             return;
         } else if cause == Some(Cause::Write) {
-            self.steps.outcomes.note_write(machine, site.at);
+            self.steps.outcomes.note_write(self.test, machine, site.at);
         }
         if !is_returned && !core::ptr::eq(reading.instance, instance) {
             self.replace_instance(machine, instance, reading.instance);

@@ -108,12 +108,12 @@ impl Outcomes {
 
     /// Notes that a place has written a machine's state.
     #[inline(always)]
-    pub fn note_write(&mut self, machine: &Machine, at: &'static str) {
+    pub fn note_write(&mut self, test: NameId, machine: &Machine, at: &'static str) {
         let key = (machine.key ^ at.len() as u64, at.as_ptr().addr() as u64);
         if self.writes.get(key).is_none() {
             self.writes.insert(key, ());
             store::with(|store| {
-                let words = [store.name(machine.name).into(), store.name(at).into()];
+                let words = [store.name(machine.name), store.name(at), test].map(u64::from);
                 store.append_once(Kind::Write, &words);
             });
         }

@@ -91,10 +91,14 @@ impl<T: ?Sized> Keep for Pin<&mut T> {
 /// Begins a call, which opens a step unless it is part of one.
 #[inline(always)]
 pub fn enter<T: ?Sized>(method: &'static Method, root: &T, read: Read<T>) -> Call {
-    Call(
-        calls::enter(method, &Watch::new(root, read)),
-        Kept::new(method.machine.key),
-    )
+    #[cfg(statecov_remote)]
+    let depth = calls::enter(method, &Watch::new(root, read));
+    #[cfg(not(statecov_remote))]
+    let depth = match calls::join(method, root as *const T as *const ()) {
+        calls::APART => calls::record(method, &Watch::new(root, read)),
+        joined => joined,
+    };
+    Call(depth, Kept::new(method.machine.key))
 }
 
 /// Begins a function that is no step, but whose lines belong to a state once it has used one.

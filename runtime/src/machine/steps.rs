@@ -396,15 +396,6 @@ impl Recorder {
         instance.change_holds(1, is_shared);
         drop(reading);
 
-        let mut step = Step::new(
-            machine,
-            instance,
-            Event::Called(method.name),
-            self.contexts.current,
-        );
-        (step.method, step.address, step.is_shared) =
-            (Some(method), watch.address.addr(), is_shared);
-        (step.is_async, step.is_part) = (task != 0, method.is(traits::LOOSE));
         if !is_shared {
             // No earlier loan can have lasted.
             instance.lent_at.store(0, Relaxed);
@@ -413,23 +404,26 @@ impl Recorder {
                 Relaxed,
             );
         }
-        if let Some(event) = self.outer_event(method, instance, outer) {
-            (step.event, step.last_event, step.is_part) = (event, event, true);
+        let outer_event = self.outer_event(method, instance, outer);
+        let event = outer_event.unwrap_or(Event::Called(method.name));
+        let state = instance.solid();
+        let visit = state.map_or(0, |it| self.steps.visit(instance, it.name, restarts));
+        if state.is_none() && method.access != Access::Local && instance.current().is_none() {
+            lose(Loss::Unreadable, method.at);
         }
-        match step.state {
-            Some(state) => step.visit = self.steps.visit(instance, state.name, restarts),
-            None if method.access != Access::Local && instance.current().is_none() => {
-                lose(Loss::Unreadable, method.at)
-            }
-            None => {}
-        }
+        self.settle(None);
+        let (context, keeps_journal) = (self.contexts.current, self.steps.keeps_journal);
+        let step = (self.steps.open).push_with(|| Step::new(machine, instance, event, context));
+        (step.method, step.address, step.visit) = (Some(method), watch.address.addr(), visit);
+        (step.is_shared, step.is_async) = (is_shared, task != 0);
+        step.is_part = method.is(traits::LOOSE) || outer_event.is_some();
         if let Some(noting) = method
             .noting
             .filter(|_| method.access != Access::Local && !step.is_part)
         {
-            step.note_start(noting, watch, self.steps.keeps_journal);
+            step.note_start(noting, watch, keeps_journal);
         }
-        self.push(step);
+        self.switch(self.steps.open.len() - 1);
     }
 
     /// The event of the step that a call only does a part of, though it cannot join it.

@@ -1,6 +1,7 @@
 //! statecov as the coverage step of a CI: gates, reviews, shards, and runs that end badly.
 
 mod baseline;
+mod changed;
 #[cfg(unix)]
 mod endings;
 mod gates;

@@ -16,6 +16,25 @@ fn released_report(project: &Project) -> Report {
         .find(|it| it["name"] == "frames")
         .unwrap();
     frames["states"][1]["totals"]["branches"]["total"] = 4.into();
+    // It had one goal for the aspect's arrow `Moving -> Open`, which has two triggers. The run took it on both.
+    let lift = report["machines"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .position(|it| it["name"] == "Lift");
+    let lift = format!("/machines/{}", lift.unwrap());
+    for total in [
+        "/totals/aspects".to_owned(),
+        format!("{lift}/totals/aspects"),
+        format!("{lift}/aspects/0"),
+        format!("{lift}/aspects/0/woven_into/Moving"),
+        format!("{lift}/fault_classes/hazard"),
+    ] {
+        for field in ["covered", "total"] {
+            let count = &mut report.pointer_mut(&total).unwrap()[field];
+            *count = (count.as_u64().unwrap() + 1).into();
+        }
+    }
     Report(report)
 }
 

@@ -65,6 +65,8 @@ struct Original {
 enum Round {
     Done(ExitCode),
     Again,
+    /// The same plan serves again.
+    Surveyed,
     /// Probes are to blame, but not any that can be found.
     Hopeless(String),
     Faulty(Vec<Fault>),
@@ -194,11 +196,16 @@ impl<'a> CrateBuild<'a> {
         }
         let mut concessions = self.folder.concessions();
         let mut reason = "the fall-back did not come to an end".to_owned();
+        let mut planned = self.plan(&concessions);
         for round in 1..=MOST_ROUNDS {
             debug!(round, ?concessions.hidden, ?concessions.data, concessions.needs_package, "compiling with probes");
-            match self.round(&probed, &mut concessions)? {
+            if !planned.faults.is_empty() {
+                return self.refuse(&planned.faults);
+            }
+            match self.round(&probed, &planned, &mut concessions)? {
                 Round::Done(code) => return Ok(code),
-                Round::Again => {}
+                Round::Again => planned = self.plan(&concessions),
+                Round::Surveyed => {}
                 Round::Faulty(faults) => return self.refuse(&faults),
                 Round::Unchecked(places) => {
                     return self.fail(places.iter().map(Unchecked::to_string));
@@ -209,7 +216,7 @@ impl<'a> CrateBuild<'a> {
                 }
             }
         }
-        match self.unwatched(&self.plan(&concessions), &reason) {
+        match self.unwatched(&planned, &reason) {
             Some(error) => self.fail([error]),
             None => self.without_probes(&reason),
         }
@@ -321,11 +328,12 @@ impl<'a> CrateBuild<'a> {
         with_crate(&build, |it| krate::plan(it, &request))
     }
 
-    fn round(&self, probed: &Invocation, concessions: &mut Concessions) -> io::Result<Round> {
-        let planned = self.plan(concessions);
-        if !planned.faults.is_empty() {
-            return Ok(Round::Faulty(planned.faults));
-        }
+    fn round(
+        &self,
+        probed: &Invocation,
+        planned: &Planned,
+        concessions: &mut Concessions,
+    ) -> io::Result<Round> {
         let attempts: Vec<Attempt> = planned
             .files
             .iter()
@@ -370,8 +378,8 @@ impl<'a> CrateBuild<'a> {
             self.mirror.append(&clean(root.join(&self.root)), &sender)?;
         }
         if attempts.iter().any(Attempt::is_survey) {
-            self.survey(probed, &planned, &attempts, concessions)?;
-            return Ok(Round::Again);
+            self.survey(probed, planned, &attempts, concessions)?;
+            return Ok(Round::Surveyed);
         }
         let placing = (concessions.placement == Placement::InRam)
             .then(|| remote::placing_flag(&self.folder.path("ram.x")));
@@ -389,11 +397,11 @@ impl<'a> CrateBuild<'a> {
                 concessions.placement = Placement::InRam;
                 return Ok(Round::Again);
             }
-            return self.finish(&planned, &attempts, info, concessions, &output);
+            return self.finish(planned, &attempts, info, concessions, &output);
         }
         let errors = diagnostic::errors(&output.stderr);
         if !self.original()?.compiles {
-            if self.suspect_macros(&errors, &planned)? {
+            if self.suspect_macros(&errors, planned)? {
                 if super::exported::can_retry() {
                     diagnostic::print_error(
                         "the probes in another crate's macro may be at fault; statecov will build again without them",
@@ -467,7 +475,7 @@ impl<'a> CrateBuild<'a> {
         if errors.iter().any(|error| error.from_our_macro) && self.macro_is_faulty(probed)? {
             return Ok(faulty_macro);
         }
-        let find = |name: &str| self.position_of(&planned, name);
+        let find = |name: &str| self.position_of(planned, name);
         Ok(match concessions.make(&errors, &find, &attempts) {
             Ok(true) => Round::Again,
             Ok(false) if !std::mem::replace(&mut concessions.needs_package, true) => Round::Again,
@@ -496,7 +504,9 @@ impl<'a> CrateBuild<'a> {
         let errors = diagnostic::errors(&output.stderr);
         debug!(?errors, "expanded with the probes that a macro may mind");
         // A file that the mirror lacks would hide what the macros do.
-        if !output.status.success() && self.learn_inputs(concessions)? {
+        if errors.iter().any(diagnostic::CompileError::may_lack_file)
+            && self.learn_inputs(concessions)?
+        {
             return Ok(());
         }
         let find = |name: &str| self.position_of(planned, name);

@@ -18,6 +18,7 @@ pub fn section(site: &Site<'_>) -> Option<Section> {
         ("exclusions", "Exclusions", exclusions(site)),
         ("unchecked", "Unchecked prose", prose(site)),
         ("warnings", "Warnings", warnings(site)),
+        ("carried", "Carried over", carried(site)),
         ("cfg", "Removed by cfg", removed(site)),
     ]);
     let body = html! {
@@ -48,6 +49,7 @@ pub fn caveats(site: &Site<'_>) -> Markup {
         (ruled_out, "ruled-out gap", "ruled-out"),
         (coverage.exclusions.len(), "exclusion", "exclusions"),
         (coverage.warnings.len(), "warning", "warnings"),
+        (coverage.carried.len(), "carried-over test", "carried"),
     ];
     let mut links = Vec::new();
     for (count, noun, id) in counts {
@@ -64,6 +66,14 @@ fn place(site: &Site<'_>, at: &Location) -> Markup {
 
 fn table<const N: usize>(headings: [&str; N], rows: &Markup) -> Markup {
     parts::table_unless_empty("prose wide", headings, rows)
+}
+
+fn carried(site: &Site<'_>) -> Markup {
+    let rows = html! { @for test in &site.coverage.carried { tr { td { code { (test) } } } } };
+    table(
+        ["Test that did not run, and counts as in an earlier run"],
+        &rows,
+    )
 }
 
 fn unmeasured(site: &Site<'_>) -> Markup {

@@ -80,7 +80,12 @@ enum Finding {
 type Vector = (String, bool, u64, Vec<usize>);
 
 /// The data of one file, for the whole run and these scopes.
-pub fn of(site: &Site<'_>, file: FileId, scopes: &[RunScope]) -> String {
+pub fn of<'c>(
+    site: &'c Site<'_>,
+    file: FileId,
+    whole: &'c FileCoverage<'c>,
+    scopes: &[RunScope],
+) -> String {
     let coverage = site.coverage;
     let source = &coverage.files[file.index()];
     let quoter = Quoter(source.source.lines().collect());
@@ -94,7 +99,7 @@ pub fn of(site: &Site<'_>, file: FileId, scopes: &[RunScope]) -> String {
         sets: IndexSet::new(),
         remarks: remarks(site, &source.path),
     };
-    data.add_scope(site, RunScope::All, site.whole(file), &quoter);
+    data.add_scope(site, RunScope::All, whole, &quoter);
     // In batches, so that a file with thousands of scopes never has them all in memory.
     for batch in scopes.chunks(32) {
         let covered: Vec<_> = batch
@@ -236,7 +241,7 @@ impl<'a> Data<'a> {
         }
     }
 
-    fn add_tests(&mut self, site: &Site<'a>, file: FileId) {
+    fn add_tests(&mut self, site: &'a Site<'_>, file: FileId) {
         let by_line = site.coverage.tests_by_line(file);
         let distinct: IndexSet<_> = by_line.values().collect();
         let tests = distinct

@@ -9,22 +9,20 @@ mod names;
 use maud::{Markup, PreEscaped, html};
 use rayon::prelude::*;
 
-use super::{Page, Site, parts, shell, tree};
-use statecov_coverage::{FileId, Line, RunScope};
+use super::{Page, Sink, Site, highlight, parts, shell, tree};
+use statecov_coverage::{File, FileId, Line, RunScope};
 
 /// The browser lays out only the runs of this many lines that are in view.
 const RUN: usize = 100;
 
 /// A page for each file, and the script that they share.
-pub fn pages(site: &Site<'_>) -> Vec<Page> {
+pub fn pages(site: &Site<'_>, take: Sink<'_>) {
     let scopes = scopes(site);
-    let mut pages: Vec<Page> = by_file(site, &scopes)
+    by_file(site, &scopes)
         .par_iter()
         .enumerate()
-        .map(|(file, scopes)| page(site, FileId(file as u32), scopes))
-        .collect();
-    pages.push(names::script(site, &scopes));
-    pages
+        .for_each(|(file, scopes)| take(page(site, FileId(file as u32), scopes)));
+    take(names::script(site, &scopes));
 }
 
 /// The machines, states, visits and transitions.
@@ -66,10 +64,10 @@ fn by_file(site: &Site<'_>, scopes: &[RunScope]) -> Vec<Vec<RunScope>> {
 }
 
 fn page(site: &Site<'_>, file: FileId, scopes: &[RunScope]) -> Page {
-    let path = &site.coverage.files[file.index()].path;
-    let whole = site.whole(file);
+    let File { path, source, .. } = &site.coverage.files[file.index()];
+    let whole = site.coverage.file(file, RunScope::All);
     // `<` occurs only inside JSON's strings, where the escape means the same and cannot end the element.
-    let data = data::of(site, file, scopes).replace('<', "\\u003c");
+    let data = data::of(site, file, &whole, scopes).replace('<', "\\u003c");
     let body = html! {
         p.crumbs { a href="index.html#files" { "files" } }
         h1.path { (path) }
@@ -86,7 +84,7 @@ fn page(site: &Site<'_>, file: FileId, scopes: &[RunScope]) -> Page {
             }
             output #status {}
         }
-        div #listing .code { (listing(site.code(file), &whole.lines)) }
+        div #listing .code { (listing(&highlight::lines(source), &whole.lines)) }
         script #data type="application/json" { (PreEscaped(data)) }
         script src=(names::SCRIPT) {}
         script src="details.js" {}

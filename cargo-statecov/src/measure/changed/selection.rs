@@ -1,0 +1,251 @@
+//! Which tests an edit cannot have affected.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use statecov_analysis::lex;
+use statecov_analysis::revision::{self, Body, Edit, Reach, Revision};
+use statecov_coverage::Run;
+use statecov_coverage::words::counted;
+use statecov_instrument::map::Block;
+
+use super::ledger::{Carried, Ledger};
+use super::start::Start;
+use super::tree::{Change, Content};
+use crate::console;
+use crate::error::Result;
+use crate::measure::built::Built;
+use crate::workspace::Workspace;
+
+/// Code with one of these may behave otherwise once it stands on other lines.
+const KNOWS_ITS_LINE: [&str; 3] = ["line!(", "Location::caller", ".location()"];
+
+/// The bytes of test names that fit a command line.
+const LONGEST_COMMAND: usize = if cfg!(windows) { 24_000 } else { 600_000 };
+
+/// Why every test runs.
+type Doubt = String;
+
+/// The tests to carry over from the last run. `base` is a commit.
+pub fn select(
+    workspace: &Workspace,
+    built: &Built,
+    start: &Start,
+    last: Option<Ledger>,
+    base: &str,
+) -> Result<Carried> {
+    let selector = Selector {
+        workspace,
+        built,
+        start,
+    };
+    let since_base = start.checkout.since_commit(base)?;
+    let selected = match last {
+        Some(last) => selector.carried(last, &since_base),
+        None => Err("no earlier run is recorded".to_owned()),
+    };
+    match &selected {
+        Ok(it) => {
+            let tests = counted(it.tests.len(), "test");
+            console::status("Carrying", format_args!("{tests} over from the last run"));
+        }
+        Err(doubt) => console::status("Running", format_args!("every test: {doubt}")),
+    }
+    Ok(selected.unwrap_or_default())
+}
+
+/// Some bodies, in the terms by which a test is known to have run them.
+#[derive(Default)]
+struct Bodies {
+    /// The owners of their probes.
+    owners: BTreeSet<u64>,
+    /// The names of those that are tests.
+    tests: BTreeSet<String>,
+}
+
+impl Bodies {
+    /// Says whether the tests that run it can be known.
+    fn add(&mut self, run: &Run, path: &str, body: &Body) -> bool {
+        match (body.reach, run.owner_of(path, body.line, &body.name)) {
+            (Reach::Test, _) => _ = self.tests.insert(body.name.clone()),
+            (_, Some(owner)) => _ = self.owners.insert(owner),
+            _ => return false,
+        }
+        true
+    }
+
+    fn runners(&self, last: &Carried) -> BTreeSet<String> {
+        // A macro may make a module of tests from one function.
+        let is_among = |test: &&String| test.split("::").any(|it| self.tests.contains(it));
+        let mut tests = runners(last, |owner| self.owners.contains(&owner));
+        tests.extend(last.tests.iter().filter(is_among).cloned());
+        tests
+    }
+}
+
+/// The tests that counted a probe whose owner is meant.
+fn runners(last: &Carried, is_meant: impl Fn(u64) -> bool) -> BTreeSet<String> {
+    let probes = last.processes.iter().flat_map(|it| it.probes());
+    let meant = probes.filter(|&(_, probe)| is_meant(Block::owner(probe)));
+    let tests = BTreeSet::from_iter(meant.map(|(test, _)| test));
+    tests.into_iter().map(str::to_owned).collect()
+}
+
+struct Selector<'a> {
+    workspace: &'a Workspace,
+    built: &'a Built,
+    start: &'a Start,
+}
+
+impl Selector<'_> {
+    fn carried(&self, last: Ledger, since_base: &[Change]) -> Result<Carried, Doubt> {
+        self.start.obstacle.clone().map_or(Ok(()), Err)?;
+        let mut passed = last.passed.map_err(|it| format!("in the last run, {it}"))?;
+        let since_run = self.start.checkout.since(&last.tree);
+        let since_run = since_run.or(Err("git no longer has the commit of the last run"))?;
+        let edits = self.edits(&since_run)?;
+        let (old, new) = (&last.surroundings, &self.start.surroundings);
+        let mut things = old.keys().chain(new.keys());
+        if let Some(thing) = things.find(|&it| old.get(it) != new.get(it)) {
+            return Err(format!("{thing} has changed"));
+        }
+
+        let mut changed = Bodies::default();
+        let lines_matter =
+            self.any_source(|text| KNOWS_ITS_LINE.iter().any(|it| text.contains(it)));
+        for (path, edit) in edits.iter().chain(&self.edits(since_base)?) {
+            for body in edit
+                .changed
+                .iter()
+                .chain(edit.moved.iter().filter(|_| lines_matter))
+            {
+                let was_counted = last.counted.contains(&(path.clone(), body.name.clone()));
+                let is_known =
+                    body.reach == Reach::Test || (body.reach == Reach::Callers && was_counted);
+                if !is_known || !changed.add(&self.built.run, path, body) {
+                    return Err(format!(
+                        "{path}:{}: `{}` has changed, and no probe tells which tests depend on it",
+                        body.line, body.name
+                    ));
+                }
+            }
+        }
+
+        // A probe's number is a hash of its function's text.
+        let owners = self.built.run.owners();
+        let mut affected = runners(&passed, |owner| !owners.contains(&owner));
+        affected.extend(changed.runners(&passed));
+        if !changed.owners.is_empty() {
+            affected.extend(self.read_through_code(&passed));
+        }
+        if !affected.is_empty() {
+            let sharers = self.users_of_statics()?.runners(&passed);
+            if !sharers.is_disjoint(&affected) {
+                affected.extend(sharers);
+            }
+        }
+
+        let mut length = 0;
+        passed.keep(|test| {
+            length += test.len() + "--skip= ".len();
+            !affected.contains(test) && length < LONGEST_COMMAND
+        });
+        for process in &mut passed.processes {
+            process.move_places(|path, line| {
+                let moved = edits.get(path).and_then(|it| it.lines.get(&line));
+                moved.copied().unwrap_or(line)
+            });
+        }
+        Ok(passed)
+    }
+
+    fn any_source(&self, test: impl Fn(&str) -> bool) -> bool {
+        self.start.sources.iter().any(|(_, text)| test(text))
+    }
+
+    /// Each changed file's edit, by its path.
+    fn edits(&self, changes: &[Change]) -> Result<BTreeMap<String, Edit>, Doubt> {
+        let mut edits = BTreeMap::new();
+        for change in changes {
+            let path = self.workspace.relative(&change.path);
+            let (Content::Rust(before), Content::Rust(now)) = (&change.before, &change.now) else {
+                return Err(format!("{path} has changed"));
+            };
+            if self.is_read_at_compile_time(&change.path) {
+                return Err(format!("{path} has changed, and the build depends on it"));
+            }
+            let revisions = Revision::of(before).zip(Revision::of(now));
+            let edit = revisions.and_then(|(before, now)| before.edit_to(&now));
+            let edit =
+                edit.ok_or_else(|| format!("{path} has changed outside its functions' bodies"))?;
+            edits.insert(path, edit);
+        }
+        Ok(edits)
+    }
+
+    /// Whether a file is a proc macro's, or may be included as data.
+    fn is_read_at_compile_time(&self, path: &Path) -> bool {
+        let name = format!("{}\"", path.file_name().unwrap_or_default().display());
+        let includes = |line: &str| {
+            line.contains(&name)
+                && (line.contains("include_str!") || line.contains("include_bytes!"))
+        };
+        let mut macros = self.built.setup.settings.macro_members.iter();
+        macros.any(|it| path.starts_with(it)) || self.any_source(|text| text.lines().any(includes))
+    }
+
+    /// The tests of machines that are read with the workspace's own getters or `Debug`, which count no probe then.
+    fn read_through_code(&self, last: &Carried) -> BTreeSet<String> {
+        let (run, settings) = (&self.built.run, &self.built.setup.settings);
+        let functions = BTreeSet::from_iter(run.counted_functions().map(|it| it.1));
+        let has_call = |text: &String| {
+            let names = text.split('(').rev().skip(1);
+            let mut called = names.filter_map(|it| lex::words(it).last());
+            called.any(|it| functions.contains(it))
+        };
+        let uses_code = |name: &str| {
+            let parts = run.machines().get(name).map_or(&[][..], |it| &it.parts);
+            let mut declared = parts.iter().map(|it| &it.declared.declaration);
+            parts.is_empty()
+                || settings.values.contains_key(name)
+                || declared.any(|it| it.event.iter().chain([&it.state]).any(has_call))
+        };
+        let steps = BTreeSet::from_iter(last.processes.iter().flat_map(|it| it.steps()));
+        let tests = steps.into_iter().filter(|(_, machine)| uses_code(machine));
+        tests.map(|(test, _)| test.to_owned()).collect()
+    }
+
+    /// What one test computes and leaves in a `static`, another may use without running that code.
+    fn users_of_statics(&self) -> Result<Bodies, Doubt> {
+        let artifacts = &self.built.products.artifacts;
+        let roots = artifacts
+            .iter()
+            .filter(|it| it.profile.test || !it.target.is_example());
+        let roots = roots.filter(|it| !it.target.is_custom_build());
+        let folders = BTreeSet::from_iter(roots.filter_map(|it| it.target.src_path.parent()));
+        let is_built = |path: &Path| folders.iter().any(|it| path.starts_with(it));
+        let sources = Vec::from_iter(self.start.sources.iter().filter(|it| is_built(&it.0)));
+        let statics = sources
+            .iter()
+            .flat_map(|it| revision::shared_statics(&it.1));
+        let statics = BTreeSet::from_iter(statics);
+
+        let mut users = Bodies::default();
+        for (path, text) in sources {
+            if !statics.iter().any(|it| text.contains(it)) {
+                continue;
+            }
+            let path = self.workspace.relative(path);
+            let bodies = Revision::of(text).map(|it| it.bodies).unwrap_or_default();
+            for body in bodies.iter().filter(|it| it.mentions(&statics)) {
+                if !users.add(&self.built.run, &path, body) {
+                    return Err(format!(
+                        "{path}:{}: tests may share a `static` through `{}`, which has no probes",
+                        body.line, body.name
+                    ));
+                }
+            }
+        }
+        Ok(users)
+    }
+}

@@ -1,0 +1,203 @@
+//! `--changed`, whose report must be that of a full run.
+
+use statecov_tests::{Outcome, Project};
+
+const LIB: &str = "src/lib.rs";
+
+/// Each test runs its own method, and `wrong` takes an arrow that is not drawn.
+const LAMP: &str = r#"const BRIGHTEST: u8 = 9;
+pub enum Light { Off, On, Broken }
+pub struct Lamp { light: Light, level: u8 }
+impl Lamp {
+    pub fn dim(&mut self, by: u8) {
+        self.level -= by;
+    }
+    pub fn press(&mut self) {
+        if self.level > 0 {
+            self.light = Light::On;
+        }
+    }
+    pub fn hit(&mut self) {
+        self.light = Light::Broken;
+    }
+}
+/// ```
+/// fixture::lamp().dim(2);
+/// ```
+pub fn lamp() -> Lamp { Lamp { light: Light::Off, level: BRIGHTEST } }
+#[test] fn dims() { let mut it = lamp(); it.dim(1); assert_eq!(it.level, 8); }
+#[test] fn lights() { lamp().press() }
+#[test] fn lights_twice() { let mut it = lamp(); it.press(); it.press() }
+#[test] fn wrong() { lamp().hit() }
+"#;
+
+fn committed(project: Project) -> Project {
+    let project = project.file(".gitignore", "target\nCargo.lock\n");
+    project.git(&["init", "--quiet"]);
+    project.git(&["add", "."]);
+    project.git(&["commit", "--quiet", "--message", "Base"]);
+    project
+}
+
+fn lamp() -> Project {
+    let keys = "[[machine]]\ntype = \"Lamp\"\nstate = \"self.light\"\nspec = \"lamp.mmd\"\n";
+    let project = Project::library(LAMP)
+        .file("statecov.toml", keys)
+        .file(
+            "lamp.mmd",
+            "stateDiagram-v2\n[*] --> Off\nOff --> On : press\nBroken\n",
+        )
+        .file("levels.txt", "1");
+    committed(project)
+}
+
+/// Runs with `--changed`, and requires that these tests are carried over and that all else is as in a full run.
+#[track_caller]
+fn check(project: &Project, code: i32, carried: &[&str]) -> Outcome {
+    let run = |flags: &[&str]| {
+        let words = [&["test", "--no-fail-fast"], flags].concat();
+        (project.statecov(&words).exits(code), project.report().0)
+    };
+    let (outcome, mut report) = run(&["--changed", "HEAD"]);
+    let listed = report.as_object_mut().unwrap().remove("carried_over");
+    assert_eq!(
+        listed.unwrap_or(serde_json::json!([])),
+        serde_json::json!(carried)
+    );
+    let page = project.read("target/statecov/html/left-out.html");
+    assert!(carried.iter().all(|test| page.contains(test)));
+    let ledger = std::fs::read(project.path("target/statecov/ledger")).unwrap();
+    assert_eq!(report, run(&[]).1);
+    project.write("target/statecov/ledger", ledger);
+    let never_ran = |outcome: Outcome, test| outcome.never_says(&format!("test {test} ..."));
+    carried.iter().fold(outcome, never_ran)
+}
+
+#[test]
+fn tests_that_ran_no_changed_function_are_carried_over_with_their_violations() {
+    let project = lamp();
+    check(&project, 3, &[]).says("no earlier run is recorded");
+
+    project.edit(
+        LIB,
+        "self.level -= by;",
+        "let step = by;\n\nself.level -= step;",
+    );
+    check(&project, 3, &["lights", "lights_twice", "wrong"])
+        .says("Carried over from an earlier run: 3 of 5 tests")
+        .says(&format!("{LIB}:{}", project.line(LIB, "= Light::Broken")));
+
+    // What only the tests that run again had covered is gone.
+    project.git(&["commit", "--quiet", "--all", "--message", "Step"]);
+    project.edit(LIB, "self.level > 0", "self.level > 99");
+    check(&project, 3, &["dims", "wrong"]);
+    assert_eq!(project.report().machine("Lamp").transitions().len(), 1);
+
+    // An edit that is taken back is no change from the base, but is one from the last run.
+    project.edit(LIB, "self.level > 99", "self.level > 0");
+    project.edit(LIB, "lamp().hit()", "drop(lamp())");
+    check(&project, 0, &["dims"]);
+}
+
+#[test]
+fn a_failed_test_is_never_carried_over() {
+    let project = lamp();
+    project.statecov(&["test"]).exits(3);
+    project.edit(LIB, "self.level -= by;", "self.level -= by + 1;");
+    project.git(&["commit", "--quiet", "--all", "--message", "Break"]);
+    for _ in 0..2 {
+        check(&project, 101, &["lights", "lights_twice", "wrong"]).says("test dims ... FAILED");
+    }
+}
+
+#[test]
+fn in_doubt_every_test_runs() {
+    let project = lamp();
+    let changed = |flags: &[&str]| {
+        let words = [&["test", "--lib", "--changed", "HEAD"], flags].concat();
+        project.statecov(&words).exits(3)
+    };
+    changed(&[]);
+    for (path, old, new, reason) in [
+        (LIB, "u8 = 9", "u8 = 4 + 5", "outside its functions' bodies"),
+        (
+            LIB,
+            "#[test] fn dims",
+            "#[test] fn new() {} #[test] fn dims",
+            "outside its functions' bodies",
+        ),
+        ("levels.txt", "1", "2", "levels.txt has changed"),
+        (
+            "Cargo.toml",
+            "[package]",
+            "[package]\npublish = false",
+            "Cargo.toml has changed",
+        ),
+    ] {
+        project.edit(path, old, new);
+        project.git(&["commit", "--quiet", "--all", "--message", "Edit"]);
+        changed(&[]).says(reason).says("test lights ...");
+    }
+    changed(&[]).says("running 0 tests");
+    changed(&["wrong"]).says("the tests are filtered");
+    changed(&[]).says("in the last run, the tests are filtered");
+    changed(&["--include-assertions"]).says("one of its settings has changed");
+    project
+        .statecov(&["test", "--changed", "nowhere"])
+        .exits(2)
+        .says("`nowhere` must share history");
+}
+
+#[test]
+fn a_test_runs_again_if_it_used_what_another_computed() {
+    let source = r#"static LIMIT: std::sync::OnceLock<u8> = std::sync::OnceLock::new();
+fn compute() -> u8 { 5 }
+pub fn limit() -> u8 { *LIMIT.get_or_init(compute) }
+pub fn other() {}
+#[test] fn a_first() { limit(); }
+#[test] fn b_second() { assert_eq!(limit(), 5) }
+#[test] fn c_apart() { other() }
+"#;
+    let project = committed(Project::library(source));
+    let words = [
+        "test",
+        "--lib",
+        "--changed",
+        "HEAD",
+        "--",
+        "--test-threads",
+        "1",
+    ];
+    project.statecov(&words).exits(0);
+    project.edit(LIB, "{ 5 }", "{ 6 }");
+    project
+        .statecov(&words)
+        .exits(101)
+        .says("test b_second ... FAILED")
+        .never_says("test c_apart");
+}
+
+#[test]
+fn code_that_no_probe_saw_run_is_not_taken_for_unused() {
+    let source = r#"#[derive(Clone, Copy)] pub enum Light { Off, On }
+pub struct Lamp { light: Light }
+impl Lamp {
+    fn light(&self) -> Light { self.light }
+    pub fn press(&mut self) { self.light = Light::On; }
+}
+#[cfg(test)] fn lamp() -> Lamp { Lamp { light: Light::Off } }
+#[test] fn lights() { lamp().press(); assert!(std::env::var("DARK").is_err()) }
+"#;
+    let keys = "[[machine]]\ntype = \"Lamp\"\nstate = \"self.light()\"\n";
+    let project = committed(Project::library(source).file("statecov.toml", keys));
+    check(&project, 0, &[]);
+    project.edit(LIB, "{ self.light }", "{ let light = self.light; light }");
+    check(&project, 0, &[]).says("Carrying 0 tests");
+    let mut command = project.statecov_command(&["test", "--changed", "HEAD"]);
+    Outcome::of(command.env("DARK", "1"))
+        .exits(101)
+        .says("the variable DARK has changed");
+    project.statecov(&["test"]).exits(0);
+    project.edit(LIB, "light: Light::Off }", "light: Light::On }");
+    check(&project, 0, &[]).says("no probe tells which tests depend on it");
+}
