@@ -55,8 +55,9 @@ def edit(crate: Path, report: dict[str, Any], chance: random.Random) -> tuple[Pa
         file = chance.choice(chance.choice([files, report["files"]]))
         path, (pattern, new) = crate / file["path"], chance.choice(EDITS)
         lines = path.read_text().split("\n")
-        ran = [it["line"] - 1 for it in file["lines"] if it["count"]]
-        if fitting := [at for at in ran if re.search(pattern, lines[at]) and not re.search(r"\b(let|while)\b", lines[at])]:
+        ran = [int(line) - 1 for line, count in file["lines"].items() if count]
+        plain = [at for at in ran if not re.search(r"\b(let|while)\b", lines[at])]
+        if fitting := [at for at in plain if re.sub(pattern, new, lines[at]) != lines[at]]:
             at, before = chance.choice(fitting), path.read_text()
             lines[at] = re.sub(pattern, new, lines[at], count=1)
             path.write_text("\n".join(lines))
@@ -73,6 +74,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as work:
         crate = copy_crate("smoltcp", "0.14.0", Path(work))
         (crate / "statecov.toml").write_text(MACHINE)
+        # No two of its runs count the same.
+        unseeded = crate / "src/storage/assembler.rs"
+        unseeded.write_text(unseeded.read_text().replace("fn test_random()", "#[ignore] fn test_random()"))
         (crate / ".gitignore").write_text("target\nCargo.lock\n")
         git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
         for words in (["init", "--quiet"], ["add", "."], ["commit", "--quiet", "--message=Base"]):
@@ -91,7 +95,6 @@ def main() -> None:
             if full.code == 0:
                 subprocess.run([*git, "commit", "--quiet", "--all", "--message=Edit"], cwd=crate, check=True)
             else:
-                full.report = changed.report
                 path.write_text(before)
     sys.exit(f"{differing} reports differ" if differing else 0)
 
