@@ -77,7 +77,7 @@ pub use probe::*;
 
 #[cfg(not(statecov_injected))]
 macro_rules! sources {
-    ($($path:literal),* $(,)?) => { &[$(($path, include_str!($path))),*] };
+    ($($path:literal),* $(,)?) => { &[$(($path, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/src/", $path)))),*] };
 }
 
 /// Each file that is injected, with its text. The roots are `lib.rs` and `gate.rs`.

@@ -16,6 +16,7 @@ use statecov_instrument::krate::{Fault, FilePlan};
 
 use super::dep_info::DepInfo;
 use super::diagnostic::CompileError;
+use super::quoted;
 use super::recipe::digest;
 use statecov_instrument::map::Region;
 
@@ -106,9 +107,13 @@ impl<'a> Attempt<'a> {
                 }
             })
         };
+        let mut probed = file.plan.apply(&file.source, &usage);
+        if probed.text != file.source {
+            probed.text += &quoted::seal(&file.path);
+        }
         Self {
             file,
-            probed: file.plan.apply(&file.source, &usage),
+            probed,
             concessions,
         }
     }
@@ -448,6 +453,11 @@ impl Concessions {
     ) -> bool {
         let mut progress = false;
         for attempt in attempts {
+            if numbers.contains(&quoted::number_of_file(&attempt.file.path)) {
+                self.spare_file(attempt, kept);
+                progress = true;
+                continue;
+            }
             let extents = numbers
                 .iter()
                 .filter_map(|&number| attempt.function_at(&attempt.probe_at(number)?));
@@ -472,6 +482,22 @@ impl Concessions {
             }
         }
         progress
+    }
+
+    /// Leaves a file as it was written, since the program has its text.
+    fn spare_file(&mut self, attempt: &Attempt, kept: &BTreeSet<Region>) {
+        let keys = group_keys(attempt.file);
+        for (key, group) in keys.into_iter().zip(&attempt.file.plan.groups) {
+            let regions = group.regions.iter().copied();
+            let concession = Concession {
+                dropped: true,
+                function: Some(1),
+                reason: "a macro makes text of the whole file".to_owned(),
+                code: String::new(),
+                quoted: Some(regions.filter(|&it| kept.contains(&Region(it))).collect()),
+            };
+            self.groups.insert(key, concession);
+        }
     }
 
     /// Gives up all probes in macros, for errors that point at none. False if there are none left.

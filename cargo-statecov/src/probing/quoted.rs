@@ -3,6 +3,7 @@
 //! No macro need say that it quotes its input, but the text ends up in what rustc writes.
 
 use std::collections::BTreeSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, BufRead};
 use std::path::PathBuf;
 
@@ -13,6 +14,18 @@ const END_OF_TOKEN: u8 = 0xc1;
 
 /// A comparison's tap has a flag in the top bit of its number.
 const FLAG: u64 = 1 << 63;
+
+/// What stands for a whole probed file among the numbers.
+pub fn number_of_file(path: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    path.hash(&mut hasher);
+    hasher.finish() & !FLAG
+}
+
+/// The last line of a probed file, by which it is found if `include_str!` reads it by a path that a macro makes.
+pub fn seal(path: &str) -> String {
+    format!("\n// {NUMBER_PREFIX}{:016x}\n", number_of_file(path))
+}
 
 /// The numbers of the probes that stand as text in these outputs.
 pub fn numbers(outputs: &[PathBuf]) -> io::Result<BTreeSet<u64>> {

@@ -201,3 +201,25 @@ impl Lamp {
     project.edit(LIB, "light: Light::Off }", "light: Light::On }");
     check(&project, 0, &[]).says("no probe tells which tests depend on it");
 }
+
+#[test]
+fn source_that_git_does_not_see_is_not_taken_for_unchanged() {
+    let source = "mod made;\n#[test] fn is_one() { assert_eq!(made::LIMIT, 1) }\n";
+    let project = Project::library(source)
+        .file("src/made.rs", "pub const LIMIT: u8 = 1;")
+        .file("src/.gitignore", "made.rs\n");
+    let (project, words) = (committed(project), ["test", "--lib", "--changed", "HEAD"]);
+    project.statecov(&words).exits(0);
+    project.edit("src/made.rs", "1", "2");
+    project
+        .statecov(&words)
+        .exits(101)
+        .says("src/made.rs has changed");
+
+    project.git(&["rm", "--quiet", "--cached", "Cargo.toml"]);
+    project.git(&["commit", "--quiet", "--message", "Forget"]);
+    project
+        .statecov(&words)
+        .exits(2)
+        .says("commit the workspace");
+}

@@ -48,6 +48,29 @@ fn generated_code_makes_steps_and_is_in_no_total() {
 }
 
 #[test]
+fn a_module_that_a_macro_reads_as_text_is_as_it_was_written() {
+    let source = r#"pub mod shown;
+        pub mod other;
+        #[macro_export] macro_rules! text { ($path:literal) => { include_str!($path) } }
+        pub enum Light { On }
+        #[test] fn reads() {
+            assert_eq!(text!("lib.rs"), std::fs::read_to_string("src/lib.rs").unwrap());
+            assert_eq!(include_str!(concat!("shown", ".rs")), "pub fn one() -> u8 { 1 }");
+            assert_eq!(shown::one() + other::two(), 3);
+        }"#;
+    let project = Project::library(source)
+        .file("src/shown.rs", "pub fn one() -> u8 { 1 }")
+        .file("src/other.rs", "pub fn two() -> u8 { 2 }");
+    project
+        .statecov(&["test", "--lib"])
+        .exits(0)
+        .says("a macro makes text of the whole file");
+    let report = project.report();
+    assert_eq!(report.uncovered("src/shown.rs"), [1]);
+    assert_eq!(report.hits("src/other.rs", 1), Some(1));
+}
+
+#[test]
 fn included_files_of_the_workspace_are_in_the_totals() {
     let source = r#"include!(concat!(env!("CARGO_MANIFEST_DIR"), "/parts/items.rs"));
         pub fn sign(n: i8) -> i8 { include!("../parts/sign.in") }

@@ -217,13 +217,7 @@ impl Selector<'_> {
 
     /// What one test computes and leaves in a `static`, another may use without running that code.
     fn users_of_statics(&self) -> Result<Bodies, Doubt> {
-        let artifacts = &self.built.products.artifacts;
-        let roots = artifacts
-            .iter()
-            .filter(|it| it.profile.test || !it.target.is_example());
-        let roots = roots.filter(|it| !it.target.is_custom_build());
-        let folders = BTreeSet::from_iter(roots.filter_map(|it| it.target.src_path.parent()));
-        let is_built = |path: &Path| folders.iter().any(|it| path.starts_with(it));
+        let is_built = |path: &Path| self.built.source_folders().any(|it| path.starts_with(it));
         let sources = Vec::from_iter(self.start.sources.iter().filter(|it| is_built(&it.0)));
         let statics = sources
             .iter()

@@ -73,7 +73,9 @@ pub fn of(
     }
     let is_named = |path: &Path| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        named.contains(&*name) || name == "statecov.toml"
+        named.contains(&*name)
+            || name == "statecov.toml"
+            || built.source_folders().any(|it| path.starts_with(it))
     };
     for path in checkout.ignored()?.iter().filter(|it| is_named(it)) {
         add(workspace.relative(path), digest(&Content::read(path)));

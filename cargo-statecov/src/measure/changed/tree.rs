@@ -6,13 +6,16 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git;
 use crate::probing::digest;
 use crate::workspace::Workspace;
 
 /// A larger file is known by its length and its time, since every run would read it.
 const LARGEST_READ: u64 = 1 << 22;
+
+/// With more than this, reading them would slow every run down.
+const MOST_UNTRACKED: usize = 5_000;
 
 /// What a path holds.
 #[derive(Clone, Debug, Hash, PartialEq, Eq, Serialize, Deserialize)]
@@ -79,8 +82,11 @@ pub struct Checkout {
 }
 
 impl Checkout {
-    /// Fails outside a repository, and in one with no commit.
+    /// Fails unless the workspace is part of a commit.
     pub fn open(workspace: &Workspace) -> Result<Self> {
+        git::ask(&workspace.root, &["cat-file", "-e", "HEAD:./Cargo.toml"]).map_err(|error| {
+            error.help("commit the workspace, so that git can tell what changes in it")
+        })?;
         let answer = git::ask(&workspace.root, &["rev-parse", "HEAD", "--show-cdup"])?;
         let (commit, up) = answer.split_once('\n').unwrap_or_default();
         let mut checkout = Self {
@@ -92,6 +98,13 @@ impl Checkout {
             },
         };
         let untracked = checkout.paths("ls-files", &["--others", "--exclude-standard"])?;
+        if untracked.len() > MOST_UNTRACKED {
+            return Err(
+                Error::new(format!("over {MOST_UNTRACKED} files are untracked"))
+                    .at(checkout.top.display())
+                    .help("commit them, or list them in .gitignore"),
+            );
+        }
         for path in untracked.into_iter().chain(checkout.differing(commit)?) {
             let content = Content::read(&checkout.top.join(&path));
             checkout.tree.own.insert(path, content);
