@@ -104,6 +104,12 @@ fn name_and_unit(heading: &str) -> (&str, &str) {
     (name.trim(), unit.trim_matches([']', ')', ' ']))
 }
 
+/// A spreadsheet's errors, such as `#DIV/0!` and `#N/A`, start as a comment does.
+fn is_comment(cell: &str) -> bool {
+    let is_error = cell == "#N/A" || (cell.ends_with(['!', '?']) && !cell.contains(' '));
+    cell.starts_with('#') && !is_error
+}
+
 /// How many of a unit make a second.
 fn per_second(unit: &str) -> Option<f64> {
     Some(
@@ -251,7 +257,7 @@ impl Recording {
                     .take_while(|&it| it == b'\n')
                     .count() as u32;
             let cell = |at: usize| record.get(at).unwrap_or_default();
-            if record.as_slice().is_empty() || cell(0).starts_with('#') || record == header.record {
+            if record.as_slice().is_empty() || is_comment(cell(0)) || record == header.record {
                 continue;
             }
             let has_numbers = record.iter().any(|it| number(it).is_some());
