@@ -392,3 +392,16 @@ impl Recording {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::is_comment;
+
+    #[test]
+    fn a_row_that_starts_with_a_spreadsheets_error_is_no_comment() {
+        for error in ["#DIV/0!", "#N/A", "#NAME?"] {
+            assert!(!is_comment(error), "{error}");
+        }
+        assert!(is_comment("#") && is_comment("# Probe replaced!"));
+    }
+}
