@@ -1,6 +1,6 @@
 //! What an `include!` names, and how an included expression is read.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use quote::quote_spanned;
 use syn::{Expr, Lit};
 
@@ -55,6 +55,45 @@ pub fn text(expr: &Expr, variable: &dyn Fn(&str) -> Option<String>) -> Option<St
         "stringify" => Some(call.tokens.to_string()),
         _ => None,
     }
+}
+
+/// The ends of each path of an `include_str!` or `include_bytes!` that a macro makes, and that may be relative.
+///
+/// Those in exported macros are left out, since they are relative to the files of other crates.
+pub fn made_paths(tokens: TokenStream) -> Vec<(Span, Span)> {
+    let tokens = Vec::from_iter(tokens);
+    let (mut found, mut is_exported) = (Vec::new(), false);
+    for (at, token) in tokens.iter().enumerate() {
+        let TokenTree::Group(group) = token else {
+            continue;
+        };
+        match &tokens[..at] {
+            [.., pound]
+                if syntax::is_punct(Some(pound), "#")
+                    && group.delimiter() == Delimiter::Bracket =>
+            {
+                is_exported |= syntax::has_word(group, &["macro_export"]);
+                found.extend(made_paths(group.stream()));
+            }
+            [.., TokenTree::Ident(word), _, _] if word == "macro_rules" && is_exported => {
+                is_exported = false;
+            }
+            [.., TokenTree::Ident(name), bang]
+                if syntax::is_punct(Some(bang), "!")
+                    && (name == "include_str" || name == "include_bytes") =>
+            {
+                let mut path = Vec::from_iter(group.stream());
+                path.pop_if(|last| syntax::is_punct(Some(last), ","));
+                if let [first, .., last] = &path[..]
+                    && !syntax::has_word(group, &["env"])
+                {
+                    found.push((first.span(), last.span()));
+                }
+            }
+            _ => found.extend(made_paths(group.stream())),
+        }
+    }
+    found
 }
 
 /// A file that is one expression, as an item in which that is evaluated as it is where it is included.

@@ -38,7 +38,7 @@ pub mod expansion;
 #[cfg(feature = "whole-crate")]
 pub mod guess;
 #[cfg(feature = "whole-crate")]
-mod include;
+pub mod include;
 #[cfg(feature = "whole-crate")]
 pub mod items;
 #[cfg(feature = "whole-crate")]

@@ -39,3 +39,6 @@ pub const FIELD_NOTE: &str = "statecov field ";
 
 /// Takes the place of a macro's name, to ask whether a file must be read without the macros of its crate's other files.
 pub const CRATES_MACROS: &str = "the crate's macros";
+
+/// Ends the name of a file's twin, which lies beside it in the mirror and has the text that was written.
+pub const TWIN_SUFFIX: &str = ".statecov-twin";

@@ -15,6 +15,8 @@ pub struct Options {
     pub keeps_journal: bool,
     /// Whether the crate links the runtime even if it has no probe, as block probes need.
     pub always_links: bool,
+    /// Whether `include_str!` and `include_bytes!` read a file's twin, where a macro makes the path.
+    pub reads_twins: bool,
 }
 
 impl Options {

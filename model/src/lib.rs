@@ -26,6 +26,7 @@ pub mod pattern;
 mod place;
 pub mod sequence;
 pub mod settings;
+pub mod sheet;
 pub mod show;
 pub mod simulation;
 pub mod unit;

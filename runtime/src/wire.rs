@@ -10,10 +10,10 @@
 pub const MARK: &str = "@sc:";
 /// The character for the six bits 0.
 pub const FIRST_DIGIT: u8 = b'0';
-/// In place of a line's content: the recorder's own memory cannot be written.
-pub const NO_MEMORY: &str = "!";
-/// In place of a line's content: the log in memory is full.
-pub const LOG_FULL: &str = "#";
+/// The line which says that the recorder's own memory cannot be written.
+pub const NO_MEMORY: &str = "@sc:!\n";
+/// The line which says that the log in memory is full.
+pub const LOG_FULL: &str = "@sc:#\n";
 /// It changes with this format. It is the first byte after a start, whose line has the number 0.
 pub const VERSION: u8 = 1;
 /// The section that holds all of the recorder's memory.

@@ -115,5 +115,6 @@ fn job(tool: Tool, arguments: &Arguments, reporting: &Reporting) -> Job {
         spares_stdout: reporting.output.takes_stdout(),
         failure_mode: arguments.failure_mode,
         base: None,
+        keeps_processes: false,
     }
 }

@@ -112,12 +112,13 @@ impl Capture {
             .split(|&it| it <= b' ')
             .next()
             .unwrap_or_default();
+        let is = |notice: &str| notice.trim_end().as_bytes()[MARK.len()..] == *digits;
         match decode(digits) {
             Some((number, bytes)) => self.play(number, &bytes)?,
-            None if digits == NO_MEMORY.as_bytes() => {
+            None if is(NO_MEMORY) => {
                 self.lose("the recorder's memory cannot be written; let the linker script put `.bss.*` in RAM")?
             }
-            None if digits == LOG_FULL.as_bytes() => self.lose("the log in memory is full; raise `ram` under `[target]`")?,
+            None if is(LOG_FULL) => self.lose("the log in memory is full; raise `ram` under `[target]`")?,
             None => self.lose("this record is cut or damaged")?,
         }
         Ok(&line[..at])

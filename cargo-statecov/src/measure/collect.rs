@@ -66,7 +66,7 @@ pub(super) fn add_compile_time(run: &mut Run, files: &[PathBuf], mode: FailureMo
     Ok(())
 }
 
-/// `prepare` sees each file with its process first. `kept` gets a copy of each process, with its stacks resolved.
+/// `prepare` sees each file with its process first. Gives a copy of each process if `keeps` says so, with its stacks resolved.
 pub(super) fn add_files(
     run: &mut Run,
     settings: &Settings,
@@ -74,8 +74,8 @@ pub(super) fn add_files(
     files: &[PathBuf],
     mode: FailureMode,
     mut prepare: impl FnMut(&Path, &mut data::Process),
-    kept: Option<&mut Vec<data::Process>>,
-) -> Result<()> {
+    keeps: bool,
+) -> Result<Vec<data::Process>> {
     let mut copies = Vec::new();
     let mut resolver = Resolver::new(probing::layout(settings), &settings.data_folder);
     let mut failures = Vec::new();
@@ -105,7 +105,7 @@ pub(super) fn add_files(
         let added = match data::read(&std::fs::read(file).cannot("read", file)?) {
             Ok(process) if is_compiler(&process.program) => {
                 run.add_compile_time(&process);
-                copies.extend(kept.is_some().then_some(process));
+                copies.extend(keeps.then_some(process));
                 Ok(())
             }
             Ok(mut process) => {
@@ -114,7 +114,7 @@ pub(super) fn add_files(
                 }
                 condenser.finish(file, &mut process, run)?;
                 prepare(file, &mut process);
-                copies.extend(kept.is_some().then(|| process.clone()));
+                copies.extend(keeps.then(|| process.clone()));
                 resolver
                     .add(run, process)
                     .map_err(|error| error.to_string())
@@ -130,9 +130,6 @@ pub(super) fn add_files(
         }
     }
     resolver.finish(run, &mut copies);
-    if let Some(kept) = kept {
-        *kept = copies;
-    }
     if let Some(first) = failures.first()
         && (mode == FailureMode::Any || failures.len() == files.len())
     {
@@ -154,7 +151,7 @@ pub(super) fn add_files(
     for failure in failures {
         run.add_unmeasured(failure);
     }
-    Ok(())
+    Ok(copies)
 }
 
 /// A run in which a transition may have gone unchecked is no pass.
@@ -211,7 +208,7 @@ fn of_files(
         files,
         mode,
         |_, _| {},
-        None,
+        false,
     )?;
     Ok(run)
 }

@@ -23,6 +23,8 @@ pub struct Job {
     pub failure_mode: FailureMode,
     /// With `--changed`, the commit at which the change began.
     pub base: Option<String>,
+    /// Whether what each process records is kept apart, for a ledger.
+    pub keeps_processes: bool,
 }
 
 impl Job {

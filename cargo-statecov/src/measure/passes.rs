@@ -129,7 +129,7 @@ impl Job {
             }
             match checkout {
                 Some(checkout) => self.run_with_ledger(workspace, store, built, checkout, last),
-                None => self.run_with_retries(workspace, store, built, false),
+                None => self.run_with_retries(workspace, store, built),
             }
         });
         let has_started = is_built && !store.data_files()?.is_empty();
@@ -144,6 +144,9 @@ impl Job {
             aside.restore()?;
         }
         let Ran { mut run, exit, .. } = ran?;
+        if run.is_empty() && exit == Exit::Success && !self.words.has(&["--no-run"]) {
+            console::warn("no measured code ran");
+        }
         if let Some(mut earlier) = earlier {
             collect::add_up(&mut earlier, run)?;
             run = earlier;
@@ -167,7 +170,7 @@ impl Job {
     ) -> Result<Ran> {
         let start = match Start::new(workspace, self, &built, checkout) {
             Err(_) if self.base.is_none() => {
-                return self.run_with_retries(workspace, store, built, false);
+                return self.run_with_retries(workspace, store, built);
             }
             start => start?,
         };
@@ -176,8 +179,9 @@ impl Job {
             None => Carried::default(),
         };
         let mut job = self.clone();
+        job.keeps_processes = true;
         job.words.add_trailing(carried.arguments());
-        let mut ran = job.run_with_retries(workspace, store, built, true)?;
+        let mut ran = job.run_with_retries(workspace, store, built)?;
         carried.add_to(&mut ran.run)?;
         let (exit, processes) = (
             ran.is_whole.then_some(ran.exit),
@@ -188,16 +192,10 @@ impl Job {
     }
 
     /// Runs again for as long as a doctest compiles only without the probes of an exported macro.
-    fn run_with_retries(
-        &self,
-        workspace: &Workspace,
-        store: &Store,
-        built: Built,
-        keeps_processes: bool,
-    ) -> Result<Ran> {
+    fn run_with_retries(&self, workspace: &Workspace, store: &Store, built: Built) -> Result<Ran> {
         let settings = built.setup.settings.clone();
         let folder = &settings.build_folder;
-        let mut last = self.run(workspace, store, built, keeps_processes)?;
+        let mut last = self.run(workspace, store, built)?;
         loop {
             let suspects = last.uncompiled.suspects(&settings, &last.run);
             let Some(suspects) = suspects.cannot("write to", folder)? else {
@@ -208,7 +206,7 @@ impl Job {
             );
             let next = self
                 .build(workspace, store)
-                .and_then(|built| self.run(workspace, store, built, keeps_processes));
+                .and_then(|built| self.run(workspace, store, built));
             match next {
                 Ok(next)
                     if next.exit != Exit::Interrupted
@@ -228,13 +226,7 @@ impl Job {
         }
     }
 
-    fn run(
-        &self,
-        workspace: &Workspace,
-        store: &Store,
-        built: Built,
-        keeps_processes: bool,
-    ) -> Result<Ran> {
+    fn run(&self, workspace: &Workspace, store: &Store, built: Built) -> Result<Ran> {
         let Built {
             mut run,
             setup,
@@ -254,7 +246,6 @@ impl Job {
         store.clear_data()?;
         let condenser = Condenser::new(workspace, &setup.settings, &run)?;
         let mut finished = condenser.during(&run, || child::run(workspace, &setup, self))?;
-        let mut processes = Vec::new();
         let added = collect::add_files(
             &mut run,
             &setup.settings,
@@ -262,13 +253,9 @@ impl Job {
             &store.data_files()?,
             self.failure_mode,
             |file, process| finished.outcomes.judge(file, process),
-            keeps_processes.then_some(&mut processes),
+            self.keeps_processes,
         );
-        added.map_err(|error| error.at_least(finished.exit))?;
-        let may_run_nothing = self.words.has(&["--no-run"]) || self.base.is_some();
-        if run.is_empty() && finished.exit == Exit::Success && !may_run_nothing {
-            console::warn("no measured code ran");
-        }
+        let processes = added.map_err(|error| error.at_least(finished.exit))?;
         let is_whole = finished.outcomes.are_whole();
         finished.outcomes.record_in(&mut run);
         Ok(Ran {

@@ -177,7 +177,7 @@ impl<'a> Session<'a> {
             &self.store.data_files()?,
             FailureMode::All,
             |_, _| {},
-            None,
+            false,
         )?;
         self.store.clear_data().map(|()| run)
     }

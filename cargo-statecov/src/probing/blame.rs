@@ -12,10 +12,11 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use statecov_analysis::expansion::attributed_item;
 use statecov_instrument::edit::{Group, GroupId, Layer, Probed, Purpose, Usage};
-use statecov_instrument::krate::{Fault, FilePlan};
+use statecov_instrument::krate::{Fault, FilePlan, Planned};
 
 use super::dep_info::DepInfo;
 use super::diagnostic::CompileError;
+use super::mirror::Twins;
 use super::quoted;
 use super::recipe::digest;
 use statecov_instrument::map::Region;
@@ -36,6 +37,8 @@ pub struct Concessions {
     pub inputs: BTreeSet<PathBuf>,
     /// Whether a macro seems to read files that not even that build lists.
     pub needs_package: bool,
+    /// Whether it reads the twins of files.
+    pub twins: Twins,
     /// Where a target's recorder has its memory.
     pub placement: super::remote::Placement,
     /// Whether something was given up for an error that may not be the code's, as when the linker is killed.
@@ -442,6 +445,15 @@ impl Concessions {
             }
         }
         Ok(progress)
+    }
+
+    /// Has the crate read twins from now on. False if it does already, or if that cannot help.
+    pub fn try_twins(&mut self, planned: &Planned) -> bool {
+        let may_help = planned.has_made_paths && self.twins == Twins::Untried;
+        if may_help {
+            self.twins = Twins::Given;
+        }
+        may_help
     }
 
     /// Gives up the probes around those whose text a macro has made a string of. False if there are none.

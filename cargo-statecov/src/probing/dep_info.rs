@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use statecov_instrument::machine::Announcement;
 use statecov_instrument::map::Region;
-use statecov_instrument::names::REGION_PREFIX;
+use statecov_instrument::names::{REGION_PREFIX, TWIN_SUFFIX};
 
 use super::mirror::Mirror;
 use super::settings::BUILD_VARIABLE;
@@ -45,7 +45,7 @@ fn escaped(path: &str) -> String {
 pub fn take(path: &Path, mirror: Option<&Mirror>, stamp: &Path) -> io::Result<DepInfo> {
     let (mut info, mut for_cargo) = (DepInfo::default(), String::new());
     let spellings = mirror.map(Mirror::spellings).unwrap_or_default();
-    for line in fs::read_to_string(path)?.lines() {
+    for line in fs::read_to_string(path)?.replace(TWIN_SUFFIX, "").lines() {
         let variable = line.strip_prefix(VARIABLE).unwrap_or_default();
         if let Some(region) = variable.strip_prefix(REGION_PREFIX) {
             info.kept

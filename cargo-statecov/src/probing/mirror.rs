@@ -9,6 +9,8 @@ use std::io::{self, Write};
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
 use path_clean::clean;
+use serde::{Deserialize, Serialize};
+use statecov_instrument::names::TWIN_SUFFIX;
 use walkdir::{DirEntry, WalkDir};
 
 /// An empty folder. A way through it marks a path that the original build spells as a relative one.
@@ -29,6 +31,18 @@ pub struct Contents<'a> {
     pub probed: &'a BTreeMap<PathBuf, &'a str>,
     /// Other files that rustc may open, by the paths that it uses, with any `..` in them.
     pub routes: &'a [PathBuf],
+    /// Whether each file has a twin.
+    pub twins: Twins,
+}
+
+/// Whether the files of a mirror have twins: copies of the originals, for a crate that reads its own source as data.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Twins {
+    #[default]
+    Untried,
+    Given,
+    /// A path that the crate makes leads out of the mirror, where there are none.
+    Unreachable,
 }
 
 /// `C:\` or `/`, and the rest as it is spelled.
@@ -111,7 +125,11 @@ impl Mirror {
             fs::remove_dir_all(&self.folder)?;
         }
         fs::create_dir_all(self.folder.join(DETOUR))?;
-        let Contents { probed, routes } = contents;
+        let Contents {
+            probed,
+            routes,
+            twins,
+        } = contents;
         let paths = routes.iter().chain(probed.keys());
         let passed = paths
             .flat_map(|it| it.ancestors().skip(1))
@@ -124,12 +142,17 @@ impl Mirror {
         }
         let homes = BTreeSet::from_iter(probed.keys().filter_map(|it| it.parent()));
         let neighbours = homes.into_iter().flat_map(|home| small_files(home, 1));
-        for original in routes.iter().cloned().chain(neighbours) {
+        let has_twins = *twins == Twins::Given;
+        let originals = routes.iter().chain(probed.keys()).cloned();
+        for original in originals.chain(neighbours) {
             let copy = self.of(&clean(&original));
-            if !copy.exists() {
+            let mut twin = copy.clone().into_os_string();
+            twin.push(TWIN_SUFFIX);
+            let wanted = [Some(copy), has_twins.then(|| twin.into())];
+            for lacking in wanted.into_iter().flatten().filter(|it| !it.exists()) {
                 // What cannot be read here cannot be read by the original build either.
                 if let Ok(bytes) = fs::read(&original) {
-                    fs::write(copy, bytes)?;
+                    fs::write(lacking, bytes)?;
                 }
             }
         }
@@ -169,6 +192,7 @@ mod tests {
         let contents = Contents {
             probed: &[(lib.clone(), "probed")].into(),
             routes: std::slice::from_ref(&data),
+            twins: Twins::Untried,
         };
         mirror.make(&root, &contents).unwrap();
 

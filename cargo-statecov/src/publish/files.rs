@@ -98,11 +98,13 @@ fn pages(coverage: &Coverage, output: &Output, folder: &Path) -> Result<()> {
         console::progress("Writing", coverage.files.len()),
         OnceLock::new(),
     );
-    html::render_with(coverage, output.sections.clone(), &|page| {
-        progress.inc(u64::from(page.path.starts_with("file-")));
+    let write = |page: html::Page| {
         if let Err(error) = console::deliver(page.bytes, Some(&folder.join(page.path))) {
             failure.get_or_init(|| error);
         }
+    };
+    html::render_with(coverage, output.sections.clone(), &write, &|| {
+        progress.inc(1)
     });
     failure.into_inner().map_or(Ok(()), Err)
 }

@@ -42,24 +42,19 @@ pub struct Process {
 impl Process {
     /// Gives each test the name that `rename` has for it.
     pub fn rename_tests(&mut self, mut rename: impl FnMut(&str) -> String) {
-        let outcomes = (self.transitions.iter_mut().map(|it| &mut it.outcome))
-            .chain(self.stays.iter_mut().map(|it| &mut it.outcome))
-            .chain(self.samples.iter_mut().map(|it| &mut it.outcome));
-        let in_contexts = self.contexts.iter_mut().map(|it| &mut it.test);
-        let in_writes = self.writes.iter_mut().map(|it| &mut it.test);
         // The old name may also be that of an event or a state, so it stays.
-        let mut new_ids = HashMap::new();
-        for test in outcomes
-            .map(|it| &mut it.test)
-            .chain(in_contexts)
-            .chain(in_writes)
-        {
+        let (mut names, mut new_ids) = (std::mem::take(&mut self.names), HashMap::new());
+        let mut renew = |test: &mut NameId| {
             let old = *test;
             *test = *new_ids.entry(old).or_insert_with(|| {
-                self.names.push(rename(&self.names[old.0 as usize]));
-                NameId(self.names.len() as u32 - 1)
+                names.push(rename(&names[old.0 as usize]));
+                NameId(names.len() as u32 - 1)
             });
-        }
+        };
+        self.outcomes_mut().for_each(|it| renew(&mut it.test));
+        self.contexts.iter_mut().for_each(|it| renew(&mut it.test));
+        self.writes.iter_mut().for_each(|it| renew(&mut it.test));
+        self.names = names;
         for noted in &mut self.samples {
             noted
                 .sample

@@ -242,21 +242,14 @@ impl<'a> Reader<'a> {
         let stack_start =
             outcome::TRACE.saturating_add(record.get(outcome::TRACE_LENGTH)? as usize);
         let outcome = Outcome {
-            test: name(outcome::TEST)?,
-            machine: name(outcome::MACHINE)?,
-            from: name(outcome::FROM)?,
-            event: name(outcome::EVENT)?,
-            to: name(outcome::TO)?,
-            place: name(outcome::PLACE)?,
-            count: record.get(outcome::COUNT)?,
             trace: (outcome::TRACE..stack_start)
                 .map(name)
                 .collect::<Result<_, _>>()?,
             whole_trace: kind != Kind::Stay && flags & outcome::WHOLE_TRACE != 0,
-            frames: Vec::new(),
             stack: (stack_start..record.0.len())
                 .map(|at| record.get(at))
                 .collect::<Result<_, _>>()?,
+            ..Outcome::read(name, record.get(outcome::COUNT)?)?
         };
         let rewrote = flags & outcome::WRITTEN != 0;
         if kind == Kind::Stay {
@@ -354,4 +347,26 @@ pub enum DataError {
     /// The process could not make the file longer.
     #[error("the program could not record everything, most likely because the disk was full")]
     Incomplete,
+}
+
+impl Outcome {
+    /// One with no trace or stack. `name` reads the name at a position of the record.
+    pub(super) fn read(
+        name: impl Fn(usize) -> Result<NameId, DataError>,
+        count: u64,
+    ) -> Result<Self, DataError> {
+        Ok(Self {
+            test: name(outcome::TEST)?,
+            machine: name(outcome::MACHINE)?,
+            from: name(outcome::FROM)?,
+            event: name(outcome::EVENT)?,
+            to: name(outcome::TO)?,
+            place: name(outcome::PLACE)?,
+            count,
+            trace: Vec::new(),
+            whole_trace: false,
+            stack: Vec::new(),
+            frames: Vec::new(),
+        })
+    }
 }

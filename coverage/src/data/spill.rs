@@ -48,19 +48,7 @@ impl Spilled {
             id if id < process.names.len() as u64 => Ok(NameId(id as u32)),
             _ => Err(DataError::Damaged),
         };
-        let outcome = Outcome {
-            test: name(outcome::TEST)?,
-            machine: name(outcome::MACHINE)?,
-            from: name(outcome::FROM)?,
-            event: name(outcome::EVENT)?,
-            to: name(outcome::TO)?,
-            place: name(outcome::PLACE)?,
-            count: self.head[outcome::COUNT],
-            trace: Vec::new(),
-            whole_trace: false,
-            stack: Vec::new(),
-            frames: Vec::new(),
-        };
+        let outcome = Outcome::read(name, self.head[outcome::COUNT])?;
         Ok(super::sample::noted(
             process,
             outcome,

@@ -1,6 +1,7 @@
 //! Reads requirements from a table, as a spreadsheet saves it.
 
-use csv::{ReaderBuilder, StringRecord, Trim};
+use csv::StringRecord;
+use statecov_model::sheet::rows;
 use statecov_model::{Place, Problem, SpecError, Warning};
 
 use super::Requirement;
@@ -16,20 +17,6 @@ struct Header {
     row: usize,
     record: StringRecord,
     columns: Vec<(Column, usize)>,
-}
-
-fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
-    let mut builder = ReaderBuilder::new();
-    builder
-        .delimiter(delimiter)
-        .has_headers(false)
-        .flexible(true)
-        .trim(Trim::All);
-    // Text that is already decoded, in rows of any length, gives no error.
-    builder
-        .from_reader(text.as_bytes())
-        .into_records()
-        .flatten()
 }
 
 /// A row's cells without quotes, or Markdown's emphasis.

@@ -6,12 +6,13 @@ use proc_macro2::{Delimiter, Span};
 use statecov_analysis::cfg::{self, is_test_function};
 use statecov_analysis::krate::Crate;
 use statecov_analysis::load::{AbsolutePath, Source};
-use statecov_analysis::{macro_call, syntax};
+use statecov_analysis::{include, macro_call, syntax};
 use syn::Item;
 
 use super::planned::Request;
 use crate::edit::{Layer, Plan, Purpose};
-use crate::names::RUNTIME;
+use crate::names::{RUNTIME, TWIN_SUFFIX};
+use crate::options::Options;
 
 pub(super) fn plan(krate: &Crate, request: &Request, plans: &mut [Plan]) {
     for located in krate.items {
@@ -85,6 +86,25 @@ fn read_originals(krate: &Crate, source: &Source, base: &Path, plan: &mut Plan) 
             replace(plan, (arguments.span(), arguments.span()), text);
         }
     });
+}
+
+/// Does the same where only rustc knows the path, if the options say so. False if the crate has no such path.
+pub(super) fn read_twins(krate: &Crate, options: &Options, plans: &mut [Plan]) -> bool {
+    let mut has_any = false;
+    for (source, plan) in krate.sources.files.iter().zip(plans) {
+        if !source.text.contains("include_") {
+            continue;
+        }
+        for ends in include::made_paths(source.parsed.tokens.clone()) {
+            has_any = true;
+            if options.reads_twins {
+                let group = plan.group(Purpose::Foundation, ends.0.start().line);
+                let (path, suffix) = (syntax::between(ends), format!(", {TWIN_SUFFIX:?})"));
+                plan.wrap(group, Layer::Call, path, "concat!(", suffix);
+            }
+        }
+    }
+    has_any
 }
 
 /// An absolute path would lead past the mirror.

@@ -78,6 +78,8 @@ pub struct Planned {
     pub paths: Vec<String>,
     /// The strings that may end up in its `include!` calls.
     pub included: Vec<String>,
+    /// Whether [`Options::reads_twins`] makes a difference to it.
+    pub has_made_paths: bool,
     /// Whether its root has `extern crate self`.
     pub names_itself: bool,
     /// What it knows of where states are.

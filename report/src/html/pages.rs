@@ -28,7 +28,13 @@ const ASSETS: &[(&str, &str)] = &[
 ];
 
 /// Makes every file of the report, which starts at `index.html`. `more` are sections about things that a [`Coverage`] does not hold.
-pub fn render_with(coverage: &Coverage, more: Vec<Section>, take: Sink<'_>) {
+/// `on_source` is called for each source file that is done.
+pub fn render_with(
+    coverage: &Coverage,
+    more: Vec<Section>,
+    take: Sink<'_>,
+    on_source: &(dyn Fn() + Sync),
+) {
     let mut site = Site::new(coverage);
     let sections: Vec<Section> = more
         .into_iter()
@@ -41,7 +47,7 @@ pub fn render_with(coverage: &Coverage, more: Vec<Section>, take: Sink<'_>) {
     let site = &site;
 
     rayon::join(
-        || source::pages(site, take),
+        || source::pages(site, take, on_source),
         || {
             let views = site.machines.par_iter();
             views

@@ -48,7 +48,12 @@ fn with_gaps() -> Coverage {
 
 fn page(coverage: &Coverage, path: &str) -> String {
     let (sender, pages) = std::sync::mpsc::channel();
-    super::render_with(coverage, Vec::new(), &|page| sender.send(page).unwrap());
+    super::render_with(
+        coverage,
+        Vec::new(),
+        &|page| sender.send(page).unwrap(),
+        &|| {},
+    );
     let page = pages.try_iter().find(|page| page.path == path).unwrap();
     String::from_utf8(page.bytes).unwrap()
 }

@@ -29,6 +29,8 @@ pub use pointer::*;
 pub use select::*;
 pub use value::*;
 pub use walk::Read;
+#[cfg(statecov_remote)]
+pub(crate) use walk::has_at;
 pub(crate) use walk::{ErasedRead, TypeName, is_cell_of};
 
 /// A type whose values are states or events. The rewriter implements it for each enum.

@@ -16,8 +16,21 @@ pub(crate) type TypeName = fn() -> &'static str;
 
 /// Whether one type is what `Cell::from_mut` makes of another.
 pub(crate) fn is_cell_of(cell: &str, held: &str) -> bool {
-    let inside = cell.as_bytes().strip_prefix(b"core::cell::Cell<");
-    inside.and_then(|it| it.strip_suffix(b">")) == Some(held.as_bytes())
+    const START: &str = "core::cell::Cell<";
+    cell.len() == START.len() + held.len() + ">".len()
+        && has_at(cell, 0, START)
+        && has_at(cell, START.len(), held)
+}
+
+/// Whether a text has another at this byte. It is a loop because `==` would link `memcmp` into firmware.
+#[inline(never)]
+pub(crate) fn has_at(text: &str, start: usize, part: &str) -> bool {
+    for (at, byte) in part.bytes().enumerate() {
+        if text.as_bytes().get(start + at) != Some(&byte) {
+            return false;
+        }
+    }
+    true
 }
 
 impl Name {
@@ -48,6 +61,9 @@ impl Name {
     #[inline(always)]
     fn pass<T: ?Sized>(&mut self, value: &T, read: Read<T>, is_root: bool) {
         self.note(value, read, is_root);
+        // Firmware has no room for a copy of each reader in the one before it.
+        #[cfg(statecov_remote)]
+        let read = core::hint::black_box(read);
         read(value, self);
     }
 

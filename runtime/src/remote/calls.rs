@@ -58,14 +58,16 @@ impl Link {
 
 /// The watch that is run once more as a call ends. It lies in the call's guard, and so takes none of the recorder's memory.
 pub struct Kept {
-    key: u64,
+    /// The low bits of its machine's.
+    key: u16,
     watch: Cell<Option<Watch>>,
 }
 
 impl Kept {
+    #[inline(always)]
     pub const fn new(key: u64) -> Self {
         Self {
-            key,
+            key: key as u16,
             watch: Cell::new(None),
         }
     }
@@ -76,13 +78,14 @@ impl Kept {
     }
 
     #[inline(never)]
-    pub fn leave(&self, call: u32) {
+    pub fn leave(&mut self, call: u32) {
         thread::with(|recorder| {
             recorder.begin(Message::Leave);
             recorder.link.word(call as usize);
-            recorder.link.flag(self.watch.get().is_some());
-            if let Some(watch) = self.watch.get() {
-                recorder.watch(&watch, Some(self.key));
+            let watch = self.watch.get_mut();
+            recorder.link.flag(watch.is_some());
+            if let Some(watch) = watch {
+                recorder.watch(watch, Some(self.key));
             }
         });
     }
@@ -97,7 +100,7 @@ pub fn enter_as(message: Message, method: &'static Method, watch: &Watch) -> u32
     let call = thread::with(|recorder| {
         let call = recorder.begin(message);
         recorder.link.method(method);
-        recorder.watch(watch, Some(method.machine.key));
+        recorder.watch(watch, Some(method.machine.key as u16));
         call
     });
     call.unwrap_or(Call::NONE)
@@ -142,7 +145,7 @@ impl Recorder {
                 claim.is_first.into(),
             ]);
         }
-        self.watch(watch, Some(claim.machine.key));
+        self.watch(watch, Some(claim.machine.key as u16));
     }
 
     pub fn arrive(&mut self, arrival: Arrival, machine: &Machine, site: &Site, watch: &Watch) {
@@ -150,7 +153,7 @@ impl Recorder {
         self.link.byte(arrival as u8);
         self.link.machine(machine);
         self.link.site(site);
-        self.watch(watch, Some(machine.key));
+        self.watch(watch, Some(machine.key as u16));
     }
 
     pub fn read_event(&mut self, key: u64, at: &str, watch: &Watch) {

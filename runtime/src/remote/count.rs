@@ -7,31 +7,38 @@ use crate::wire::Message;
 
 const ROOM: usize = 5 * TABLES;
 
-/// The probes that were sent lately, with how often they have run since. No probe has the number 0.
-pub struct Repeats {
+/// A probe, and how often it has run since it was sent. Its bytes are those of a [`Message::Hit`].
+#[repr(C)]
+struct Repeat {
     /// In halves, which need no padding.
-    probes: [[u32; 2]; ROOM],
-    counts: [u32; ROOM],
-    used: u16,
+    probe: [u32; 2],
+    count: u32,
 }
 
-fn send(link: &mut Link, [low, high]: [u32; 2], count: u32) {
-    link.byte(Message::Hit as u8);
-    for word in [low, high, count] {
-        link.word(word as usize);
+impl Repeat {
+    #[inline(never)]
+    fn send(&mut self, link: &mut Link) {
+        link.byte(Message::Hit as u8);
+        // SAFETY: it has no padding. Every target is little-endian.
+        link.bytes(unsafe { &*(&raw const *self).cast::<[u8; size_of::<Self>()]>() });
+        self.count = 0;
     }
+}
+
+/// The probes that were sent lately.
+#[repr(C)]
+pub struct Repeats {
+    used: usize,
+    all: [Repeat; ROOM],
 }
 
 impl Repeats {
     #[inline(never)]
     fn send_counts(&mut self, link: &mut Link) {
-        let used = self
-            .probes
-            .iter()
-            .zip(&mut self.counts)
-            .take(self.used.into());
-        for (&probe, count) in used.filter(|(_, count)| **count > 0) {
-            send(link, probe, core::mem::take(count));
+        for repeat in &mut self.all {
+            if repeat.count > 0 {
+                repeat.send(link);
+            }
         }
     }
 
@@ -43,22 +50,20 @@ impl Repeats {
 
     #[inline(never)]
     fn count(&mut self, link: &mut Link, number: u64) {
-        let probe = [number as u32, (number >> 32) as u32];
-        let mut used = self
-            .probes
-            .iter()
-            .zip(&mut self.counts)
-            .take(self.used.into());
-        match used.find(|(known, _)| known[0] == probe[0] && known[1] == probe[1]) {
-            Some((_, count)) if *count < u32::MAX => return *count += 1,
-            _ if usize::from(self.used) == ROOM => self.end(link),
-            _ => self.send_counts(link),
+        let [low, high] = [number as u32, (number >> 32) as u32];
+        for known in self.all.iter_mut().take(self.used) {
+            if known.probe[0] == low && known.probe[1] == high && known.count < u32::MAX {
+                return known.count += 1;
+            }
         }
-        send(link, probe, 1);
-        if let Some(free) = self.probes.get_mut(usize::from(self.used)) {
-            *free = probe;
-            self.used += 1;
-        }
+        self.send_counts(link);
+        let free = if self.used < ROOM { self.used } else { 0 };
+        self.used = free + 1;
+        self.all[free] = Repeat {
+            probe: [low, high],
+            count: 1,
+        };
+        self.all[free].send(link);
     }
 }
 

@@ -49,7 +49,7 @@ impl Guest {
         thread::with(|recorder| {
             self.begin(recorder, Message::Meet);
             recorder.link.machine(machine);
-            recorder.watch(watch, Some(machine.key));
+            recorder.watch(watch, Some(machine.key as u16));
         });
     }
 

@@ -1,5 +1,7 @@
 //! Cuts messages into lines, and sends those by the transport that the user has chosen.
 
+use core::mem::MaybeUninit;
+
 use super::TABLES;
 use crate::wire::{FIRST_DIGIT, MARK, NO_MEMORY, checksum};
 
@@ -7,17 +9,20 @@ use crate::wire::{FIRST_DIGIT, MARK, NO_MEMORY, checksum};
 const LINE: usize = 42;
 const NUMBER: usize = 2;
 const CHECKSUM: usize = 2;
+/// A byte tells which is the oldest.
+const KNOWN: usize = if TABLES < 32 { 8 * TABLES } else { 256 };
 
 /// It starts as zeros.
+#[repr(C)]
 pub struct Link {
-    handle: usize,
-    /// The addresses whose fields were sent lately.
-    known: [usize; 8 * TABLES],
-    oldest: u16,
-    line_number: u16,
     /// How many bytes of messages the line has.
     length: u8,
+    oldest: u8,
+    line_number: u16,
+    handle: usize,
     line: [u8; LINE],
+    /// The addresses whose fields were sent lately.
+    known: [usize; KNOWN],
 }
 
 impl Link {
@@ -67,7 +72,7 @@ impl Link {
             return false;
         }
         self.oldest = self.oldest.wrapping_add(1);
-        self.known[usize::from(self.oldest) % (8 * TABLES)] = address;
+        self.known[usize::from(self.oldest) % KNOWN] = address;
         true
     }
 
@@ -91,23 +96,28 @@ impl Link {
         self.line_number = self.line_number.checked_add(1).unwrap_or(1);
         [self.line[end], self.line[end + 1]] = checksum(&self.line[..end]).to_le_bytes();
 
-        let mut text = [b'\n'; MARK.len() + LINE / 3 * 4 + 1];
-        let digits = ((end + CHECKSUM) * 8).div_ceil(6);
-        let byte = |at: usize| self.line.get(at).map_or(0, |&it| usize::from(it));
-        let digit = |at: usize| {
-            let bit = at * 6;
-            FIRST_DIGIT + ((byte(bit / 8) | byte(bit / 8 + 1) << 8) >> (bit % 8) & 63) as u8
-        };
-        for (to, from) in text
-            .iter_mut()
-            .zip(MARK.bytes().chain((0..digits).map(digit)))
-        {
-            *to = from;
+        // Filling it first would link `memset`.
+        let mut text = [MaybeUninit::uninit(); MARK.len() + LINE / 3 * 4 + 1];
+        let last = MARK.len() + ((end + CHECKSUM) * 8).div_ceil(6);
+        let (mut bits, mut count, mut bytes) = (0, 0, self.line.iter());
+        for (at, character) in text.iter_mut().enumerate() {
+            if let Some(&mark) = MARK.as_bytes().get(at) {
+                character.write(mark);
+                continue;
+            } else if at == last {
+                character.write(b'\n');
+                break;
+            } else if count < 6 {
+                bits |= bytes.next().map_or(0, |&it| u32::from(it)) << count;
+                count += 8;
+            }
+            character.write(FIRST_DIGIT + (bits & 63) as u8);
+            (bits, count) = (bits >> 6, count - 6);
         }
-        send(
-            &mut self.handle,
-            text.get(..=MARK.len() + digits).unwrap_or_default(),
-        );
+        // SAFETY: a full line's digits fit, so all up to the last character is written.
+        send(&mut self.handle, unsafe {
+            core::slice::from_raw_parts(text.as_ptr().cast(), last + 1)
+        });
     }
 }
 
@@ -124,9 +134,7 @@ pub enum Kind {
 /// Says that nothing can be recorded.
 #[cold]
 pub fn report_no_memory() {
-    for text in [MARK, NO_MEMORY, "\n"] {
-        send(&mut 0, text.as_bytes());
-    }
+    send(&mut 0, NO_MEMORY.as_bytes());
 }
 
 #[cfg(statecov_transport = "semihosting")]
@@ -165,11 +173,11 @@ fn send(used: &mut usize, text: &[u8]) {
     if *used == 0 {
         (0..ROOM).for_each(|mut at| write(&mut at, &[0]));
     }
-    let last_words = [MARK, crate::wire::LOG_FULL, "\n"];
-    if *used + text.len() + last_words.map(str::len).iter().sum::<usize>() <= ROOM {
+    let last_words = crate::wire::LOG_FULL.as_bytes();
+    if *used + text.len() + last_words.len() <= ROOM {
         write(used, text);
     } else if *used < ROOM {
-        last_words.iter().for_each(|it| write(used, it.as_bytes()));
+        write(used, last_words);
         *used = ROOM;
     }
 }

@@ -6,7 +6,7 @@ use super::TABLES;
 use super::link::{Kind, Link};
 use super::thread::Recorder;
 use crate::machine::watch::Watch;
-use crate::name::{ErasedRead, TypeName, is_cell_of};
+use crate::name::{ErasedRead, TypeName, has_at, is_cell_of};
 use crate::wire::Stroke;
 
 /// A value on the way to a state, with what reads the state from there.
@@ -26,7 +26,8 @@ struct Place {
 pub struct Places([Place; 6 * TABLES]);
 
 fn is_same(one: TypeName, other: TypeName) -> bool {
-    one as usize == other as usize || one() == other()
+    let (one, other) = (one(), other());
+    one.len() == other.len() && has_at(one, 0, other)
 }
 
 impl Place {
@@ -45,22 +46,27 @@ impl Places {
 
     /// Gives the address of the place that has had to go, or 0.
     fn add(&mut self, new: Place, of: TypeName) -> usize {
+        const SAME: u32 = u32::MAX;
+        const FREE: u32 = SAME - 1;
+        let [first, others @ ..] = &mut self.0;
         let age = |place: &Place| match place.of {
+            None => FREE,
             Some(own)
                 if (place.address, place.machine) == (new.address, new.machine)
                     && is_same(own, of) =>
             {
-                u32::MAX
+                SAME
             }
-            None => u32::MAX - 1,
             Some(_) => new.passed.wrapping_sub(place.passed).into(),
         };
-        let Some(entry) = self.0.iter_mut().max_by_key(|it| age(it)) else {
-            return 0;
-        };
-        let is_lost = age(entry) < u32::MAX - 1;
-        let old = core::mem::replace(entry, new);
-        if is_lost { old.address } else { 0 }
+        let (mut greatest, mut oldest) = (age(first), first);
+        for place in others {
+            if age(place) >= greatest {
+                (greatest, oldest) = (age(place), place);
+            }
+        }
+        let old = core::mem::replace(oldest, new);
+        if greatest < FREE { old.address } else { 0 }
     }
 }
 
@@ -108,13 +114,13 @@ impl Recorder {
         self.link.byte(Stroke::End as u8);
     }
 
-    /// Sends a watch: of the state of the machine with this key, or else of an event.
+    /// Sends a watch: of the state of the machine whose key has these low bits, or else of an event.
     #[inline(never)]
-    pub fn watch(&mut self, watch: &Watch, key: Option<u64>) {
+    pub fn watch(&mut self, watch: &Watch, key: Option<u16>) {
         self.link.word(watch.address.addr());
         self.link.type_name(watch.of);
         self.link.word(watch.read as usize);
-        self.script(watch, Want::Text, key.map(|it| it as u16), key.is_none());
+        self.script(watch, Want::Text, key, key.is_none());
         let is_new = self.link.is_new(watch.read as usize);
         if self.link.flag(is_new) {
             self.script(watch, Want::Listing, None, key.is_none());
@@ -159,6 +165,7 @@ impl Name {
         link
     }
 
+    #[inline(always)]
     pub fn piece(&mut self, text: &'static str) {
         self.text(text);
     }
@@ -192,6 +199,7 @@ impl Name {
         self.stroke(Stroke::Unreadable);
     }
 
+    #[inline(always)]
     pub fn is_listing(&self) -> bool {
         self.want == Want::Listing
     }

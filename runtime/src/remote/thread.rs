@@ -11,15 +11,18 @@ use crate::wire::{self, Message};
 /// Tells memory that has been set up from whatever a board has at power-on.
 const READY: u32 = 0x57a7_ec0f;
 
-/// All of it but `ready` starts as zeros.
+/// All of it but `ready` starts as zeros. What is used most comes first, where the shortest instructions reach it.
+#[repr(C)]
 pub struct Recorder {
+    pub link: Link,
     ready: u32,
     /// How many messages have begun a moment.
     pub moment: u32,
     exception: u16,
     /// Set while the recorder runs, which may call probed code.
     is_busy: bool,
-    pub link: Link,
+    /// Whether interrupts were held before it began to.
+    interrupts: u8,
     pub repeats: Repeats,
     pub places: Places,
 }
@@ -32,41 +35,26 @@ const _: () = assert!(size_of::<Recorder>() <= 256 * super::TABLES);
 /// Runs `work` on the recorder, and sends what it has said. None if the probe is not to count.
 #[inline(always)]
 pub fn with<R>(work: impl FnOnce(&mut Recorder) -> R) -> Option<R> {
-    let interrupts = processor::hold_interrupts();
-    let result = acquire().map(|recorder| {
-        let result = work(recorder);
-        recorder.link.flush();
-        recorder.is_busy = false;
-        result
-    });
-    processor::restore_interrupts(interrupts);
-    result
+    let recorder = acquire()?;
+    let result = work(recorder);
+    recorder.release();
+    Some(result)
 }
 
+/// Holds interrupts back until the recorder is released.
 #[inline(never)]
 fn acquire() -> Option<&'static mut Recorder> {
+    let interrupts = processor::hold_interrupts();
     let recorder = (&raw mut RECORDER).cast::<Recorder>();
-    // SAFETY: interrupts are held, zeros are a valid recorder, and `is_busy` keeps a second borrow out.
+    // SAFETY: interrupts are held, and `is_busy` keeps a second borrow out.
     let recorder = unsafe {
-        let ready = &raw mut (*recorder).ready;
-        let is_start = ready.read_volatile() != READY;
-        if is_start {
-            recorder.write_bytes(0, 1);
-            ready.write_volatile(READY);
-            if ready.read_volatile() != READY {
-                link::report_no_memory();
-                return None;
-            }
-        }
-        if (&raw mut (*recorder).is_busy).replace(true) {
+        if !set_up(recorder) || (&raw mut (*recorder).is_busy).replace(true) {
+            processor::restore_interrupts(interrupts);
             return None;
-        }
-        if is_start {
-            (*recorder).link.byte(wire::VERSION);
-            (*recorder).moment = 1;
         }
         &mut *recorder
     };
+    recorder.interrupts = interrupts as u8;
     if recorder.exception != processor::exception() {
         recorder.exception = processor::exception();
         recorder.begin(Message::Context);
@@ -75,7 +63,38 @@ fn acquire() -> Option<&'static mut Recorder> {
     Some(recorder)
 }
 
+/// Clears the recorder unless that has been done. False if its memory cannot be written.
+unsafe fn set_up(recorder: *mut Recorder) -> bool {
+    // SAFETY: the caller's promise that interrupts are held. Zeros are a valid recorder.
+    unsafe {
+        let ready = &raw mut (*recorder).ready;
+        if ready.read_volatile() == READY {
+            return true;
+        }
+        // Plain writes would link `memset`, which is larger than this whole function.
+        for word in 0..size_of::<Recorder>() / size_of::<u32>() {
+            recorder.cast::<u32>().add(word).write_volatile(0);
+        }
+        ready.write_volatile(READY);
+        if ready.read_volatile() != READY {
+            link::report_no_memory();
+            return false;
+        }
+        (*recorder).link.byte(wire::VERSION);
+        (*recorder).moment = 1;
+        true
+    }
+}
+
 impl Recorder {
+    /// Sends what has been said, and lets interrupts in as before.
+    #[inline(never)]
+    fn release(&mut self) {
+        self.link.flush();
+        self.is_busy = false;
+        processor::restore_interrupts(self.interrupts.into());
+    }
+
     /// Starts a message that begins a moment, and gives that.
     #[inline(never)]
     pub fn begin(&mut self, message: Message) -> u32 {

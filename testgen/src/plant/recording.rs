@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::sync::Arc;
 
-use csv::{ReaderBuilder, StringRecord, Trim};
-use statecov_model::{Place, Problem, SpecError, name};
+use csv::StringRecord;
+use statecov_model::{Place, Problem, SpecError, name, sheet};
 
 use super::signal::{self, Moment, Signal, TIME};
 
@@ -135,20 +135,6 @@ struct Header {
     signals: Vec<(usize, String)>,
 }
 
-fn records(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
-    let mut builder = ReaderBuilder::new();
-    builder
-        .delimiter(delimiter)
-        .has_headers(false)
-        .flexible(true)
-        .trim(Trim::All);
-    // Text that is already decoded, in rows of any length, gives no error.
-    builder
-        .from_reader(text.as_bytes())
-        .into_records()
-        .flatten()
-}
-
 impl Header {
     /// The first line that has the time and the most signals.
     fn find(text: &str, wanted: &[&str]) -> Option<Self> {
@@ -156,7 +142,7 @@ impl Header {
         for (above, line) in (0..).zip(text.split_inclusive('\n').take(HEADER_WITHIN)) {
             for delimiter in *b",;\t|" {
                 candidates.extend(
-                    records(line, delimiter)
+                    sheet::rows(line, delimiter)
                         .next()
                         .and_then(|it| Self::of(it, delimiter, (byte, above), wanted)),
                 );
@@ -244,7 +230,7 @@ impl Recording {
         }
         .to_owned();
         let mut rows: Vec<Row> = Vec::new();
-        for record in records(body, header.delimiter).skip(1) {
+        for record in sheet::rows(body, header.delimiter).skip(1) {
             // A record's position lies before the blank lines above it.
             let (byte, line) = record
                 .position()

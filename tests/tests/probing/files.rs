@@ -48,14 +48,48 @@ fn generated_code_makes_steps_and_is_in_no_total() {
 }
 
 #[test]
-fn a_module_that_a_macro_reads_as_text_is_as_it_was_written() {
+fn a_module_that_the_crate_reads_by_a_path_from_a_macro_keeps_its_probes() {
+    let source = r#"macro_rules! shown { ($name:ident as $text:ident) => {
+            pub mod $name;
+            pub const $text: &str = include_str!(concat!(stringify!($name), ".rs"),);
+        } }
+        shown!(one as ONE);
+        pub mod two;
+        #[test] fn reads() {
+            assert_eq!(ONE, "pub fn one() -> u8 { 1 }\npub fn unused() {}");
+            assert_eq!(include_str!(concat!("../", file!())), std::fs::read_to_string(file!()).unwrap());
+            assert_eq!(include_str!(concat!("../data/", "word")), "word");
+            assert_eq!(one::one() + two::two(), 3);
+        }"#;
+    let project = Project::library(source)
+        .file("src/one.rs", "pub fn one() -> u8 { 1 }\npub fn unused() {}")
+        .file("src/two.rs", "pub fn two() -> u8 { 2 }")
+        .file("data/word", "word");
+    project.statecov(&["test", "--lib"]).exits(0);
+    let report = project.report();
+    assert_eq!(report.hits("src/one.rs", 1), Some(1));
+    assert_eq!(report.uncovered("src/one.rs"), [2]);
+
+    // Here the probed text does not even compile.
+    let project = Project::library(
+        r#"pub mod two;
+        pub const TWO: &[u8; 24] = include_bytes!(concat!("two", ".rs"));
+        #[test] fn reads() { assert_eq!((two::two(), TWO), (2, b"pub fn two() -> u8 { 2 }")); }"#,
+    )
+    .file("src/two.rs", "pub fn two() -> u8 { 2 }");
+    project.statecov(&["test", "--lib"]).exits(0);
+    assert_eq!(project.report().hits("src/two.rs", 1), Some(1));
+}
+
+#[test]
+fn a_module_that_an_exported_macro_reads_as_text_is_as_it_was_written() {
     let source = r#"pub mod shown;
         pub mod other;
         #[macro_export] macro_rules! text { ($path:literal) => { include_str!($path) } }
         pub enum Light { On }
         #[test] fn reads() {
             assert_eq!(text!("lib.rs"), std::fs::read_to_string("src/lib.rs").unwrap());
-            assert_eq!(include_str!(concat!("shown", ".rs")), "pub fn one() -> u8 { 1 }");
+            assert_eq!(text!("shown.rs"), "pub fn one() -> u8 { 1 }");
             assert_eq!(shown::one() + other::two(), 3);
         }"#;
     let project = Project::library(source)

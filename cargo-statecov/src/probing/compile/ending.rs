@@ -92,7 +92,10 @@ impl CrateBuild<'_> {
                     && concessions.data.insert(PathBuf::from(&file.path));
             }
         }
-        if again || concessions.unquote(&quoted::numbers(&info.outputs)?, attempts, &info.kept) {
+        let numbers = quoted::numbers(&info.outputs)?;
+        let is_read = |file: &FilePlan| numbers.contains(&quoted::number_of_file(&file.path));
+        again |= planned.files.iter().any(is_read) && concessions.try_twins(planned);
+        if again || concessions.unquote(&numbers, attempts, &info.kept) {
             return Ok(Round::Again);
         }
         let (listed, find) = (fields::listed(&output.stderr), |name: &str| {

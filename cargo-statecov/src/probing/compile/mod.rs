@@ -15,6 +15,7 @@ use statecov_analysis::load::{Build, Host};
 use statecov_analysis::parts::Wanted;
 use statecov_instrument::krate::{self, Fault, Planned, Request};
 use statecov_instrument::machine::{ACTIVE_VARIABLE, Values};
+use statecov_instrument::names::TWIN_SUFFIX;
 use statecov_instrument::options::Options;
 use statecov_instrument::writes::Leads;
 use tracing::debug;
@@ -22,7 +23,7 @@ use tracing::debug;
 use super::blame::{Attempt, Concessions};
 use super::fields::Unchecked;
 use super::invocation::{Invocation, exit_code};
-use super::mirror::{self, Contents, Mirror};
+use super::mirror::{self, Contents, Mirror, Twins};
 use super::remote::{self, Placement};
 use super::settings::DATA_VARIABLE;
 use super::stored::{self, UnitFolder};
@@ -323,6 +324,7 @@ impl<'a> CrateBuild<'a> {
                 include_assertions,
                 keeps_journal: self.settings.test_modules.is_some(),
                 always_links: self.settings.blocks.any(),
+                reads_twins: concessions.twins == Twins::Given,
             },
         };
         with_crate(&build, |it| krate::plan(it, &request))
@@ -358,6 +360,7 @@ impl<'a> CrateBuild<'a> {
         let contents = Contents {
             probed: &files,
             routes: &routes,
+            twins: concessions.twins,
         };
         self.mirror.make(&self.working_folder, &contents)?;
         let test_modules = self
@@ -465,6 +468,15 @@ impl<'a> CrateBuild<'a> {
         }
         if errors.iter().any(diagnostic::CompileError::lacks_file) && !concessions.needs_package {
             concessions.needs_package = true;
+            return Ok(Round::Again);
+        }
+        let lacks_twin = |error: &diagnostic::CompileError| error.message.contains(TWIN_SUFFIX);
+        if concessions.twins == Twins::Given && errors.iter().any(lacks_twin) {
+            concessions.twins = Twins::Unreachable;
+            return Ok(Round::Again);
+        }
+        // The length or the text of a probed file may be what does not compile.
+        if concessions.try_twins(planned) {
             return Ok(Round::Again);
         }
         let message = format!("its `state` or `event` does not compile: {reason}");

@@ -16,12 +16,15 @@ use statecov_coverage::{File, FileId, Line, RunScope};
 const RUN: usize = 100;
 
 /// A page for each file, and the script that they share.
-pub fn pages(site: &Site<'_>, take: Sink<'_>) {
+pub fn pages(site: &Site<'_>, take: Sink<'_>, on_source: &(dyn Fn() + Sync)) {
     let scopes = scopes(site);
     by_file(site, &scopes)
         .par_iter()
         .enumerate()
-        .for_each(|(file, scopes)| take(page(site, FileId(file as u32), scopes)));
+        .for_each(|(file, scopes)| {
+            take(page(site, FileId(file as u32), scopes));
+            on_source();
+        });
     take(names::script(site, &scopes));
 }
 
