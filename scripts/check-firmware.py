@@ -20,6 +20,8 @@ from toolchains import RECIPES, qemu, with_target
 
 THUMBV7M = "thumbv7m-none-eabi"
 WASI = "wasm32-wasip1"
+FIXED_FLASH = 4096
+FIXED_RAM = 256
 Json = dict[str, Any]
 
 
@@ -165,18 +167,22 @@ def memory(work: Path) -> None:
 def example(work: Path) -> None:
     """An interrupt steps the lamp during a step of the conveyor, and a test on the host takes the last arrow."""
     project = Project(ROOT / "examples/firmware", work)
-    project.statecov("run", project.target)
+    project.add("src/lib.rs", "pub fn spare() {}\n#[test] fn calls() { spare() }\n")
+    assert "Probes take flash from " in project.statecov("run", project.target)
+    assert not any("only_on_host" in it for it in project.report()["files"])
     conveyor, lamp = project.machine("Conveyor"), project.machine("Lamp")
     assert steps(lamp["transitions"]) == ["Dark tick Lit", "Lit tick Dark"]
     tick = project.line("src/lib.rs", "self.is_lit.store")
     assert not any(tick in it["lines"].get("src/lib.rs", []) for it in conveyor["states"])
     assert share(conveyor, "transitions") == (3, 4)
     project.statecov("test", "--lib", "--no-clean", "--fail-under-transitions=100")
+    library = next(it for it in project.report()["files"] if it["path"] == "src/lib.rs")
+    assert library["only_on_host"] == [project.line("src/lib.rs", "fn spare")]
 
 
 def figures(report: Json) -> Json:
-    """All but the names of tests and the stacks, which a target lacks."""
-    kept: Json = json.loads(json.dumps(report), object_hook=lambda it: {k: v for k, v in it.items() if k not in ("closest_test", "stack")})
+    """All but the names of tests and the stacks, which a target lacks, and the sizes, which the host does."""
+    kept: Json = json.loads(json.dumps(report), object_hook=lambda it: {k: v for k, v in it.items() if k not in ("closest_test", "stack", "costs")})
     return kept
 
 
@@ -220,25 +226,45 @@ def wasm(work: Path) -> None:
         assert figures(project.report()) == on_host
 
 
-def print_sizes(name: str, project: Project) -> None:
+def sizes(project: Project, metrics: str, exits: int) -> tuple[int, int, int]:
+    """The flash without probes and with, and the RAM that they add. binutils must find what the report says."""
     project.run("cargo", "build", "--release", "--package=gate", project.target)
-    project.statecov("clean", "--data-only")
-    project.statecov("run", "--release", "--package=gate", project.target, "--no-report")
-    sizes = []
-    for folder in ("target", "target/statecov/build"):
+    project.statecov("run", "--release", "--package=gate", project.target, f"--metrics={metrics}", exits=exits)
+    found = {}
+    for name, folder in (("plain", "target"), ("probed", "target/statecov/build")):
         text, data, bss, *_ = project.run("size", f"{folder}/{THUMBV7M}/release/gate").split()[6:]
-        sizes.append((int(text) + int(data), int(data) + int(bss)))
-    (flash, ram), (probed_flash, probed_ram) = sizes
-    print(f"| {name} | {flash:,} | {probed_flash:,} | {probed_ram - ram} |")
+        found[name] = {"flash": int(text) + int(data), "ram": int(data) + int(bss)}
+    assert project.report()["costs"] == {f"gate (bin, {THUMBV7M})": found}
+    return found["plain"]["flash"], found["probed"]["flash"], found["probed"]["ram"] - found["plain"]["ram"]
+
+
+def lines_of(report: Json) -> list[Json]:
+    in_states = [state["lines"] for machine in report["machines"] for state in machine["states"]]
+    return [it["lines"] for it in report["files"]] + in_states
+
+
+def print_sizes(name: str, project: Project, exits: int = 0) -> int:
+    """Gives the most flash that is added. Fewer metrics must not change the count of any line."""
+    cells, lines = [], []
+    for metrics in ("lines", "branches", "all"):
+        plain, probed, ram = sizes(project, metrics, exits)
+        assert ram <= FIXED_RAM
+        cells.append(f"+{probed - plain:,}")
+        lines.append(lines_of(project.report()))
+    assert lines[0] == lines[1] == lines[2]
+    print(f"| {name} | {plain:,} | {' | '.join(cells)} | {ram} |")
+    return probed - plain
 
 
 def size(work: Path) -> None:
-    print("| Program | Flash | With probes | RAM added |\n| --- | --- | --- | --- |")
-    for name, project in (("A gate", board(work / "gate")), ("smoltcp", smoltcp_project(work / "smoltcp"))):
-        print_sizes(f"{name}, with its machine", project)
-        for config in project.folder.glob("*/statecov.toml"):
-            config.unlink()
-        print_sizes(f"{name}, with no machine", project)
+    print("| Program | Plain flash | `lines` | `branches` | `all` | RAM added |\n|" + " --- |" + " ---: |" * 5)
+    gate, sockets = board(work / "gate"), smoltcp_project(work / "smoltcp")
+    assert print_sizes("A gate, with its machine", gate, exits=3) <= FIXED_FLASH
+    (gate.folder / "gate/statecov.toml").unlink()
+    print_sizes("A gate, with no machine", gate)
+    print_sizes("smoltcp, with its machine", sockets)
+    (sockets.folder / "smoltcp/statecov.toml").unlink()
+    print_sizes("smoltcp, with no machine", sockets)
 
 
 QUICK: dict[str, Callable[[Path], None]] = {"valve": valve, "endings": endings, "logs": logs, "memory": memory, "example": example}

@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod cost;
 pub mod data;
 pub mod document;
 pub mod dwarf;
@@ -20,6 +21,7 @@ pub mod saved;
 mod source;
 pub mod words;
 
+pub use cost::{Cost, Footprint};
 pub use join::coverage::*;
 pub use join::narrow::RankedGap;
 pub use join::tally::{Tally, ways_taken};
@@ -33,5 +35,6 @@ pub use run::{FileId, Frame, Location, Occurrence, Run};
 pub use source::file::*;
 pub use statecov_analysis::deed::Deed;
 pub use statecov_instrument::map::{BranchKind, Span};
+pub use statecov_instrument::options::Metrics;
 pub use statecov_instrument::unit::Unmeasured;
 pub use statecov_model::decision::{Boundary, McdcForm};

@@ -6,6 +6,8 @@ use std::ops::{AddAssign, Index, IndexMut};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::Metrics;
+
 macro_rules! metrics {
     ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
         /// Something that has a total.
@@ -78,6 +80,19 @@ impl Metric {
     /// Whether it is among [`Self::OF_SOURCE`].
     pub fn is_of_source(self) -> bool {
         self < Self::States
+    }
+
+    /// Whether a run has it, if these had probes.
+    pub fn is_among(self, metrics: Metrics) -> bool {
+        match self {
+            Self::Relational => metrics == Metrics::All,
+            Self::Branches
+            | Self::Decisions
+            | Self::Conditions
+            | Self::ConditionDecision
+            | Self::Mcdc => metrics >= Metrics::Branches,
+            _ => true,
+        }
     }
 
     /// The metric with this [`name`](Self::name).

@@ -6,7 +6,8 @@ use itertools::Itertools;
 use statecov_model::simulation::{Breach, Simulation, level, seconds};
 
 use crate::{
-    Arrow, Coverage, Deed, Line, MachineCoverage, RuledOut, Total, Violation, ViolationKind,
+    Arrow, Cost, Coverage, Deed, Line, MachineCoverage, RuledOut, RunScope, Total, Violation,
+    ViolationKind,
 };
 
 pub use statecov_model::show::counted;
@@ -160,6 +161,43 @@ pub fn carried(coverage: &Coverage) -> Option<String> {
         counted(coverage.tests.len(), "test"),
     );
     (carried > 0).then(|| format!("Carried over from an earlier run: {carried} of {all}"))
+}
+
+/// Says what probes add to the largest firmware program, if there is one.
+pub fn cost(coverage: &Coverage) -> Option<String> {
+    let costs = coverage.costs.iter();
+    let (name, Cost { plain, probed }) = costs.max_by_key(|(_, it)| it.probed.flash)?;
+    let among = match coverage.costs.len() {
+        1 => String::new(),
+        count => format!(", the largest of {count} programs"),
+    };
+    Some(one_line(&format!(
+        "Probes take flash from {} to {} bytes and RAM from {} to {} in {name}{among}",
+        plain.flash, probed.flash, plain.ram, probed.ram
+    )))
+}
+
+/// Each file that has lines which ran only on the host, with the first line and the text of each stretch of them.
+pub fn only_on_host(coverage: &Coverage) -> Vec<(&str, Vec<(u32, String)>)> {
+    let mut found = Vec::new();
+    for (id, file) in coverage.files() {
+        let wanted = coverage.lines_only_on_host(id);
+        if wanted.is_empty() {
+            continue;
+        }
+        let is_wanted = |line: &Line| wanted.binary_search(&line.number).is_ok();
+        let lines = coverage.lines(id, RunScope::All);
+        let stretches = lines.chunk_by(|a, b| is_wanted(a) == is_wanted(b));
+        let stretches = stretches.filter(|it| is_wanted(&it[0]));
+        let text = |it: &[Line]| {
+            (
+                it[0].number,
+                line_range(it[0].number, it[it.len() - 1].number),
+            )
+        };
+        found.push((&*file.path, stretches.map(text).collect()));
+    }
+    found
 }
 
 /// The state that a report is limited to, as `machine:State`.

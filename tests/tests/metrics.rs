@@ -301,3 +301,40 @@ fn an_exclusion_that_no_longer_applies_is_a_warning() {
     ]);
     assert_eq!(warned.collect::<Value>(), expected);
 }
+
+#[test]
+fn fewer_metrics_change_no_figure_of_the_others_and_pass_no_gate_on_those_left_out() {
+    let project = Project::copy_of("tests/fixtures/metrics");
+    project.write("whole.json", REPORTS.whole.0.to_string());
+    let of_files = |report: &Report, field: &str| -> Vec<Value> {
+        let files = report.0["files"].as_array().unwrap().iter();
+        files.map(|it| it[field].clone()).collect()
+    };
+    for (set, kept, left_out) in [
+        ("lines", &["lines", "statements"][..], "branches"),
+        (
+            "branches",
+            &["lines", "branches", "decisions"],
+            "relational",
+        ),
+    ] {
+        let gate = format!("--fail-under-{left_out}=0");
+        project
+            .statecov(&["test", "--lib", "--metrics", set, &gate])
+            .exits(1)
+            .says(&format!("{left_out}: not measured"));
+        let report = project.report();
+        assert_eq!(report.total(left_out), (0, 0));
+        for field in kept {
+            assert_eq!(of_files(&report, field), of_files(&REPORTS.whole, field));
+        }
+        project
+            .statecov(&["report", "--baseline", "whole.json"])
+            .exits(2)
+            .says("which this run did not record");
+    }
+    project
+        .statecov(&["test", "--lib", "--no-clean"])
+        .exits(2)
+        .says("has other probes");
+}

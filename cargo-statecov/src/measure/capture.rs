@@ -14,6 +14,11 @@ use crate::probing::DATA_VARIABLE;
 
 /// The only argument of such a process.
 const PLAY: &str = "--play-what-a-target-sent";
+/// Whether the program that has written a data file is such a process.
+pub(super) fn is_player(program: &str) -> bool {
+    env::current_exe().is_ok_and(|own| own == Path::new(program))
+}
+
 /// The extension of a file among the data files that says what was lost.
 pub(super) const DAMAGE: &str = "damage";
 

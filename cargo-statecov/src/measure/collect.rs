@@ -39,6 +39,7 @@ pub(super) fn of_units(units: Vec<Unit>, settings: &Settings) -> Result<Run> {
         Error::new(error).help("if it was edited during the build, run the command again")
     })?;
     run.hides_test_paths = !settings.include_tests;
+    run.metrics = settings.metrics;
     Ok(run)
 }
 
@@ -112,6 +113,7 @@ pub(super) fn add_files(
                 if mode == FailureMode::Any {
                     refuse_unchecked(&process)?;
                 }
+                process.is_played = capture::is_player(&process.program);
                 condenser.finish(file, &mut process, run)?;
                 prepare(file, &mut process);
                 copies.extend(keeps.then(|| process.clone()));

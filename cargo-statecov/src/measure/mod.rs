@@ -8,6 +8,7 @@ mod changed;
 mod child;
 mod collect;
 mod condenser;
+mod cost;
 mod declared;
 mod dependencies;
 mod doctest;

@@ -9,7 +9,9 @@ use super::built::Built;
 use super::changed::{self, Carried, Checkout, Ledger, Start};
 use super::condenser::Condenser;
 use super::uncompiled::Uncompiled;
-use super::{Job, Setup, Tool, archive, build, child, collect, declared, dependencies, entries};
+use super::{
+    Job, Setup, Tool, archive, build, child, collect, cost, declared, dependencies, entries,
+};
 use crate::error::{Error, Exit, OnFile, Result};
 use crate::probing::Products;
 use crate::store::Store;
@@ -240,6 +242,9 @@ impl Job {
                 .filter(|it| it.profile.test || setup.is_remote)
                 .filter_map(|it| it.executable.as_ref());
             programs.for_each(|it| console::status("Executable", workspace.relative(it.as_ref())));
+        }
+        if setup.is_remote {
+            run.costs = cost::measure(workspace, &setup, self, &products);
         }
         collect::add_compile_time(&mut run, &compile_time, self.failure_mode)?;
         // Anything else that the build left would be missing from a run that builds nothing.

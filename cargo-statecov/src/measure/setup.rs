@@ -73,6 +73,15 @@ impl Setup {
 
     /// A cargo command in this environment. `arguments` start with its subcommand.
     pub(super) fn cargo(&self, workspace: &Workspace, arguments: &[OsString]) -> Command {
+        let mut command = self.plain_cargo(workspace, arguments);
+        command
+            .envs(self.variables.iter().cloned())
+            .env(HELD_VARIABLE, &self.held);
+        command
+    }
+
+    /// The same in the user's environment, so that it builds without probes in the same folder.
+    pub(super) fn plain_cargo(&self, workspace: &Workspace, arguments: &[OsString]) -> Command {
         let subcommand = if arguments[0] == "nextest" { 2 } else { 1 };
         let mut command = Command::new(workspace.cargo.plain.cargo());
         command.args(&arguments[..subcommand]);
@@ -94,9 +103,6 @@ impl Setup {
         }
         command.args(&rest[end..]);
         tracing::debug!(?command);
-        command
-            .envs(self.variables.iter().cloned())
-            .env(HELD_VARIABLE, &self.held);
         command
     }
 }
@@ -201,6 +207,7 @@ fn settings(
         stateful: !machines.is_empty() || workspace.members.iter().any(Member::uses_macros),
         machines,
         values: super::values::wanted(workspace)?,
+        metrics: probes.metrics,
         include_tests: probes.include_tests,
         include_build_script: probes.include_build_script,
         include_generated: probes.include_generated,

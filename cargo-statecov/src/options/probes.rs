@@ -2,12 +2,18 @@
 
 use std::collections::BTreeSet;
 
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use statecov_instrument::options::Metrics;
+
 use crate::probing::Blocks;
 
 /// What gets probes.
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "What is recorded")]
 pub struct Probes {
+    /// Record only some metrics of the source, which takes fewer probes
+    #[arg(long, value_name = "SET", default_value = "all", value_parser = metrics())]
+    pub metrics: Metrics,
     /// Measure test code too
     #[arg(long)]
     pub include_tests: bool,
@@ -41,6 +47,22 @@ pub struct Probes {
     /// cargo-llvm-cov needs these for what statecov always does.
     #[arg(long = "doctests", aliases = ["no-cfg-coverage-nightly", "no-rustc-wrapper", "hide-instantiations"], hide = true, action = clap::ArgAction::Count)]
     _always: u8,
+}
+
+fn metrics() -> impl TypedValueParser<Value = Metrics> {
+    const SETS: [(Metrics, &str); 3] = [
+        (Metrics::Lines, "Lines, statements and functions"),
+        (
+            Metrics::Branches,
+            "Those, and branches, conditions and MC/DC",
+        ),
+        (Metrics::All, "Those, and comparisons"),
+    ];
+    let values = SETS.map(|(set, help)| PossibleValue::new(set.name()).help(help));
+    PossibleValuesParser::new(values).map(|name| {
+        let mut sets = SETS.into_iter().map(|(set, _)| set);
+        sets.find(|it| it.name() == name).unwrap_or_default()
+    })
 }
 
 impl Probes {

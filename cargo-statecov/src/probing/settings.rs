@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use statecov_analysis::declaration::Declaration;
 use statecov_analysis::parts::Named;
 use statecov_instrument::machine::Values;
+use statecov_instrument::options::Metrics;
 
 use super::recipe::digest;
 
@@ -60,6 +61,9 @@ pub struct Settings {
     pub values: BTreeMap<String, Values>,
     /// Whether there can be a machine: one is configured, or a member depends on `statecov`.
     pub stateful: bool,
+    /// The metrics that get probes.
+    #[serde(default)]
+    pub metrics: Metrics,
     /// Whether test code gets probes.
     pub include_tests: bool,
     /// Whether build scripts get probes.

@@ -111,6 +111,16 @@ fn losses(
         [] => &Baseline::METRICS,
         chosen => chosen,
     };
+    let is_lacking = |metric: &&Metric| {
+        let mut before = baselines.iter().map(|it| it.document().metrics);
+        !metric.is_among(now.metrics) && before.any(|it| metric.is_among(it))
+    };
+    if let Some(metric) = metrics.iter().find(is_lacking) {
+        return Err(Error::new(format!(
+            "the baseline has {metric}, which this run did not record"
+        ))
+        .help("run with the baseline's `--metrics`, or choose with `--baseline-metrics`"));
+    }
     let allowed = match flags.baseline_tolerance {
         None => 0,
         Some(Tolerance::Goals(goals)) => goals,

@@ -16,6 +16,9 @@ pub struct NameId(pub u32);
 pub struct Process {
     /// The executable's path.
     pub program: String,
+    /// Whether it has played what a target sent.
+    #[serde(skip)]
+    pub is_played: bool,
     /// Tests, machines, states, events and places. Two ids may have the same text.
     pub names: Vec<String>,
     /// The counters, by test and live states.

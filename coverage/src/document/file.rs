@@ -18,6 +18,8 @@ pub struct File {
     pub lines: BTreeMap<u32, u64>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub dwarf_lines: Vec<u32>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub only_on_host: Vec<u32>,
     pub functions: Vec<Function>,
     pub statements: Vec<Counted>,
     pub branches: Vec<Branch>,
@@ -117,6 +119,7 @@ impl File {
             branches: covered.branches.iter().map(Branch::new).collect(),
             decisions: covered.decisions.iter().map(Decision::new).collect(),
             relations: covered.comparisons.iter().map(Relation::new).collect(),
+            only_on_host: coverage.lines_only_on_host(id),
             fingerprints: if file.dwarf {
                 String::new()
             } else {

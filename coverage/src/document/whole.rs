@@ -1,9 +1,11 @@
 //! The top level of statecov.json.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::{File, MachineEntry, Requirement};
-use crate::{Coverage, Exclusion, Totals, Unmeasured, Warning, words};
+use crate::{Cost, Coverage, Exclusion, Metrics, Totals, Unmeasured, Warning, words};
 
 /// The value of `format`. Fields may be added without changing it.
 pub const FORMAT: u32 = 1;
@@ -20,6 +22,10 @@ pub struct Document {
     pub summary_only: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub carried_over: Vec<String>,
+    #[serde(skip_serializing_if = "Metrics::is_all")]
+    pub metrics: Metrics,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub costs: BTreeMap<String, Cost>,
     pub totals: Totals,
     pub unmeasured: Vec<Unmeasured>,
     pub exclusions: Vec<Exclusion>,
@@ -38,6 +44,8 @@ impl Document {
             state: words::limit(coverage),
             summary_only: false,
             carried_over: coverage.carried.clone(),
+            metrics: coverage.metrics,
+            costs: coverage.costs.clone(),
             totals: coverage.totals,
             unmeasured: coverage.unmeasured.clone(),
             exclusions: coverage.exclusions.clone(),

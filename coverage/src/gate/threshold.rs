@@ -212,6 +212,10 @@ impl Gate {
     fn judge(&self, coverage: &Coverage, gated: &Gated<'_>) -> Option<Miss> {
         let metric = self.metric;
         let threshold = self.threshold;
+        if !metric.is_among(coverage.metrics) {
+            let why = format!("the run had `--metrics {}`", coverage.metrics.name());
+            return Some(self.not_measured(&gated.name, why));
+        }
         let Some(total) = gated.totals.get(metric) else {
             let why = match metric {
                 Metric::States => "this total needs a state machine".to_owned(),

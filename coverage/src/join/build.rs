@@ -17,8 +17,8 @@ use crate::source::plan::Plan;
 use crate::source::reach::Reach;
 use crate::source::view::FileView;
 use crate::{
-    Call, Coverage, CoverageError, File, FileId, Location, MachineCoverage, Metric, Options, Run,
-    RunScope, Spec, Totals, Unmeasured, Warning,
+    Call, Coverage, CoverageError, File, FileId, Location, MachineCoverage, Metric, Metrics,
+    Options, Run, RunScope, Spec, Totals, Unmeasured, Warning,
 };
 use statecov_analysis::lex::last_name;
 use statecov_model::lint::{Finding, Flaw, lint};
@@ -66,9 +66,13 @@ impl Coverage {
             carried: run.carried.into_iter().collect(),
             unmeasured,
             mcdc: options.mcdc,
+            metrics: run.metrics,
+            costs: run.costs,
             hits: run.hits,
+            on_target: run.on_target,
             ..Self::default()
         };
+        coverage.warnings.extend(unrecorded(run.metrics));
         for file in run.files {
             coverage.add_file(file, &scanned);
         }
@@ -115,7 +119,7 @@ impl Coverage {
             });
         }
         let markers = markers_for(path, scanned);
-        if !markers.is_empty() {
+        if !markers.is_empty() || !self.metrics.is_all() {
             let view = FileView {
                 plan: &plan,
                 counts,
@@ -141,6 +145,8 @@ impl Coverage {
                 );
             }
             let cuts = cutter.cuts;
+            // Only now, since a marker on a goal that was not recorded is not stale.
+            plan.metrics = self.metrics;
             plan.select(counts, &cuts);
         }
         self.files.push(described);
@@ -245,6 +251,18 @@ impl Coverage {
             }
         }
     }
+}
+
+fn unrecorded(metrics: Metrics) -> Option<Warning> {
+    let mut left_out = Metric::OF_SOURCE.iter().filter(|it| !it.is_among(metrics));
+    (!metrics.is_all()).then(|| Warning {
+        location: None,
+        message: format!(
+            "`--metrics {}` has left out: {}",
+            metrics.name(),
+            left_out.join(", ")
+        ),
+    })
 }
 
 /// What `spec check` would fail on, and the entries that it finds to have no effect.

@@ -9,8 +9,8 @@ use crate::source::plan::{ItemKind, Plan};
 use crate::source::reach::{Reach, Within};
 use crate::source::view::{FileView, WayAt};
 use crate::{
-    Exclusion, File, FileCoverage, FileId, Line, MachineCoverage, McdcForm, OwnKeys, TestId,
-    Totals, Unmeasured, Warning,
+    Cost, Exclusion, File, FileCoverage, FileId, Line, MachineCoverage, McdcForm, Metrics, OwnKeys,
+    TestId, Totals, Unmeasured, Warning,
 };
 
 /// The part of a run that is looked at. `machine`, `state` and `transition` are positions in their lists.
@@ -106,12 +106,17 @@ pub struct Coverage {
     pub warnings: Vec<Warning>,
     /// The form of MC/DC.
     pub mcdc: McdcForm,
+    /// The metrics of the source that were recorded. The others have no goals.
+    pub metrics: Metrics,
+    /// The size of each firmware program, by its name and target.
+    pub costs: BTreeMap<String, Cost>,
     /// The state that [`RunScope::All`] stands for, under [`Options::state`].
     pub limit: Option<OneState>,
     pub(super) plans: Vec<Plan>,
     /// For each file, the byte at which each line starts, and then its length.
     pub(super) line_starts: Vec<OnceLock<Vec<usize>>>,
     pub(super) hits: Hits,
+    pub(super) on_target: Hits,
     pub(super) test_hits: Vec<Hits>,
     pub(super) machine_hits: Vec<MachineHits>,
 }
@@ -178,6 +183,23 @@ impl Coverage {
         let files = self.resolve(scope).0.into_iter().flat_map(Hits::files);
         let lines = files.map(|(file, _)| (file, self.view(file, scope).lines_run()));
         lines.filter(|(_, lines)| !lines.is_empty()).collect()
+    }
+
+    /// The lines of a file that ran, but not on a target without files. None did, unless something ran on one.
+    pub fn lines_only_on_host(&self, file: FileId) -> Vec<u32> {
+        if self.on_target.is_empty() || self.limit.is_some() {
+            return Vec::new();
+        }
+        let everywhere = self.view(file, RunScope::All);
+        let counts = Counts(self.on_target.in_file(file));
+        let on_target = FileView {
+            counts,
+            ..everywhere
+        }
+        .lines_run();
+        let mut lines = everywhere.lines_run();
+        lines.retain(|it| on_target.binary_search(it).is_err());
+        lines
     }
 
     /// The ways of a file's branches that ran or could run in a scope, each with whether it did.

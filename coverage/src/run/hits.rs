@@ -68,6 +68,10 @@ impl From<Hit> for (Slot, Vector, u64) {
 pub(crate) struct Hits(BTreeMap<FileId, Vec<Hit>>);
 
 impl Hits {
+    pub fn is_empty(&self) -> bool {
+        self.files().next().is_none()
+    }
+
     pub fn add(&mut self, other: &Self) {
         self.join(other, u64::saturating_add);
     }

@@ -80,6 +80,9 @@ impl Run {
             .collect::<Option<_>>()?;
         for (context, hits) in process.contexts.iter().zip(contexts) {
             self.add_context(process, context, &hits);
+            if process.is_played {
+                self.on_target.add(&hits);
+            }
         }
         for (transition, hits) in process.transitions.iter().zip(transitions) {
             self.add_transition(process, transition, hits);

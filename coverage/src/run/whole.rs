@@ -3,11 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
+use statecov_instrument::options::Metrics;
 use statecov_instrument::unit::{Unit, Unmeasured};
 use statecov_model::simulation::Simulation;
 
 use super::file::ProbeIndex;
 use super::{FileId, Hits, Location, Occurrence, Part, RunFile, RunMachine};
+use crate::Cost;
 
 /// Why data cannot become part of a run.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -32,6 +34,9 @@ pub struct Run {
     pub(crate) files: Vec<RunFile>,
     pub(crate) machines: BTreeMap<String, RunMachine>,
     pub(crate) hits: Hits,
+    /// The part of `hits` that a target without files has sent.
+    #[serde(skip_serializing_if = "Hits::is_empty")]
+    pub(crate) on_target: Hits,
     pub(crate) tests: BTreeMap<String, Hits>,
     pub(crate) passed: BTreeMap<String, bool>,
     /// The tests that `--changed` took over from an earlier run.
@@ -40,6 +45,12 @@ pub struct Run {
     pub(crate) unmeasured: BTreeSet<Unmeasured>,
     /// Whether reports leave out the paths of tests, examples and benchmarks unless they are asked for.
     pub hides_test_paths: bool,
+    /// The metrics that had probes.
+    #[serde(skip_serializing_if = "Metrics::is_all")]
+    pub metrics: Metrics,
+    /// The size of each firmware program, by its name and target.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub costs: BTreeMap<String, Cost>,
     /// These two follow from `files`, and are brought up to date on use.
     #[serde(skip)]
     ids: HashMap<String, FileId>,
@@ -125,6 +136,9 @@ impl Run {
                 .collect::<Result<Vec<_>, _>>()?,
         );
         self.hits.add(&other.hits);
+        self.on_target.add(&other.on_target);
+        self.metrics = self.metrics.min(other.metrics);
+        self.costs.extend(other.costs);
         for (test, hits) in other.tests {
             self.tests.entry(test).or_default().add(&hits);
         }
@@ -167,7 +181,7 @@ impl Run {
 
     /// Whether nothing at all ran.
     pub fn is_empty(&self) -> bool {
-        self.hits.files().next().is_none()
+        self.hits.is_empty()
             && self
                 .machines
                 .values()
@@ -202,7 +216,7 @@ impl Run {
         let in_machines = self.machines.values_mut().flat_map(RunMachine::hits_mut);
         for hits in in_machines
             .chain(self.tests.values_mut())
-            .chain([&mut self.hits])
+            .chain([&mut self.hits, &mut self.on_target])
         {
             hits.renumber(|file| (*ids.get(file.index())?).into());
         }

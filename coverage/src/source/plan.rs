@@ -13,8 +13,8 @@ use super::counts::Counts;
 use super::cuts::Cuts;
 use super::decision::DecisionPlan;
 use super::goals;
-use crate::Boundary;
 use crate::run::RunFile;
+use crate::{Boundary, Metric, Metrics};
 
 /// Something that has goals. The numbers are positions in the probe map.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,6 +29,20 @@ pub enum ItemKind {
     },
     Decision(usize),
     Comparison(usize),
+}
+
+impl ItemKind {
+    /// The first metric that it has goals of.
+    fn metric(&self) -> Metric {
+        match self {
+            Self::Line(_) => Metric::Lines,
+            Self::Statement(_) => Metric::Statements,
+            Self::Function(_) => Metric::Functions,
+            Self::Way { .. } => Metric::Branches,
+            Self::Decision(_) => Metric::Decisions,
+            Self::Comparison(_) => Metric::Relational,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -62,6 +76,8 @@ pub struct Plan {
     /// The goals of each comparison.
     pub comparisons: Vec<Vec<Boundary>>,
     pub dwarf_lines: BTreeSet<u32>,
+    /// [`Plan::select`] finds the items of only these.
+    pub metrics: Metrics,
     /// Each slot with the position of an item that reads it, sorted.
     readers: Vec<(Slot, u32)>,
     kept: BTreeSet<Region>,
@@ -331,6 +347,7 @@ impl Plan {
                 add(ItemKind::Comparison(at), &comparison.site);
             }
         }
+        items.retain(|item| item.kind.metric().is_among(self.metrics));
         items.sort_by_key(|item| item.position);
         items
     }

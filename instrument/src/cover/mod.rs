@@ -14,6 +14,7 @@ mod piece;
 mod statement;
 #[cfg(test)]
 mod tests;
+mod thin;
 mod walker;
 
 pub(crate) use walker::{marker, plan};

@@ -378,5 +378,6 @@ pub(crate) fn plan(
         line: 0,
     };
     file.items.iter().for_each(|item| walker.item(item));
+    super::thin::thin(walker.plan, &walker.map, options.metrics);
     walker.map
 }

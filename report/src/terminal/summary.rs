@@ -89,6 +89,13 @@ fn left_out(f: &mut fmt::Formatter<'_>, coverage: &Coverage, room: Room) -> fmt:
     if let Some(carried) = words::carried(coverage) {
         writeln!(f, "{carried}.")?;
     }
+    if let Some(cost) = words::cost(coverage) {
+        writeln!(f, "{cost}.")?;
+    }
+    let on_host = words::only_on_host(coverage).into_iter();
+    let on_host =
+        on_host.map(|(path, it)| format!("{path}: {}", it.iter().map(|it| &it.1).join(", ")));
+    room.list(f, "Files with lines that ran only on the host", on_host)?;
     super::data::requirements(f, coverage, room)?;
     let excluded = coverage.exclusions.iter();
     let excluded = excluded.map(|it| format!("{}: {}: {}", it.location, it.what, it.reason));

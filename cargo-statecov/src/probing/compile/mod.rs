@@ -319,6 +319,7 @@ impl<'a> CrateBuild<'a> {
             is_spared: &|source, name| super::exported::is_spared(self.settings, source, name),
             options: &Options {
                 stateful,
+                metrics: self.settings.metrics,
                 include_tests,
                 include_generated: self.settings.include_generated,
                 include_assertions,

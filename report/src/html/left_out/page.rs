@@ -19,6 +19,7 @@ pub fn section(site: &Site<'_>) -> Option<Section> {
         ("unchecked", "Unchecked prose", prose(site)),
         ("warnings", "Warnings", warnings(site)),
         ("carried", "Carried over", carried(site)),
+        ("host", "Only on the host", only_on_host(site)),
         ("cfg", "Removed by cfg", removed(site)),
     ]);
     let body = html! {
@@ -72,6 +73,20 @@ fn carried(site: &Site<'_>) -> Markup {
     let rows = html! { @for test in &site.coverage.carried { tr { td { code { (test) } } } } };
     table(
         ["Test that did not run, and counts as in an earlier run"],
+        &rows,
+    )
+}
+
+fn only_on_host(site: &Site<'_>) -> Markup {
+    let rows = html! {
+        @for (path, stretches) in statecov_coverage::words::only_on_host(site.coverage) {
+            @for (first, lines) in stretches {
+                tr { td { (site.place(path, first, RunScope::All)) } td { (lines) } }
+            }
+        }
+    };
+    table(
+        ["Place", "Lines that ran on the host, and not on the target"],
         &rows,
     )
 }
