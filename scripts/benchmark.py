@@ -66,12 +66,12 @@ def builds(work: Path, rounds: int) -> None:
 
     user = write_package(work / "user", {"src/lib.rs": ""}, f"statecov.path = {json.dumps(str(ROOT / 'macros'))}")
 
-    def own_crates() -> float:
+    def own_crate() -> float:
         cargo(user, "build", "--quiet")
-        cargo(user, "clean", "--quiet", *(f"--package=statecov{it}" for it in ("", "-analysis", "-instrument")))
+        cargo(user, "clean", "--quiet", "--package=statecov")
         return cost(["cargo", "build"], user).wall
 
-    print(f"The attribute's own crates take a plain build {statistics.median(own_crates() for _ in range(rounds)):.2f} s")
+    print(f"The attribute's crate takes a plain build {statistics.median(own_crate() for _ in range(rounds)):.2f} s")
 
 
 def test_programs(tool: Tool, crate: Path, *flags: str) -> list[str]:

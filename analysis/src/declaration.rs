@@ -5,8 +5,9 @@ use crate::types::{referent, type_name};
 use std::collections::BTreeMap;
 
 /// How to find a machine's state and events.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-#[cfg_attr(feature = "whole-crate", derive(serde::Serialize, serde::Deserialize))]
+#[derive(
+    Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub struct Declaration {
     /// The machine's name; by default the type's or the function's.
     pub name: Option<String>,
@@ -36,8 +37,7 @@ pub fn default_name(item: &syn::Item) -> Option<String> {
 }
 
 /// One impl, function or `record!` of a machine. Those with the same name are one machine.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[cfg_attr(feature = "whole-crate", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Declared {
     /// Its keys, with `name` filled in. `spec` is relative to the package.
     pub declaration: Declaration,
@@ -54,13 +54,12 @@ pub struct Declared {
     /// The variants of `event`, on the same terms.
     pub events: Vec<String>,
     /// Where `event` is a number: the name of each constant that the code matches it against, by its value.
-    #[cfg_attr(feature = "whole-crate", serde(default))]
+    #[serde(default)]
     pub event_names: BTreeMap<String, String>,
 }
 
 /// A function whose calls are steps. It is in [`Declared::path`].
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "whole-crate", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Method {
     /// Its name, which is an event.
     pub name: String,

@@ -4,74 +4,40 @@
 //! value is, and [`write::Write`] whether an expression changes one.
 
 #![forbid(unsafe_code)]
-#![cfg_attr(
-    feature = "whole-crate",
-    allow(
-        clippy::incompatible_msrv,
-        reason = "only the command has that feature"
-    )
-)]
 
 pub mod arguments;
+pub mod cfg;
 pub mod conduct;
+mod constants;
 pub mod declaration;
+pub mod deed;
+pub mod discovery;
 pub mod effects;
+pub mod exclusion;
+pub mod expansion;
 pub mod function;
+pub mod guess;
+pub mod include;
+pub mod items;
+pub mod krate;
+pub mod lex;
+pub mod lines;
+pub mod load;
 pub mod macro_call;
+pub mod macros;
+mod modules;
+pub mod narrowing;
+pub mod objects;
+pub mod operands;
+pub mod parse;
+pub mod parts;
 pub mod place;
+pub mod position;
+pub mod resolver;
+pub mod revision;
+pub mod route;
+pub mod signatures;
 pub mod syntax;
 pub mod types;
-pub mod write;
-
-#[cfg(feature = "whole-crate")]
-pub mod cfg;
-#[cfg(feature = "whole-crate")]
-mod constants;
-#[cfg(feature = "whole-crate")]
-pub mod deed;
-#[cfg(feature = "whole-crate")]
-pub mod discovery;
-#[cfg(feature = "whole-crate")]
-pub mod exclusion;
-#[cfg(feature = "whole-crate")]
-pub mod expansion;
-#[cfg(feature = "whole-crate")]
-pub mod guess;
-#[cfg(feature = "whole-crate")]
-pub mod include;
-#[cfg(feature = "whole-crate")]
-pub mod items;
-#[cfg(feature = "whole-crate")]
-pub mod krate;
-#[cfg(feature = "whole-crate")]
-pub mod lex;
-#[cfg(feature = "whole-crate")]
-pub mod lines;
-#[cfg(feature = "whole-crate")]
-pub mod load;
-#[cfg(feature = "whole-crate")]
-pub mod macros;
-#[cfg(feature = "whole-crate")]
-mod modules;
-#[cfg(feature = "whole-crate")]
-pub mod narrowing;
-#[cfg(feature = "whole-crate")]
-pub mod objects;
-#[cfg(feature = "whole-crate")]
-pub mod operands;
-#[cfg(feature = "whole-crate")]
-pub mod parse;
-#[cfg(feature = "whole-crate")]
-pub mod parts;
-#[cfg(feature = "whole-crate")]
-pub mod position;
-#[cfg(feature = "whole-crate")]
-pub mod resolver;
-#[cfg(feature = "whole-crate")]
-pub mod revision;
-#[cfg(feature = "whole-crate")]
-pub mod route;
-#[cfg(feature = "whole-crate")]
-pub mod signatures;
-#[cfg(feature = "whole-crate")]
 pub mod variants;
+pub mod write;

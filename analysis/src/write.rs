@@ -79,7 +79,6 @@ pub fn ends_its_argument(name: &str) -> bool {
 }
 
 /// Whether a use of a field could write it, to judge by the source before the use and after it.
-#[cfg(feature = "whole-crate")]
 pub fn could_write(before: &str, after: &str) -> bool {
     use rustc_lexer::TokenKind::{BlockComment, LineComment, Whitespace};
     let tokens = crate::lex::tokens(after)
@@ -227,7 +226,6 @@ pub fn count_in_tokens(tokens: TokenStream, field: &str) -> usize {
 mod tests {
     use super::*;
 
-    #[cfg(feature = "whole-crate")]
     #[test]
     fn a_write_is_told_by_its_neighbours() {
         for after in [" = A", ".phase = A", " |= 1", ".set(A)", ".lock()", ") = A"] {

@@ -24,7 +24,8 @@ use std::process::ExitCode;
 
 /// Does what this process's arguments say: as the rustc wrapper if cargo started it, or else as the command.
 pub fn run() -> ExitCode {
-    if let Some(code) = measure::run_as_player().or_else(probing::run_as_wrapper) {
+    let as_helper = measure::run_as_player().or_else(probing::run_as_expander);
+    if let Some(code) = as_helper.or_else(probing::run_as_wrapper) {
         return code;
     }
     log::to_stderr();

@@ -3,32 +3,14 @@
 //! Probes are text that is inserted at syn's spans, never with a newline, so every line keeps its number.
 
 #![forbid(unsafe_code)]
-#![cfg_attr(
-    feature = "rewrite",
-    allow(
-        clippy::incompatible_msrv,
-        reason = "only the command has that feature"
-    )
-)]
-#![cfg_attr(
-    not(feature = "rewrite"),
-    allow(dead_code, reason = "the rewriter uses it")
-)]
 
-pub mod edit;
-pub mod machine;
-pub mod names;
-mod spot;
-
-#[cfg(feature = "rewrite")]
 mod cover;
-#[cfg(feature = "rewrite")]
+pub mod edit;
 pub mod krate;
-#[cfg(feature = "rewrite")]
+pub mod machine;
 pub mod map;
-#[cfg(feature = "rewrite")]
+pub mod names;
 pub mod options;
-#[cfg(feature = "rewrite")]
+mod spot;
 pub mod unit;
-#[cfg(feature = "rewrite")]
 pub mod writes;

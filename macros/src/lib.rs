@@ -1,14 +1,16 @@
 //! Declares state machines for `cargo statecov`, which shows coverage in each state and transition.
 //!
-//! In a plain build both macros only check their arguments and add no code, so they suit `no_std`.
+//! In a plain build both macros only check their keys and add no code, so they suit `no_std`. Under statecov the
+//! command does their work, so this crate depends on no other.
 
-use proc_macro::TokenStream;
-use proc_macro2::Span;
-use statecov_instrument::machine::{self, Places, Record};
+mod command;
+mod keys;
+mod pieces;
 
-fn is_under_statecov() -> bool {
-    std::env::var_os(machine::ACTIVE_VARIABLE).is_some()
-}
+use proc_macro::{Delimiter, Group, Span, TokenStream, TokenTree};
+
+use keys::Keys;
+use pieces::{Mistake, code};
 
 /// Makes an `impl` or a function a state machine.
 ///
@@ -33,29 +35,31 @@ fn is_under_statecov() -> bool {
 /// | `depth` | How many levels of nested enums make up a state; by default all. |
 #[proc_macro_attribute]
 pub fn machine(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let tokens = item.clone().into();
-    let checked = statecov_analysis::arguments::parse_arguments(arguments.into())
-        .and_then(|it| machine::check_item(&tokens).map(|()| it));
-    let places = Places::default();
+    let checked = Keys::of_machine(arguments.clone()).and(check_item(item.clone()));
     let expanded = match checked {
-        Ok(_) if !is_under_statecov() => return item,
-        Ok(declaration) => machine::expand(
-            &declaration,
-            &std::env::var(machine::ACTIVE_VARIABLE).unwrap_or_default(),
-            tokens,
-            &|span| places.locate(span),
-        ),
-        Err(error) => Err(error),
+        Ok(()) => command::expand("machine", arguments, item.clone()),
+        Err(mistake) => Some(Err(mistake)),
     };
-    // The item stays, so that one mistake gives one error.
-    expanded.map_or_else(
-        |error| {
-            [error.to_compile_error().into(), item]
-                .into_iter()
-                .collect()
-        },
-        |tokens| places.fill_in(tokens).into(),
-    )
+    match expanded {
+        None => item,
+        Some(Ok(tokens)) => tokens,
+        // The item stays, so that one mistake gives one error.
+        Some(Err(mistake)) => TokenStream::from_iter([mistake.tokens(), item]),
+    }
+}
+
+fn check_item(item: TokenStream) -> Result<(), Mistake> {
+    const MESSAGE: &str = "`#[statecov::machine]` goes on an `impl` or a function";
+    for token in keys::visible(item) {
+        match &*token.to_string() {
+            "impl" | "fn" => return Ok(()),
+            "struct" | "enum" | "union" | "trait" | "mod" | "type" | "static" | "use" => {
+                return Err(Mistake::at(token.span(), MESSAGE));
+            }
+            _ => {}
+        }
+    }
+    Err(Mistake::at(Span::call_site(), MESSAGE))
 }
 
 /// Records one step of a machine that a library generates. Call it from the library's transition hook.
@@ -72,17 +76,25 @@ pub fn machine(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// values are only borrowed. A plain build does not evaluate them, so they should have no side effects.
 #[proc_macro]
 pub fn record(arguments: TokenStream) -> TokenStream {
-    let expand = |record: Record| {
-        if is_under_statecov() {
-            let places = Places::default();
-            let probe = record.probe(&places.locate(Span::call_site()))?;
-            Ok(places.fill_in(probe))
-        } else {
-            Ok(record.nothing())
-        }
+    let expanded = match Keys::of_record(arguments.clone()) {
+        Ok(keys) => command::expand("record", arguments, TokenStream::new())
+            .unwrap_or_else(|| Ok(unevaluated(&keys))),
+        Err(mistake) => Err(mistake),
     };
-    Record::parse(arguments.into())
-        .and_then(expand)
-        .unwrap_or_else(|error| error.to_compile_error())
-        .into()
+    expanded.unwrap_or_else(Mistake::tokens)
+}
+
+/// What `record!` is in a plain build: its values count as used, and are not evaluated.
+fn unevaluated(keys: &Keys) -> TokenStream {
+    let within =
+        |delimiter, inside| TokenStream::from(TokenTree::from(Group::new(delimiter, inside)));
+    let mut uses = TokenStream::new();
+    for key in ["from", "event", "to"] {
+        if let Some(value) = keys.value(key) {
+            let value = within(Delimiter::Parenthesis, value.clone());
+            uses.extend([code("let _ = &"), value, code(";")]);
+        }
+    }
+    let never = [code("if false"), within(Delimiter::Brace, uses)];
+    within(Delimiter::Brace, TokenStream::from_iter(never))
 }

@@ -9,6 +9,7 @@ mod build_script;
 mod compile;
 mod dep_info;
 mod diagnostic;
+mod expander;
 mod exported;
 mod fields;
 mod invocation;
@@ -28,6 +29,7 @@ mod test_module;
 mod wrapper;
 
 pub use blocks::layout;
+pub use expander::run_as_expander;
 pub use exported::{RETRY_VARIABLE, Suspects};
 pub use recipe::digest;
 pub use remote::{LEAST_RAM, MOST_RAM, Remote, Transport, is_remote};

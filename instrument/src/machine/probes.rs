@@ -9,10 +9,6 @@ use super::path::{Getters, StatePath, reader};
 use super::values::Noting;
 use crate::names::{RUNTIME, STEP};
 
-/// Set for a compilation in which the attribute and `record!` add their probes. Its text is that of
-/// [`Values::encode`](super::Values::encode).
-pub const ACTIVE_VARIABLE: &str = "STATECOV_ACTIVE";
-
 /// A declaration, ready to plan with.
 pub(crate) struct Probes {
     pub name: String,

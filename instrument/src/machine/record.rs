@@ -1,24 +1,27 @@
 //! `record!`, for a machine whose steps a library makes.
 
+use std::ops::Range;
+
 use proc_macro2::{Span, TokenStream};
-use quote::quote;
 use statecov_analysis::arguments::{each_argument, shared_key};
 use statecov_analysis::declaration::Declaration;
+use statecov_analysis::syntax;
 use syn::{Error, Expr, Result};
 
 use super::announcement::Announcement;
 use super::holding::Access;
 use super::path::reader;
+use super::pieces::{Orders, Pieces};
 use super::probes::{Probes, site};
-use crate::names::RUNTIME;
+use crate::names::{RUNTIME, STEP};
 
 const KEYS: &str = "`name`, `from`, `event`, `to`, `spec`, `transient`, `names` or `depth`";
 
 /// The arguments of one `record!`.
-pub struct Record {
+pub(super) struct Record {
     declaration: Declaration,
-    /// The old state, the event and the new state.
-    values: [Expr; 3],
+    /// The bytes of the old state, the event and the new state. Only the event may be missing.
+    values: [Option<Range<usize>>; 3],
 }
 
 impl Record {
@@ -31,14 +34,11 @@ impl Record {
                 None => shared_key(&mut declaration, key, input, KEYS),
             }
         })?;
-        match (values, &declaration.name) {
-            ([Some(from), event, Some(to)], Some(_)) => {
-                let event = event.unwrap_or_else(|| syn::parse_quote!("record"));
-                Ok(Self {
-                    declaration,
-                    values: [from, event, to],
-                })
-            }
+        match (&values, &declaration.name) {
+            ([Some(_), _, Some(_)], Some(_)) => Ok(Self {
+                declaration,
+                values: values.map(|it: Option<Expr>| Some(syntax::between(syntax::ends_of(&it?)))),
+            }),
             _ => Err(Error::new(
                 Span::call_site(),
                 "`record!` needs `name`, `from` and `to`",
@@ -46,14 +46,9 @@ impl Record {
         }
     }
 
-    /// What it is in a plain build: its values count as used, and are not evaluated.
-    pub fn nothing(&self) -> TokenStream {
-        let values = &self.values;
-        quote!({ if false { #(let _ = &(#values);)* } })
-    }
-
-    /// What it is under statecov. `at` is its `path:line`.
-    pub fn probe(&self, at: &str) -> Result<TokenStream> {
+    /// What it is under statecov.
+    pub fn probe(&self, pieces: &Pieces) -> Result<Orders> {
+        let at = &pieces.locate(0);
         let mut machine = Probes::without_state(&self.declaration, "");
         machine.at = at.to_owned();
         let announcement = Announcement {
@@ -67,20 +62,24 @@ impl Record {
                 "__statecov_out.compute(); {RUNTIME}::write_name!(__statecov_out, {table}, **__statecov_root);"
             ))
         };
-        let texts = [
-            announcement.marker(),
-            machine.method("record", at, Access::Moved, &["WHOLE"]),
-            site(at, "record"),
-            read(machine.has_names),
-            read(false),
-        ];
-        let [marker, method, site, state, event] = texts.map(|text| text.parse::<TokenStream>());
-        let (marker, method, site, read_state, read_event) =
-            (marker?, method?, site?, state?, event?);
-        let [from, event, to] = &self.values;
-        Ok(quote!({
-            #marker
-            ::__statecov::machine::step::record(#method, #site, &&(#from), #read_state, &&(#event), #read_event, &&(#to), #read_state);
-        }))
+        let (marker, site) = (announcement.marker(), site(at, "record"));
+        let method = machine.method("record", at, Access::Moved, &["WHOLE"]);
+        let mut orders = Orders::default();
+        orders.insert(&format!("{{ {marker} {STEP}::record({method}, {site}"))?;
+        for (value, has_names) in
+            self.values
+                .iter()
+                .zip([machine.has_names, false, machine.has_names])
+        {
+            orders.insert(", &&(")?;
+            match value {
+                Some(bytes) => orders.keep(pieces, bytes.clone()),
+                None => orders.insert("\"record\"")?,
+            }
+            orders.forget_names();
+            orders.insert(&format!("), {}", read(has_names)))?;
+        }
+        orders.insert("); }")?;
+        Ok(orders)
     }
 }

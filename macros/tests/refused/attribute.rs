@@ -22,25 +22,7 @@ impl Pump {}
 #[machine(state = "self.0")]
 impl Pump {}
 
-#[machine(state = self.0.take())]
-impl Pump {}
-
-#[machine(state = 1 + 2)]
-impl Pump {}
-
-#[machine(state = phase(self.0.lock()))]
-impl Pump {}
-
 #[machine(state = self.0, spec = pump)]
-impl Pump {}
-
-#[machine(state = self.0, name = 1.5)]
-impl Pump {}
-
-#[machine(state = self.0, names = { 'a' = Off })]
-impl Pump {}
-
-#[machine(state = self.0, depth = 0)]
 impl Pump {}
 
 #[machine(state = self.0)]

@@ -67,3 +67,44 @@ fn the_summary_names_what_made_no_step() {
         ["Off -start-> On x1"]
     );
 }
+
+#[test]
+fn a_mistake_in_an_attributes_value_is_shown_where_it_stands() {
+    let attributes = [
+        ("state = self.0.take()", "`take` would change the state"),
+        ("state = 1 + 2", "must start from `self`"),
+        ("state = phase(self.0.lock())", "takes a lock or a borrow"),
+        ("state = self.0, name = 1.5", "expected a name"),
+        ("state = self.0, names = { 'a' = Off }", "expected a number"),
+        ("state = self.0, depth = 0", "number would be zero"),
+    ];
+    let impls =
+        attributes.map(|(keys, _)| format!("#[statecov::machine({keys})] impl Pump {{}}\n"));
+    let project = Project::library(&(impls.concat() + "pub struct Pump(pub u8);")).with_attribute();
+    let mut outcome = project.statecov(&["test", "--lib"]).exits(101);
+    for (line, (_, message)) in (1..).zip(attributes) {
+        outcome = outcome.says(message).says(&format!("src/lib.rs:{line}:"));
+    }
+    outcome.says("src/lib.rs:1:29");
+}
+
+#[test]
+fn a_comma_inside_a_value_of_record_starts_no_key() {
+    let source = r#"pub trait Pair<A> { type Item; fn first(&self) -> u8 { 1 } }
+        impl Pair<u8> for u8 { type Item = u8; }
+        pub fn of<A, B>(n: u8) -> u8 { n }
+        macro_rules! pass { ($key:ident, $value:expr) => {
+            statecov::record!(name = "n", $key = $value, event = 1 < 2, to = 0 == size_of::<&dyn Pair<u8, Item = u8>>(),)
+        } }
+        #[test] fn records() {
+            statecov::record!(name = "m", from = of::<u8, u8>(0), to=*&2_u8 | 1);
+            if false { pass!(from, 1 + 1 == 2); }
+        }"#;
+    let project = Project::library(source).with_attribute();
+    project.cargo(&["test", "--lib"]).exits(0);
+    project.statecov(&["test", "--lib"]).exits(0);
+    assert_eq!(
+        project.report().machine("m").transitions(),
+        ["0 -record-> 3 x1"]
+    );
+}

@@ -272,3 +272,30 @@ fn many_threads_still_fit_a_limit_on_addresses() {
     let transitions = &project.report().0["machines"][0]["transitions"];
     assert_eq!(transitions[0]["count"], 1000);
 }
+
+#[test]
+fn an_attribute_inside_a_macro_makes_steps_and_leaves_the_probes_of_lines() {
+    let source = r#"pub enum Phase { Off, On }
+        pub struct Pump { phase: Phase }
+        macro_rules! pump { ($type:ty, $factor:expr) => {
+            #[statecov::machine(state = self.phase)]
+            impl $type {
+                pub fn start(&mut self, speed: u8) -> u8 {
+                    self.phase = $crate::Phase::On;
+                    speed * $factor
+                }
+                pub fn stop(&mut self) { self.phase = Phase::Off; }
+            }
+        } }
+        pump!(Pump, 1 + 2);
+        #[test] fn starts() { assert_eq!(Pump { phase: Phase::Off }.start(2), 6); }"#;
+    let project = Project::library(source).with_attribute();
+    project
+        .statecov(&["test", "--lib"])
+        .exits(0)
+        .never_says("Not measured");
+    let report = project.report();
+    assert_eq!(report.uncovered("src/lib.rs"), [10]);
+    assert_eq!(report.machine("Pump").transitions(), ["Off -start-> On x1"]);
+    assert_eq!(report.machine("Pump").states_of("src/lib.rs", 8), ["On"]);
+}

@@ -14,13 +14,14 @@ use statecov_analysis::krate::with_crate;
 use statecov_analysis::load::{Build, Host};
 use statecov_analysis::parts::Wanted;
 use statecov_instrument::krate::{self, Fault, Planned, Request};
-use statecov_instrument::machine::{ACTIVE_VARIABLE, Values};
+use statecov_instrument::machine::REFUSAL;
 use statecov_instrument::names::TWIN_SUFFIX;
 use statecov_instrument::options::Options;
 use statecov_instrument::writes::Leads;
 use tracing::debug;
 
 use super::blame::{Attempt, Concessions};
+use super::expander::ACTIVE_VARIABLE;
 use super::fields::Unchecked;
 use super::invocation::{Invocation, exit_code};
 use super::mirror::{self, Contents, Mirror, Twins};
@@ -454,7 +455,8 @@ impl<'a> CrateBuild<'a> {
                 return Ok(Round::Again);
             }
         }
-        if has_test_modules && errors.iter().all(is_drivers) {
+        let is_refused = errors.iter().any(|it| it.message.starts_with(REFUSAL));
+        if is_refused || (has_test_modules && errors.iter().all(is_drivers)) {
             return io::stderr()
                 .write_all(&diagnostic::for_user(&output.stderr))
                 .map(|()| Round::Done(ExitCode::FAILURE));
@@ -577,9 +579,9 @@ impl<'a> CrateBuild<'a> {
     }
 
     fn compile(&self, invocation: &Invocation, with_machines: bool) -> io::Result<Output> {
-        let values = Values::encode(&self.settings.values);
+        let this = env::current_exe()?;
         let mut command = self.recording(invocation)?;
-        verdict(command.envs(with_machines.then_some((ACTIVE_VARIABLE, values))))
+        verdict(command.envs(with_machines.then_some((ACTIVE_VARIABLE, this))))
     }
 
     /// The same call, but only as far as it takes to `emit` this, and with no output for cargo.
