@@ -1,7 +1,8 @@
 //! statecov.json.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 
+use statecov_coverage::Coverage;
 use statecov_coverage::document::Document;
 
 /// The document's text, on one line.
@@ -10,9 +11,7 @@ pub fn json(document: &Document) -> String {
 }
 
 /// Writes that text without holding it.
-pub fn write_json(document: &Document, file: impl Write) -> io::Result<()> {
-    let mut file = BufWriter::with_capacity(1 << 16, file);
-    serde_json::to_writer(&mut file, document)?;
-    file.write_all(b"\n")?;
-    file.flush()
+pub fn write_json(coverage: &Coverage, mut file: impl Write) -> io::Result<()> {
+    serde_json::to_writer(&mut file, &Document::streamed(coverage))?;
+    file.write_all(b"\n")
 }

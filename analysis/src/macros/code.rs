@@ -17,7 +17,8 @@ pub enum Code {
     Statement(Stmt),
     /// An expression that the macro may evaluate at any time, or never.
     Value(Expr),
-    /// An expression whose own shape may be the macro's syntax, as before the `=>` of an arm.
+    /// An expression whose own shape may be the macro's syntax, as before the `=>` of an arm, or that runs whenever
+    /// the call does. It gets no counter of its own.
     Head(Expr),
     /// An expression that the compiler evaluates.
     Constant(Expr),

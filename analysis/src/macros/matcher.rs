@@ -34,7 +34,10 @@ impl Rule {
                 Fragment::Code(code) if self.is_only_constant(name) => {
                     found.push(code.at_compile_time())
                 }
-                Fragment::Code(code) => found.push(*code),
+                Fragment::Code(code) => found.push(match *code {
+                    Code::Value(value) if self.quotes_and_always_runs(name) => Code::Head(value),
+                    other => other,
+                }),
                 Fragment::Tokens(mut tokens) => {
                     // The tokens of a repetition are read as one text.
                     while let Some((_, Fragment::Tokens(more))) =

@@ -4,6 +4,7 @@
 
 mod code;
 mod defined;
+mod eager;
 mod matcher;
 mod parts;
 mod rule;

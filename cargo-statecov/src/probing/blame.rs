@@ -89,6 +89,15 @@ fn group_keys(file: &FilePlan) -> Vec<String> {
 
 impl<'a> Attempt<'a> {
     pub fn new(file: &'a FilePlan, made: &Concessions) -> Self {
+        Self::with(file, made, false)
+    }
+
+    /// With the harmful probes that no survey has tried yet, so that nothing that is built from it may run.
+    pub fn for_survey(file: &'a FilePlan, made: &Concessions) -> Self {
+        Self::with(file, made, true)
+    }
+
+    fn with(file: &'a FilePlan, made: &Concessions, is_survey: bool) -> Self {
         let mut concessions: Vec<_> = match made.groups.is_empty() {
             true => vec![None; file.plan.groups.len()],
             false => group_keys(file)
@@ -98,7 +107,8 @@ impl<'a> Attempt<'a> {
         };
         for (group, concession) in file.plan.groups.iter().zip(&mut concessions) {
             if group.harm.is_some() {
-                *concession = made.for_harm(group);
+                let is_tried = is_survey && made.awaits_survey(group);
+                *concession = made.for_harm(group).filter(|_| !is_tried);
             }
         }
         let usage = |group: GroupId| {
@@ -119,12 +129,6 @@ impl<'a> Attempt<'a> {
             probed,
             concessions,
         }
-    }
-
-    /// Whether it has harmful probes, so that nothing that is built from it may run.
-    pub fn is_survey(&self) -> bool {
-        let mut groups = self.file.plan.groups.iter().zip(&self.concessions);
-        groups.any(|(group, concession)| group.harm.is_some() && concession.is_none())
     }
 
     /// The extents of the macro calls with probes that have the start of these bytes, inner before outer.
@@ -278,12 +282,10 @@ impl<'a> Attempt<'a> {
 impl Concessions {
     /// What becomes of a harmful group. None while it must stay in for a survey.
     fn for_harm(&self, group: &Group) -> Option<Concession> {
-        let mut kept = BTreeSet::new();
-        for region in &group.regions {
-            if *self.surveyed.get(region)? {
-                kept.insert(*region);
-            }
-        }
+        let regions = group.regions.iter().copied();
+        let kept = regions
+            .filter(|it| self.surveyed.get(it) == Some(&true))
+            .collect();
         Some(Concession {
             dropped: true,
             function: None,
@@ -291,6 +293,12 @@ impl Concessions {
             code: String::new(),
             quoted: Some(kept),
         })
+    }
+
+    /// Whether a group is harmful, and it is not yet known if its macro keeps its code.
+    pub fn awaits_survey(&self, group: &Group) -> bool {
+        let mut regions = group.regions.iter();
+        group.harm.is_some() && regions.any(|it| !self.surveyed.contains_key(it))
     }
 
     /// Notes what an expansion with the harmful probes kept. All that a call which failed was given counts.

@@ -1,8 +1,10 @@
 //! Writes the reports.
 
 use std::fs::File;
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use std::sync::OnceLock;
+use std::thread;
 use std::time::SystemTime;
 
 use statecov_coverage::Coverage;
@@ -19,12 +21,7 @@ use crate::workspace::Workspace;
 /// Marks a folder of pages as ours to empty.
 const MARKER: &str = ".statecov";
 
-pub(super) fn write(
-    workspace: &Workspace,
-    coverage: &Coverage,
-    document: &Document,
-    output: &Output,
-) -> Result<()> {
+pub(super) fn write(workspace: &Workspace, coverage: &Coverage, output: &Output) -> Result<()> {
     let folder = output.output_dir.as_deref().unwrap_or(&workspace.folder);
     let root = if output.remap_path_prefix {
         Path::new("")
@@ -38,21 +35,32 @@ pub(super) fn write(
             functions: !output.skip_functions,
             summary_only,
         };
-        statecov_report::lcov(coverage, options).to_string()
+        statecov_report::lcov(coverage, options)
     };
-    console::deliver(lcov(false), Some(&folder.join(LCOV)))?;
-    let json = folder.join(JSON);
-    let written = File::create(&json).and_then(|file| statecov_report::write_json(document, file));
-    written.cannot("write", json)?;
+    std::fs::create_dir_all(folder).cannot("create", folder)?;
+    // The pages take every core, but not all of the time.
+    let (for_tools, for_people) = thread::scope(|scope| {
+        let for_tools = scope.spawn(|| {
+            stream(&folder.join(LCOV), |file| write!(file, "{}", lcov(false)))?;
+            stream(&folder.join(JSON), |file| {
+                statecov_report::write_json(coverage, file)
+            })
+        });
+        let for_people = pages(coverage, output, &folder.join(PAGES));
+        (for_tools.join(), for_people)
+    });
+    for_tools.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
     if let Some(format) = output.format() {
         let now = SystemTime::UNIX_EPOCH
             .elapsed()
             .unwrap_or_default()
             .as_secs();
         let text = match format {
-            Format::Lcov => lcov(output.summary_only),
-            Format::Json if output.summary_only => statecov_report::json(&document.summarized()),
-            Format::Json => statecov_report::json(document),
+            Format::Lcov => lcov(output.summary_only).to_string(),
+            Format::Json if output.summary_only => {
+                statecov_report::json(&Document::new(coverage).summarized())
+            }
+            Format::Json => statecov_report::json(&Document::new(coverage)),
             Format::LlvmJson => statecov_report::llvm_json(coverage, root, output.summary_only),
             Format::Cobertura => {
                 statecov_report::cobertura(coverage, &workspace.root, now).to_string()
@@ -68,7 +76,7 @@ pub(super) fn write(
         }
     }
     let index = folder.join(PAGES).join("index.html");
-    pages(coverage, output, &folder.join(PAGES))?;
+    for_people?;
     console::status(
         "Saved",
         format_args!("{}, with {LCOV} and {JSON}", index.display()),
@@ -86,6 +94,16 @@ pub(super) fn write(
         console::warn(format_args!("cannot open a browser: {error}"));
     }
     Ok(())
+}
+
+/// Writes a file that may be too large to hold.
+fn stream(path: &Path, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> Result<()> {
+    let written = File::create(path).and_then(|file| {
+        let mut file = BufWriter::with_capacity(1 << 16, file);
+        write(&mut file)?;
+        file.flush()
+    });
+    written.cannot("write", path)
 }
 
 fn pages(coverage: &Coverage, output: &Output, folder: &Path) -> Result<()> {

@@ -28,7 +28,6 @@ pub(super) fn check(
     workspace: &Workspace,
     flags: &Gates,
     coverage: &Coverage,
-    now: &Document,
     baselines: &[Baseline],
 ) -> Result<Error> {
     let mut errors = vec![misses(&flags.thresholds.0, coverage)];
@@ -70,7 +69,7 @@ pub(super) fn check(
                 ))
         }));
     }
-    errors.extend(losses(baselines, flags, coverage, now)?);
+    errors.extend(losses(baselines, flags, coverage)?);
     Ok(Error::all(errors))
 }
 
@@ -95,15 +94,11 @@ fn check_alike(before: &Document, now: &Document) -> Result<()> {
     Ok(())
 }
 
-fn losses(
-    baselines: &[Baseline],
-    flags: &Gates,
-    coverage: &Coverage,
-    now: &Document,
-) -> Result<Option<Error>> {
+fn losses(baselines: &[Baseline], flags: &Gates, coverage: &Coverage) -> Result<Option<Error>> {
     let [baseline, others @ ..] = baselines else {
         return Ok(None);
     };
+    let now = &Document::new(coverage);
     for it in baselines {
         check_alike(it.document(), now)?;
     }

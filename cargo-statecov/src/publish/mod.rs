@@ -11,7 +11,6 @@ use std::path::Path;
 
 pub use gates::read_baseline;
 use statecov_coverage::Options;
-use statecov_coverage::document::Document;
 use statecov_coverage::gate::Baseline;
 use statecov_coverage::{Coverage, Run};
 use statecov_report::github::{self, Annotation, Severity};
@@ -52,7 +51,6 @@ impl Reporting {
     ) -> Result<Exit> {
         let attached = measure::check_attached(workspace, &run);
         let coverage = judge(workspace, run, &self.selection)?;
-        let document = Document::new(&coverage);
         let summary = statecov_report::summary(&coverage, self.is_verbose);
         self.show(format_args!("\n{summary}"))?;
         if self.output.show_missing_lines {
@@ -65,7 +63,7 @@ impl Reporting {
                 None => console::warn(&warning.message),
             }
         }
-        files::write(workspace, &coverage, &document, &self.output)?;
+        files::write(workspace, &coverage, &self.output)?;
 
         let violations: usize = coverage
             .machines
@@ -78,7 +76,7 @@ impl Reporting {
             Exit::Success
         };
         attached.map_err(|error| error.at_least(exit))?;
-        let misses = gates::check(workspace, &self.gates, &coverage, &document, baselines)
+        let misses = gates::check(workspace, &self.gates, &coverage, baselines)
             .map_err(|error| error.at_least(exit))?;
         console::error(&misses);
         if self.output.github_annotations {
@@ -117,7 +115,7 @@ impl Reporting {
 /// Writes a run's reports, with no summary and no gates.
 pub fn write_reports(workspace: &Workspace, run: Run, output: &Output) -> Result<Coverage> {
     let coverage = judge(workspace, run, &workspace.selection()?)?;
-    files::write(workspace, &coverage, &Document::new(&coverage), output).map(|()| coverage)
+    files::write(workspace, &coverage, output).map(|()| coverage)
 }
 
 /// Joins a run with today's specs.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::{File, MachineEntry, Requirement};
 use crate::{Cost, Coverage, Exclusion, Metrics, Totals, Unmeasured, Warning, words};
@@ -12,8 +12,8 @@ pub const FORMAT: u32 = 1;
 
 /// The whole of statecov.json.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Document {
+#[serde(default, bound(deserialize = "Files: Deserialize<'de> + Default"))]
+pub struct Document<Files = Vec<File>> {
     pub format: u32,
     pub mcdc_form: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -30,14 +30,33 @@ pub struct Document {
     pub unmeasured: Vec<Unmeasured>,
     pub exclusions: Vec<Exclusion>,
     pub warnings: Vec<Warning>,
-    pub files: Vec<File>,
+    pub files: Files,
     pub machines: Vec<MachineEntry>,
     pub requirements: Vec<Requirement>,
 }
 
-impl Document {
-    /// Describes a coverage.
-    pub fn new(coverage: &Coverage) -> Self {
+/// A coverage's files, of which each is described only while it is written.
+pub struct Streamed<'c>(&'c Coverage);
+
+fn files(coverage: &Coverage) -> impl Iterator<Item = File> {
+    coverage.files().map(|(id, _)| File::new(coverage, id))
+}
+
+impl Serialize for Streamed<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(files(self.0))
+    }
+}
+
+impl<'c> Document<Streamed<'c>> {
+    /// Describes a coverage, for writing.
+    pub fn streamed(coverage: &'c Coverage) -> Self {
+        Self::with(coverage, Streamed(coverage))
+    }
+}
+
+impl<Files> Document<Files> {
+    fn with(coverage: &Coverage, files: Files) -> Self {
         Self {
             format: FORMAT,
             mcdc_form: coverage.mcdc.name().to_owned(),
@@ -50,10 +69,7 @@ impl Document {
             unmeasured: coverage.unmeasured.clone(),
             exclusions: coverage.exclusions.clone(),
             warnings: coverage.warnings.clone(),
-            files: coverage
-                .files()
-                .map(|(id, _)| File::new(coverage, id))
-                .collect(),
+            files,
             requirements: coverage
                 .requirements
                 .iter()
@@ -63,6 +79,13 @@ impl Document {
                 .map(|machine| MachineEntry::new(coverage, machine))
                 .collect(),
         }
+    }
+}
+
+impl Document {
+    /// Describes a coverage.
+    pub fn new(coverage: &Coverage) -> Self {
+        Self::with(coverage, files(coverage).collect())
     }
 
     /// The same without what it says of single lines.

@@ -184,3 +184,24 @@ fn a_file_that_two_crates_share_has_one_set_of_probes() {
         .exits(0)
         .never_says("Compiling");
 }
+
+#[test]
+fn an_argument_that_is_quoted_and_always_evaluated_runs_with_its_call() {
+    let source = r#"macro_rules! check { ($e:expr) => { match $e { Ok(it) => it, Err(_) => return Err(stringify!($e)) } } }
+        macro_rules! maybe { ($on:expr, $e:expr) => { if $on { ($e, stringify!($e)) } else { (0, "") } } }
+        pub fn parse(text: &str) -> Result<u8, &'static str> {
+            let number = check!(
+                text.parse::<u8>()
+            );
+            Ok(maybe!(number > 1,
+                number.pow(2)
+            ).0)
+        }
+        #[test] fn parses() { assert_eq!((parse("1"), parse("x")), (Ok(0), Err("text.parse::<u8>()"))); }"#;
+    let project = Project::library(source);
+    project
+        .statecov(&["test", "--lib"])
+        .exits(0)
+        .never_says("src/lib.rs:5");
+    assert_eq!(project.report().uncovered("src/lib.rs"), [8]);
+}

@@ -1,6 +1,7 @@
 //! Compiles one crate with as many probes as it will take.
 
 mod ending;
+mod survey;
 
 use std::cell::{LazyCell, OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
@@ -32,6 +33,9 @@ use super::{Settings, build_script, dep_info, diagnostic, leads, libraries, runt
 
 /// More than the fall-back needs to work down to a function without probes, several times over.
 const MOST_ROUNDS: usize = 24;
+
+/// The name of the mirror in a unit's folder.
+const MIRROR: &str = "mirror";
 
 /// Why a crate has no probes if its original builds, though a check of that had failed.
 const FAILED_ONCE: &str = "the compiler failed on it, and then did not";
@@ -67,8 +71,6 @@ struct Original {
 enum Round {
     Done(ExitCode),
     Again,
-    /// The same plan serves again.
-    Surveyed,
     /// Probes are to blame, but not any that can be found.
     Hopeless(String),
     Faulty(Vec<Fault>),
@@ -136,11 +138,7 @@ impl<'a> CrateBuild<'a> {
                 .clone()
                 .with((!settings.no_cfg_coverage).then_some("--cfg=coverage"))
                 .with(["--check-cfg=cfg(coverage)"]),
-            mirror: Mirror::new(
-                folder.path("mirror"),
-                &working_folder,
-                &[&settings.root, &settings.build_folder],
-            ),
+            mirror: mirror_in(folder.path(MIRROR), &working_folder, settings),
             variables: RefCell::default(),
             original: OnceCell::new(),
             name,
@@ -174,7 +172,7 @@ impl<'a> CrateBuild<'a> {
         fs::create_dir_all(self.settings.script_folder())?;
         fs::create_dir_all(&self.settings.data_folder)?;
         let runtime = runtime::provide(self.settings, &self.plain, &self.out_folder)?;
-        let mut probed = self
+        let mut linked = self
             .plain
             .clone()
             .without("--cap-lints", "")
@@ -185,16 +183,9 @@ impl<'a> CrateBuild<'a> {
                     .map(|it| format!("--extern=__statecov={}", it.display())),
             )
             .with([format!("-Ldependency={}", self.out_folder.display())])
-            .with(
-                self.mirror
-                    .remappings(self.plain.values("--remap-path-prefix")),
-            );
-        probed = probed.with(diagnostic::lint_flags());
+            .with(diagnostic::lint_flags());
         if self.settings.stateful {
-            probed = probed.with_debug_info();
-        }
-        if let Some(root) = self.plain.root() {
-            probed = probed.with_root(&self.mirror.of(root));
+            linked = linked.with_debug_info();
         }
         let mut concessions = self.folder.concessions();
         let mut reason = "the fall-back did not come to an end".to_owned();
@@ -204,10 +195,9 @@ impl<'a> CrateBuild<'a> {
             if !planned.faults.is_empty() {
                 return self.refuse(&planned.faults);
             }
-            match self.round(&probed, &planned, &mut concessions)? {
+            match self.round(&linked, &planned, &mut concessions)? {
                 Round::Done(code) => return Ok(code),
                 Round::Again => planned = self.plan(&concessions),
-                Round::Surveyed => {}
                 Round::Faulty(faults) => return self.refuse(&faults),
                 Round::Unchecked(places) => {
                     return self.fail(places.iter().map(Unchecked::to_string));
@@ -332,30 +322,31 @@ impl<'a> CrateBuild<'a> {
         with_crate(&build, |it| krate::plan(it, &request))
     }
 
-    fn round(
+    /// The call for the copy of the crate in a mirror.
+    fn in_mirror(&self, linked: &Invocation, mirror: &Mirror) -> Invocation {
+        let remappings = mirror.remappings(self.plain.values("--remap-path-prefix"));
+        let probed = linked.clone().with(remappings);
+        match self.plain.root() {
+            Some(root) => probed.with_root(&mirror.of(root)),
+            None => probed,
+        }
+    }
+
+    /// Fills a mirror with these texts of the planned files, and with what else the crate reads.
+    fn fill<'t>(
         &self,
-        probed: &Invocation,
+        mirror: &Mirror,
         planned: &Planned,
-        concessions: &mut Concessions,
-    ) -> io::Result<Round> {
-        let attempts: Vec<Attempt> = planned
-            .files
-            .iter()
-            .map(|file| Attempt::new(file, concessions))
-            .collect();
+        texts: impl Iterator<Item = &'t str>,
+        concessions: &Concessions,
+    ) -> io::Result<BTreeMap<PathBuf, &'t str>> {
         let root = &self.settings.root;
-        let files: BTreeMap<PathBuf, &str> = attempts
-            .iter()
-            .map(|it| (clean(root.join(&it.file.path)), &*it.probed.text))
-            .collect();
+        let paths = planned.files.iter().map(|it| clean(root.join(&it.path)));
+        let files = paths.zip(texts).collect();
         let routes = planned.routes.iter().chain(&planned.data_files);
         let mut routes: Vec<PathBuf> = routes.map(|it| root.join(it)).collect();
-        routes.extend(
-            concessions
-                .inputs
-                .iter()
-                .map(|it| self.working_folder.join(it)),
-        );
+        let inputs = concessions.inputs.iter();
+        routes.extend(inputs.map(|it| self.working_folder.join(it)));
         if concessions.needs_package {
             routes.extend(mirror::small_files(&self.package_folder, usize::MAX));
         }
@@ -364,7 +355,24 @@ impl<'a> CrateBuild<'a> {
             routes: &routes,
             twins: concessions.twins,
         };
-        self.mirror.make(&self.working_folder, &contents)?;
+        mirror.make(&self.working_folder, &contents).map(|()| files)
+    }
+
+    /// `linked` is the call with the runtime, for no mirror yet.
+    fn round(
+        &self,
+        linked: &Invocation,
+        planned: &Planned,
+        concessions: &mut Concessions,
+    ) -> io::Result<Round> {
+        let survey = self.start_survey(linked, planned, concessions)?;
+        let attempt = |concessions: &Concessions| {
+            Vec::from_iter(planned.files.iter().map(|it| Attempt::new(it, concessions)))
+        };
+        let (root, probed) = (&self.settings.root, &self.in_mirror(linked, &self.mirror));
+        let compiled = attempt(concessions);
+        let texts = compiled.iter().map(|it| &*it.probed.text);
+        let files = self.fill(&self.mirror, planned, texts, concessions)?;
         let test_modules = self
             .settings
             .test_modules
@@ -382,13 +390,21 @@ impl<'a> CrateBuild<'a> {
         if let Some(sender) = self.settings.remote.sender().filter(|_| is_firmware) {
             self.mirror.append(&clean(root.join(&self.root)), &sender)?;
         }
-        if attempts.iter().any(Attempt::is_survey) {
-            self.survey(probed, planned, &attempts, concessions)?;
-            return Ok(Round::Surveyed);
-        }
         let placing = (concessions.placement == Placement::InRam)
             .then(|| remote::placing_flag(&self.folder.path("ram.x")));
         let output = self.compile(&probed.clone().with(placing.transpose()?), true)?;
+        // A survey changes no text, only what is said of the probes that were left out.
+        let surveyed;
+        let attempts = match survey {
+            None => &compiled,
+            Some(survey) => {
+                if !self.finish_survey(survey, planned, concessions)? {
+                    return Ok(Round::Again);
+                }
+                surveyed = attempt(concessions);
+                &surveyed
+            }
+        };
         if output.status.success() {
             let info = dep_info::take(
                 &self.dep_info_path(),
@@ -402,7 +418,7 @@ impl<'a> CrateBuild<'a> {
                 concessions.placement = Placement::InRam;
                 return Ok(Round::Again);
             }
-            return self.finish(planned, &attempts, info, concessions, &output);
+            return self.finish(planned, attempts, info, concessions, &output);
         }
         let errors = diagnostic::errors(&output.stderr);
         if !self.original()?.compiles {
@@ -491,42 +507,15 @@ impl<'a> CrateBuild<'a> {
             return Ok(faulty_macro);
         }
         let find = |name: &str| self.position_of(planned, name);
-        Ok(match concessions.make(&errors, &find, &attempts) {
+        Ok(match concessions.make(&errors, &find, attempts) {
             Ok(true) => Round::Again,
             Ok(false) if !std::mem::replace(&mut concessions.needs_package, true) => Round::Again,
             // The macro may have been called by another name.
             Ok(false) if self.macro_is_faulty(probed)? => faulty_macro,
-            Ok(false) if concessions.spare_macros(&attempts, &reason) => Round::Again,
+            Ok(false) if concessions.spare_macros(attempts, &reason) => Round::Again,
             Ok(false) => Round::Hopeless(reason),
             Err(fault) => Round::Faulty(vec![fault]),
         })
-    }
-
-    /// Has rustc only expand the crate, to learn which of the code that can have no probes the macros keep.
-    fn survey(
-        &self,
-        probed: &Invocation,
-        planned: &Planned,
-        attempts: &[Attempt],
-        concessions: &mut Concessions,
-    ) -> io::Result<()> {
-        let list = self.folder.path("survey.d");
-        // It stays empty if rustc stops early.
-        fs::write(&list, "")?;
-        let expanding = self.checking(probed, &format!("dep-info={}", list.display()));
-        let output = self.compile(&expanding, true)?;
-        let info = dep_info::take(&list, None, &stored::stamp(self.settings)?)?;
-        let errors = diagnostic::errors(&output.stderr);
-        debug!(?errors, "expanded with the probes that a macro may mind");
-        // A file that the mirror lacks would hide what the macros do.
-        if errors.iter().any(diagnostic::CompileError::may_lack_file)
-            && self.learn_inputs(concessions)?
-        {
-            return Ok(());
-        }
-        let find = |name: &str| self.position_of(planned, name);
-        concessions.note_survey(&info, &errors, &find, attempts);
-        Ok(())
     }
 
     /// Whether an error lies after the end of the probed root, where the call of the transport is.
@@ -646,6 +635,14 @@ impl<'a> CrateBuild<'a> {
     fn is_generated(&self, path: &Path) -> bool {
         clean(self.settings.root.join(path)).starts_with(&self.settings.build_folder)
     }
+}
+
+fn mirror_in(folder: PathBuf, working_folder: &Path, settings: &Settings) -> Mirror {
+    Mirror::new(
+        folder,
+        working_folder,
+        &[&settings.root, &settings.build_folder],
+    )
 }
 
 /// Runs the compiler. One that is killed or crashes has said nothing of the code.
