@@ -100,6 +100,10 @@ class Source:
             end = self.closers.get(end, end) + 1
         return range(start, self.closers.get(end, end) + 1)
 
+    def excluded_at(self, line: int) -> range:
+        """What a marker on this line reaches. An inner attribute is taken to be the file's."""
+        return range(len(self.code)) if self.code_of(line).startswith(b"#![") else self.item(self.offset((line, 1)))
+
     def calls(self, macro: re.Pattern[bytes]) -> list[range]:
         found = macro.finditer(self.code)
         return [range(call.start(), self.closers.get(call.end(), call.end()) + 1) for call in found]
@@ -246,7 +250,7 @@ class Comparison:
     def add_their_unrun(self, source: Source, ours: dict[str, Any], theirs: PeerFile, exclusions: list[int]) -> None:
         tests, unmet = source.test_items(), unmet_lines(ours)
         left_out = {
-            Kind.EXCLUDED: [source.item(source.offset((line, 1))) for line in exclusions],
+            Kind.EXCLUDED: [source.excluded_at(line) for line in exclusions],
             Kind.ASSERTION: source.calls(ASSERTION),
             Kind.UNREACHABLE: source.calls(UNREACHABLE),
         }

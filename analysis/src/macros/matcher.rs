@@ -8,6 +8,7 @@ use syn::{Expr, Pat, Token};
 
 use super::code::{self, Code};
 use super::rule::{Piece, Rule, starts_attribute};
+use crate::syntax;
 
 /// What one variable of a rule stands for.
 enum Fragment {
@@ -19,6 +20,16 @@ impl Rule {
     pub(super) fn matches(&self, arguments: &TokenStream) -> bool {
         let parser = |input: ParseStream| take(&self.matcher, input, &mut Vec::new());
         parser.parse2(arguments.clone()).is_ok()
+    }
+
+    /// Whether a block only spells out a value, as `{ Point { x, y } }` does, and yet is code that runs.
+    fn runs_plain_value(&self, block: &syn::Block) -> bool {
+        // `{ N + 1 }` may be an array's length or a generic argument, unless the rule takes functions.
+        let is_built = matches!(
+            syntax::only_expression(block),
+            Some(Expr::Struct(_) | Expr::Call(_) | Expr::Tuple(_) | Expr::Field(_))
+        );
+        !block.stmts.is_empty() && !code::has_code(block) && (is_built || has_fn(&self.matcher))
     }
 
     /// The code in a call's arguments. None if they do not match.
@@ -35,6 +46,10 @@ impl Rule {
                     found.push(code.at_compile_time())
                 }
                 Fragment::Code(code) => found.push(match *code {
+                    // Unlike braces among unknown syntax, these are sure to hold statements, however simple.
+                    Code::Value(Expr::Block(it)) if self.runs_plain_value(&it.block) => {
+                        Code::Statements(it.block.stmts)
+                    }
                     Code::Value(value) if self.quotes_and_always_runs(name) => Code::Head(value),
                     other => other,
                 }),
@@ -53,6 +68,14 @@ impl Rule {
         }
         Some(found)
     }
+}
+
+fn has_fn(pieces: &[Piece]) -> bool {
+    pieces.iter().any(|piece| match piece {
+        Piece::Token(token) => matches!(token, TokenTree::Ident(word) if word == "fn"),
+        Piece::Group(_, inner) | Piece::Repetition { pieces: inner, .. } => has_fn(inner),
+        Piece::Variable { .. } => false,
+    })
 }
 
 fn take<'r>(
@@ -77,7 +100,9 @@ fn take<'r>(
                 }
             }
             Piece::Variable { name, kind, .. } => {
-                found.extend(fragment(kind, input)?.map(|it| (name.as_str(), it)))
+                // As in `#$attribute:tt`.
+                let code = fragment(kind, input)?.filter(|_| !starts_attribute(&pieces[..at]));
+                found.extend(code.map(|it| (name.as_str(), it)))
             }
             Piece::Repetition {
                 pieces, separator, ..

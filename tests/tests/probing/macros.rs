@@ -205,3 +205,25 @@ fn an_argument_that_is_quoted_and_always_evaluated_runs_with_its_call() {
         .never_says("src/lib.rs:5");
     assert_eq!(project.report().uncovered("src/lib.rs"), [8]);
 }
+
+#[test]
+fn a_block_that_only_spells_a_value_counts_and_an_attribute_does_not() {
+    let source = r#"macro_rules! functions { ($(fn $name:ident($x:ident) $body:block)*) => { $(pub const fn $name($x: u8) -> Pair $body)* } }
+        macro_rules! plain { ($(#$attribute:tt)* $name:ident) => { $(#$attribute)* pub struct $name(pub u8, pub u8); } }
+        macro_rules! bytes { ($length:expr) => { pub type Bytes = [u8; $length]; } }
+        plain!(#[cfg_attr(all(), derive(Debug))] Pair);
+        functions! {
+            fn used(x) { Pair(x, 0) }
+            fn unused(x) { Pair(0, x) }
+        }
+        #[test] fn uses() { const ONE: Pair = used(1); assert_eq!(used(1).0, ONE.0); }
+        bytes!({ 1 + 1 });"#;
+    let project = Project::library(source);
+    project
+        .statecov(&["test", "--lib"])
+        .exits(0)
+        .never_says("src/lib.rs:4");
+    let report = project.report();
+    assert_eq!(report.hits("src/lib.rs", 6), Some(1));
+    assert_eq!(report.uncovered("src/lib.rs"), [7]);
+}
