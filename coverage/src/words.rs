@@ -6,8 +6,8 @@ use itertools::Itertools;
 use statecov_model::simulation::{Breach, Simulation, level, seconds};
 
 use crate::{
-    Arrow, Cost, Coverage, Deed, Line, MachineCoverage, RuledOut, RunScope, Total, Violation,
-    ViolationKind,
+    Arrow, Cost, Coverage, Deed, Line, MachineCoverage, Metric, Metrics, RuledOut, RunScope, Total,
+    Violation, ViolationKind,
 };
 
 pub use statecov_model::show::counted;
@@ -161,6 +161,13 @@ pub fn carried(coverage: &Coverage) -> Option<String> {
         counted(coverage.tests.len(), "test"),
     );
     (carried > 0).then(|| format!("Carried over from an earlier run: {carried} of {all}"))
+}
+
+/// Names the metrics that a run has left out, if any.
+pub fn unrecorded(metrics: Metrics) -> Option<String> {
+    let left_out = Metric::OF_SOURCE.iter().filter(|it| !it.is_among(metrics));
+    let left_out = some_of(left_out, Metric::OF_SOURCE.len());
+    (!metrics.is_all()).then(|| format!("`--metrics {}` has left out {left_out}", metrics.name()))
 }
 
 /// Says what probes add to the largest firmware program, if there is one.

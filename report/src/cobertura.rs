@@ -21,7 +21,7 @@ pub fn cobertura(coverage: &Coverage, root: &Path, timestamp: u64) -> impl Displ
         write!(
             f,
             r#"<coverage {} lines-covered="{}" lines-valid="{}""#,
-            rates(&coverage.totals),
+            rates(coverage, &coverage.totals),
             lines.covered,
             lines.total
         )?;
@@ -49,10 +49,10 @@ pub fn cobertura(coverage: &Coverage, root: &Path, timestamp: u64) -> impl Displ
                 f,
                 "<package name=\"{}\" {}>\n<classes>",
                 xml(name),
-                rates(&totals)
+                rates(coverage, &totals)
             )?;
             for tally in files.iter() {
-                class(f, tally)?;
+                class(f, coverage, tally)?;
             }
             writeln!(f, "</classes>\n</package>")?;
         }
@@ -60,11 +60,11 @@ pub fn cobertura(coverage: &Coverage, root: &Path, timestamp: u64) -> impl Displ
     })
 }
 
-fn rates(totals: &Totals) -> String {
-    let rate = |metric| {
-        totals[metric]
-            .percent()
-            .map_or(1.0, |percent| percent / 100.0)
+fn rates(coverage: &Coverage, totals: &Totals) -> String {
+    let rate = |metric: Metric| match totals[metric].percent() {
+        Some(percent) => percent / 100.0,
+        // Nothing to cover is full coverage, but nothing recorded must pass no gate.
+        None => f64::from(metric.is_among(coverage.metrics)),
     };
     format!(
         r#"line-rate="{:.6}" branch-rate="{:.6}" complexity="0""#,
@@ -73,21 +73,21 @@ fn rates(totals: &Totals) -> String {
     )
 }
 
-fn class(f: &mut fmt::Formatter<'_>, tally: &Tally<'_>) -> fmt::Result {
+fn class(f: &mut fmt::Formatter<'_>, coverage: &Coverage, tally: &Tally<'_>) -> fmt::Result {
     let path = xml(&tally.file.path);
     let all = &tally.covered.lines;
     let branches = tally.branches_by_line();
     writeln!(
         f,
         "<class name=\"{path}\" filename=\"{path}\" {}>\n<methods>",
-        rates(&tally.covered.totals)
+        rates(coverage, &tally.covered.totals)
     )?;
     for (name, function) in tally.functions() {
         writeln!(
             f,
             r#"<method name="{}" signature="" {}>"#,
             xml(&name),
-            rates(&function.totals)
+            rates(coverage, &function.totals)
         )?;
         let first = all.partition_point(|line| line.number < function.span.start.line);
         let end = all.partition_point(|line| line.number <= function.span.end.line);

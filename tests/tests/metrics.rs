@@ -332,6 +332,19 @@ fn fewer_metrics_change_no_figure_of_the_others_and_pass_no_gate_on_those_left_o
             .statecov(&["report", "--baseline", "whole.json"])
             .exits(2)
             .says("which this run did not record");
+        project.write("own.json", report.0.to_string());
+        project
+            .statecov(&[
+                "report",
+                "--baseline=own.json",
+                "--baseline-metrics",
+                left_out,
+            ])
+            .exits(2);
+        let cobertura = project.statecov(&["report", "--cobertura"]).exits(0);
+        if set == "lines" {
+            cobertura.never_says("branch-rate=\"1");
+        }
     }
     project
         .statecov(&["test", "--lib", "--no-clean"])

@@ -17,6 +17,14 @@ fn word(piece: &Piece) -> Option<String> {
     }
 }
 
+/// The name of the macro whose brackets come after these.
+fn callee(before: &[Piece]) -> Option<String> {
+    match before {
+        [.., name, bang] if is_mark(bang, "!") => word(name),
+        _ => None,
+    }
+}
+
 impl Rule {
     /// Whether the body makes text of a variable, and also evaluates it on every way through.
     ///
@@ -31,8 +39,7 @@ fn is_quoted(pieces: &[Piece], name: &str) -> bool {
         let (Piece::Group(_, inner) | Piece::Repetition { pieces: inner, .. }) = piece else {
             return false;
         };
-        let callee = at.checked_sub(2).and_then(|at| word(&pieces[at]));
-        if callee.is_none_or(|it| it != "stringify") {
+        if callee(&pieces[..at]).is_none_or(|it| it != "stringify") {
             return is_quoted(inner, name);
         }
         let mut has_it = false;
@@ -60,7 +67,6 @@ fn starts_with(pieces: &[Piece], name: &str) -> bool {
     match (first, word(first).as_deref()) {
         (Piece::Variable { name: used, .. }, _) => used == name,
         (Piece::Group(_, inner), _) => always_runs(inner, name),
-        (Piece::Repetition { pieces, .. }, _) => always_runs(pieces, name),
         (_, Some("let")) => {
             let value = rest.splitn(2, |it| is_mark(it, "=")).nth(1);
             value.is_some_and(|it| starts_with(it, name))
@@ -91,12 +97,15 @@ fn may_leave(pieces: &[Piece]) -> bool {
         "unreachable",
     ];
     pieces.iter().enumerate().any(|(at, piece)| match piece {
+        Piece::Group(..) if callee(&pieces[..at]).is_some_and(|it| it == "stringify") => false,
         Piece::Group(_, inner) | Piece::Repetition { pieces: inner, .. } => may_leave(inner),
-        Piece::Variable { .. } => false,
+        // It may stand for any code.
+        Piece::Variable { .. } => true,
         Piece::Token(_) => {
             let is_call = pieces.get(at + 1).is_some_and(|it| is_mark(it, "!"));
             let leaves = |word: String| {
                 LEAVING.contains(&&*word)
+                    || word.contains("assert")
                     || (is_call
                         && is_identifier(&word)
                         && !is_standard_name(&word)
@@ -124,7 +133,9 @@ mod tests {
             ),
             ("println!(\"{}\", stringify!($e)); m::wrap(&mut $e)", true),
             ("if !($e) { fail(stringify!($e)) }", true),
-            ("$( let _ = ($e, stringify!($e)); )*", true),
+            ("$( let _ = ($e, stringify!($e)); )*", false),
+            ("$first; $e; stringify!($e)", false),
+            ("assert!(on()); $e; stringify!($e)", false),
             ("match $e { _ => () }", false),
             ("if on() { note(stringify!($e), $e) }", false),
             ("if on() && $e { note(stringify!($e)) }", false),

@@ -50,7 +50,12 @@ impl Rule {
                     Code::Value(Expr::Block(it)) if self.runs_plain_value(&it.block) => {
                         Code::Statements(it.block.stmts)
                     }
-                    Code::Value(value) if self.quotes_and_always_runs(name) => Code::Head(value),
+                    Code::Value(value)
+                        if !has_braces(value.to_token_stream())
+                            && self.quotes_and_always_runs(name) =>
+                    {
+                        Code::Head(value)
+                    }
                     other => other,
                 }),
                 Fragment::Tokens(mut tokens) => {
@@ -68,6 +73,13 @@ impl Rule {
         }
         Some(found)
     }
+}
+
+/// Whether an expression may hold statements, which need not all run when it does.
+fn has_braces(tokens: TokenStream) -> bool {
+    tokens.into_iter().any(|token| {
+        matches!(token, TokenTree::Group(it) if it.delimiter() == Delimiter::Brace || has_braces(it.stream()))
+    })
 }
 
 fn has_fn(pieces: &[Piece]) -> bool {

@@ -106,15 +106,20 @@ fn losses(baselines: &[Baseline], flags: &Gates, coverage: &Coverage) -> Result<
         [] => &Baseline::METRICS,
         chosen => chosen,
     };
-    let is_lacking = |metric: &&Metric| {
-        let mut before = baselines.iter().map(|it| it.document().metrics);
-        !metric.is_among(now.metrics) && before.any(|it| metric.is_among(it))
-    };
-    if let Some(metric) = metrics.iter().find(is_lacking) {
+    for metric in metrics {
+        let before = baselines.iter().map(|it| it.document().metrics);
+        let [had, lacked] =
+            [true, false].map(|has| before.clone().any(|it| metric.is_among(it) == has));
+        let is_chosen = !flags.baseline_metrics.is_empty();
+        let lacking = match metric.is_among(now.metrics) {
+            false if had || is_chosen => "this run",
+            true if lacked && is_chosen => "the baseline",
+            _ => continue,
+        };
         return Err(Error::new(format!(
-            "the baseline has {metric}, which this run did not record"
+            "cannot compare {metric}, which {lacking} did not record"
         ))
-        .help("run with the baseline's `--metrics`, or choose with `--baseline-metrics`"));
+        .help("make both with the same `--metrics`, or choose with `--baseline-metrics`"));
     }
     let allowed = match flags.baseline_tolerance {
         None => 0,

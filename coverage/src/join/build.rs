@@ -17,8 +17,8 @@ use crate::source::plan::Plan;
 use crate::source::reach::Reach;
 use crate::source::view::FileView;
 use crate::{
-    Call, Coverage, CoverageError, File, FileId, Location, MachineCoverage, Metric, Metrics,
-    Options, Run, RunScope, Spec, Totals, Unmeasured, Warning,
+    Call, Coverage, CoverageError, File, FileId, Location, MachineCoverage, Metric, Options, Run,
+    RunScope, Spec, Totals, Unmeasured, Warning, words,
 };
 use statecov_analysis::lex::last_name;
 use statecov_model::lint::{Finding, Flaw, lint};
@@ -72,7 +72,11 @@ impl Coverage {
             on_target: run.on_target,
             ..Self::default()
         };
-        coverage.warnings.extend(unrecorded(run.metrics));
+        let unrecorded = words::unrecorded(run.metrics);
+        coverage.warnings.extend(unrecorded.map(|message| Warning {
+            location: None,
+            message,
+        }));
         for file in run.files {
             coverage.add_file(file, &scanned);
         }
@@ -251,18 +255,6 @@ impl Coverage {
             }
         }
     }
-}
-
-fn unrecorded(metrics: Metrics) -> Option<Warning> {
-    let mut left_out = Metric::OF_SOURCE.iter().filter(|it| !it.is_among(metrics));
-    (!metrics.is_all()).then(|| Warning {
-        location: None,
-        message: format!(
-            "`--metrics {}` has left out: {}",
-            metrics.name(),
-            left_out.join(", ")
-        ),
-    })
 }
 
 /// What `spec check` would fail on, and the entries that it finds to have no effect.

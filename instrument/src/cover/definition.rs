@@ -100,23 +100,22 @@ impl Walker<'_> {
                 None => all_fit &= wrap.before.is_empty() && wrap.after.is_empty(),
             }
         }
-        // A variable that stands for a block gets braces of its own, in the place of its first and last bytes.
+        // A variable that stands for a block gets braces of its own. The first takes the place of its `$`.
         for block in template.blocks() {
-            let inside = block.start + 1..block.end - 1;
-            let is_inside = |wrap: &&crate::edit::Wrap| wrap.range == inside;
-            let Some(group) = self.plan.wraps[first..]
-                .iter()
-                .find(is_inside)
-                .map(|it| it.group)
-            else {
-                continue;
-            };
-            let line = self.plan.groups[group.0].line as usize;
-            let group = self.plan.group(Purpose::Foundation, line);
-            self.plan.replace(group, block.start..inside.start, "{");
-            self.plan
-                .replace(group, inside.clone(), &self.source[block.clone()]);
-            self.plan.replace(group, inside.end..block.end, "}");
+            let (as_read, name) = (block.start + 1..block.end - 1, block.start + 1..block.end);
+            let mut line = None;
+            for wrap in self.plan.wraps[first..]
+                .iter_mut()
+                .filter(|it| it.range == as_read)
+            {
+                wrap.range = name.clone();
+                line = Some(self.plan.groups[wrap.group.0].line);
+            }
+            let Some(line) = line else { continue };
+            let group = self.plan.group(Purpose::Foundation, line as usize);
+            self.plan.replace(group, block.start..name.start, "{");
+            self.plan.wrap(group, Layer::Step, name.clone(), "", "}");
+            self.plan.replace(group, name, &self.source[block.clone()]);
         }
         all_fit
     }

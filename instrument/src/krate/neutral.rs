@@ -99,8 +99,9 @@ pub(super) fn read_twins(krate: &Crate, options: &Options, plans: &mut [Plan]) -
             has_any = true;
             if options.reads_twins {
                 let group = plan.group(Purpose::Foundation, ends.0.start().line);
-                let (path, suffix) = (syntax::between(ends), format!(", {TWIN_SUFFIX:?})"));
-                plan.wrap(group, Layer::Call, path, "concat!(", suffix);
+                // The inner call takes a comma that the path may end in.
+                let (path, suffix) = (syntax::between(ends), format!("), {TWIN_SUFFIX:?})"));
+                plan.wrap(group, Layer::Call, path, "concat!(concat!(", suffix);
             }
         }
     }

@@ -30,7 +30,11 @@ pub(super) struct Pieces {
 }
 
 /// A `$x:expr` is invisibly grouped, and needs real parentheses to keep its precedence.
-fn is_operation(text: &str) -> bool {
+fn is_operation(text: &str, next: &str) -> bool {
+    // `-1` is also a literal and a pattern, where they are not allowed. Only a method binds tighter than its sign.
+    if syn::parse_str::<syn::Lit>(text).is_ok() {
+        return next == ". " && text.trim_start().starts_with('-');
+    }
     use syn::Expr::{Binary, Cast, Closure, Range, Reference, Unary};
     syn::parse_str::<syn::Type>(text).is_err()
         && matches!(
@@ -50,7 +54,10 @@ impl Pieces {
                     // An invisible one keeps room for a parenthesis.
                     if text.is_empty() { " " } else { text }
                 }
-                ")" => open.pop().map_or("", |opening| pieces.close(opening)),
+                ")" => {
+                    let next = fields.get(2 * (number + 1)).map_or("", String::as_str);
+                    open.pop().map_or("", |opening| pieces.close(opening, next))
+                }
                 // Only the compiler can make this token, and the order to keep it brings it back.
                 "$crate " => "crate ",
                 token => token,
@@ -67,14 +74,14 @@ impl Pieces {
         pieces
     }
 
-    /// The text that closes the bracket at a position.
-    fn close(&mut self, opening: usize) -> &'static str {
+    /// The text that closes the bracket at a position. `next` is that of the piece after it.
+    fn close(&mut self, opening: usize, next: &str) -> &'static str {
         let Piece { start, text, .. } = &mut self.all[opening];
         match text.as_str() {
             "(" => ") ",
             "[" => "] ",
             "{" => "} ",
-            _ if is_operation(&self.text[*start..]) => {
+            _ if is_operation(&self.text[*start..], next) => {
                 *text = "(".to_owned();
                 self.text.replace_range(*start..=*start, text);
                 ") "

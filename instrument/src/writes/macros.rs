@@ -83,8 +83,8 @@ impl Walker<'_> {
     fn code(&mut self, code: &Code) {
         match code {
             Code::Item(item) => self.item_in_macro(item),
-            Code::Statements(statements) => self.statements(statements),
-            Code::Statement(statement) => self.statements(std::slice::from_ref(statement)),
+            Code::Statements(statements) => self.running_statements(statements),
+            Code::Statement(statement) => self.running_statements(std::slice::from_ref(statement)),
             Code::Value(value) | Code::Head(value) => {
                 self.within(|it| it.runs = true, |walker| walker.visit_expr(value))
             }
@@ -93,6 +93,13 @@ impl Walker<'_> {
             }
             Code::Unread(_) => {}
         }
+    }
+
+    /// A call among items may put them in a function. What they declare stays in scope for the next piece.
+    fn running_statements(&mut self, statements: &[syn::Stmt]) {
+        let outer = std::mem::replace(&mut self.context.runs, true);
+        self.statements(statements);
+        self.context.runs = outer;
     }
 
     /// A function in a macro may be a method of the impl around the call.
@@ -185,7 +192,7 @@ impl Walker<'_> {
     fn taken_apart(&mut self, value: &Expr) {
         let first = self.plan.wraps.len();
         self.within(
-            |it| it.may_be_quoted = true,
+            |it| (it.may_be_quoted, it.runs) = (true, true),
             |walker| walker.visit_expr(value),
         );
         let tokens: Vec<_> = value

@@ -48,6 +48,9 @@ impl Display for Comment<'_> {
         if let Some(carried) = statecov_coverage::words::carried(review.coverage) {
             writeln!(f, "\n{carried}.")?;
         }
+        if let Some(unrecorded) = statecov_coverage::words::unrecorded(review.coverage.metrics) {
+            writeln!(f, "\n{unrecorded}.")?;
+        }
         self.best_gaps(f)?;
         let (mut gaps, full): (Vec<_>, Vec<_>) = findings
             .stretches

@@ -299,3 +299,56 @@ fn an_attribute_inside_a_macro_makes_steps_and_leaves_the_probes_of_lines() {
     assert_eq!(report.machine("Pump").transitions(), ["Off -start-> On x1"]);
     assert_eq!(report.machine("Pump").states_of("src/lib.rs", 8), ["On"]);
 }
+
+#[test]
+fn a_write_is_seen_in_whatever_form_a_macro_among_items_is_given_it() {
+    let source = r#"pub enum Phase { Off, Low, High, Full }
+        pub struct Pump { pub phase: Phase }
+        impl Pump { pub fn wait(&self) {} }
+        macro_rules! block { ($name:ident, $pump:ident, $b:block) => { pub fn $name($pump: &mut Pump) $b } }
+        macro_rules! tokens { ($name:ident, $pump:ident, $($t:tt)*) => { pub fn $name($pump: &mut Pump) { $($t)* } } }
+        macro_rules! statements { ($name:ident, $pump:ident, $($s:stmt;)*) => { pub fn $name($pump: &mut Pump) { $($s;)* } } }
+        block!(low, it, { it.phase = Phase::Low; });
+        tokens!(high, it, let next = Phase::High; it.phase = next;);
+        statements!(full, it, it.phase = Phase::Full;);
+        #[test] fn runs() {
+            let pump = &mut Pump { phase: Phase::Off };
+            low(pump); high(pump); full(pump);
+        }"#;
+    let machine = "[[machine]]\ntype = 'Pump'\nstate = 'self.phase'";
+    let project = Project::library(source).file("statecov.toml", machine);
+    project
+        .statecov(&["test", "--lib"])
+        .exits(0)
+        .never_says("Not measured");
+    let report = project.report();
+    assert_eq!(
+        report.machine("Pump").transitions(),
+        [
+            "High -macro-> Full x1",
+            "Low -macro-> High x1",
+            "Off -macro-> Low x1"
+        ]
+    );
+    assert_eq!(report.uncovered("src/lib.rs"), [3]);
+}
+
+#[test]
+fn a_negative_literal_that_a_macro_passes_to_the_attribute_keeps_its_meaning() {
+    let source = r#"pub struct Dial(i8);
+        macro_rules! dial { ($least:literal) => {
+            #[statecov::machine(state = self.0, names = { $least = Low, 1 = High })]
+            impl Dial {
+                pub fn turn(&mut self) { if let $least..=0 = self.0 { self.0 = $least.abs(); } }
+            }
+        } }
+        dial!(-1_i8);
+        #[test] fn turns() { let mut dial = Dial(-1); dial.turn(); assert_eq!(dial.0, 1); }"#;
+    let project = Project::library(source).with_attribute();
+    project.cargo(&["test", "--lib"]).exits(0);
+    project.statecov(&["test", "--lib"]).exits(0);
+    assert_eq!(
+        project.report().machine("Dial").transitions(),
+        ["Low -turn-> High x1"]
+    );
+}

@@ -55,7 +55,9 @@ fn a_module_that_the_crate_reads_by_a_path_from_a_macro_keeps_its_probes() {
         } }
         shown!(one as ONE);
         pub mod two;
+        macro_rules! pass { ($($token:tt)*) => { include_str!($($token)*) } }
         #[test] fn reads() {
+            assert_eq!(pass!("one.rs",), ONE);
             assert_eq!(ONE, "pub fn one() -> u8 { 1 }\npub fn unused() {}");
             assert_eq!(include_str!(concat!("../", file!())), std::fs::read_to_string(file!()).unwrap());
             assert_eq!(include_str!(concat!("../data/", "word")), "word");

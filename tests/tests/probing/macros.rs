@@ -197,13 +197,21 @@ fn an_argument_that_is_quoted_and_always_evaluated_runs_with_its_call() {
                 number.pow(2)
             ).0)
         }
+        pub fn first(text: Option<&str>) -> Result<u8, &'static str> {
+            Ok(check!({
+                let Some(text) = text else { return Ok(0) };
+                text.parse::<u8>()
+            }))
+        }
+        #[test] fn leaves() { assert_eq!(first(None), Ok(0)); }
         #[test] fn parses() { assert_eq!((parse("1"), parse("x")), (Ok(0), Err("text.parse::<u8>()"))); }"#;
     let project = Project::library(source);
     project
         .statecov(&["test", "--lib"])
         .exits(0)
         .never_says("src/lib.rs:5");
-    assert_eq!(project.report().uncovered("src/lib.rs"), [8]);
+    // A block can have no probes there, so all of it counts as not run.
+    assert_eq!(project.report().uncovered("src/lib.rs"), [8, 13, 14]);
 }
 
 #[test]
