@@ -352,3 +352,12 @@ fn a_negative_literal_that_a_macro_passes_to_the_attribute_keeps_its_meaning() {
         ["Low -turn-> High x1"]
     );
 }
+
+#[test]
+fn rare_forms_of_writes_and_waits_give_the_transitions_of_their_comments() {
+    let project = Project::copy_of("tests/fixtures/corners");
+    project.statecov(&["test", "--lib"]).exits(0);
+    let (path, report) = ("src/machines.rs", project.report());
+    let differences = crate::expected::differences(&report, path, &project.read(path), true);
+    assert!(differences.is_empty(), "{differences:#?}");
+}

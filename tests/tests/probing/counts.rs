@@ -77,3 +77,30 @@ fn a_program_does_not_see_its_address_space_grow() {
     ));
     project.statecov(&["test", "--lib"]).exits(0);
 }
+
+#[test]
+fn rare_forms_of_code_have_the_counts_of_their_comments() {
+    let project = Project::copy_of("tests/fixtures/corners");
+    project.statecov(&["test", "--lib"]).exits(0);
+    check_counts(&project, &["src/lines.rs"]);
+}
+
+#[test]
+fn a_decision_of_too_many_conditions_stays_in_the_totals() {
+    let conditions = Vec::from_iter((0..64).map(|at| format!("all[{at}]")));
+    let source = format!(
+        "pub fn every(all: [bool; 64]) -> u8 {{ if {} {{ 1 }} else {{ 0 }} }}
+        #[test] fn runs() {{ assert_eq!((every([true; 64]), every([false; 64])), (1, 0)); }}",
+        conditions.join(" && ")
+    );
+    let project = Project::library(&source);
+    project
+        .statecov(&["test", "--lib"])
+        .exits(0)
+        .says("more than 63 conditions");
+    let report = project.report();
+    assert_eq!(
+        (report.total("conditions"), report.total("statements")),
+        ((0, 64), (3, 3))
+    );
+}
