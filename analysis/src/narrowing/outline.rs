@@ -123,6 +123,7 @@ impl<'a> Outline<'a> {
             ..Self::default()
         };
         outline.visit_file(file);
+        outline.definitions.shrink_to_fit();
         outline
     }
 

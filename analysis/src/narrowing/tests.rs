@@ -33,7 +33,7 @@ fn check(state: &str, values: &[&str], source: &str) {
         steps,
         ..Domain::default()
     };
-    let workspace = Workspace::new(files.clone(), &[]);
+    let workspace = Workspace::new(files.iter().map(|(path, text)| (&**path, &**text)), &[]);
     let survey = Narrower::new(&workspace, domain).survey(&Stops::new());
     let mut checked = 0;
     for (file, (_, source)) in files.iter().enumerate() {

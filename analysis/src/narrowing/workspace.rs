@@ -100,8 +100,8 @@ pub(super) struct Signature {
 }
 
 struct File<'a> {
-    path: String,
-    text: String,
+    path: &'a str,
+    text: &'a str,
     parsed: OnceCell<Rc<Parsed>>,
     outline: OnceCell<Outline<'a>>,
 }
@@ -118,7 +118,7 @@ pub struct Workspace<'a> {
 
 impl<'a> Workspace<'a> {
     /// Takes each file's path and text, and the names of the packages.
-    pub fn new(files: Vec<(String, String)>, packages: &[&str]) -> Self {
+    pub fn new(files: impl Iterator<Item = (&'a str, &'a str)>, packages: &[&str]) -> Self {
         let file = |(path, text)| File {
             path,
             text,
@@ -126,7 +126,7 @@ impl<'a> Workspace<'a> {
             outline: OnceCell::new(),
         };
         Self {
-            files: files.into_iter().map(file).collect(),
+            files: files.map(file).collect(),
             crates: packages.iter().map(|name| name.replace('-', "_")).collect(),
             index: OnceCell::new(),
             signatures: RefCell::default(),
@@ -139,7 +139,7 @@ impl<'a> Workspace<'a> {
     }
 
     pub(super) fn texts(&self) -> impl Iterator<Item = &str> {
-        self.files.iter().map(|file| file.text.as_str())
+        self.files.iter().map(|file| file.text)
     }
 
     pub(super) fn outline(&'a self, file: usize) -> &'a Outline<'a> {
@@ -147,10 +147,10 @@ impl<'a> Workspace<'a> {
         file.outline.get_or_init(|| {
             let parsed = file
                 .parsed
-                .get_or_init(|| parse::file(&file.text, ANY_EDITION));
+                .get_or_init(|| parse::file(file.text, ANY_EDITION));
             // A file that is no list of items, such as an included expression, defines nothing.
             match &parsed.file {
-                Ok(tree) => Outline::of(tree, &file.path),
+                Ok(tree) => Outline::of(tree, file.path),
                 Err(_) => Outline::default(),
             }
         })
@@ -223,7 +223,7 @@ impl<'a> Workspace<'a> {
     /// The definitions that can see what is private to a scope, in the files that have one of these words.
     pub(super) fn within(&'a self, scope: &Scope, words: &[String]) -> Vec<Id> {
         let files = self.files.iter().positions(|file| {
-            let own = scope_of(&file.path);
+            let own = scope_of(file.path);
             (own.starts_with(scope) || scope.starts_with(&own))
                 && words.iter().any(|word| file.text.contains(word))
         });

@@ -87,12 +87,13 @@ impl Coverage {
     }
 
     fn narrowed(&self, inputs: Inputs<'_>, warnings: &mut Vec<Warning>) -> Vec<Narrowed> {
-        let texts = self
-            .files
-            .iter()
-            .map(|it| (it.path.clone(), it.source.clone()));
+        let texts = self.files.iter().map(|it| (&*it.path, &*it.source));
         let packages: Vec<&str> = self.files.iter().map(|it| &*it.package).collect();
-        let workspace = Workspace::new(texts.chain(inputs.other_files).collect(), &packages);
+        let others = inputs
+            .other_files
+            .iter()
+            .map(|(path, text)| (&**path, &**text));
+        let workspace = Workspace::new(texts.chain(others), &packages);
         let sources = &Sources::new(&self.files, &self.plans);
         let removed = code::removed(sources);
         let hits: Vec<Vec<&Hits>> = self.machine_hits.iter().map(|it| it.in_states()).collect();

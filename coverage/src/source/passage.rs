@@ -30,7 +30,7 @@ impl<'a> Passage<'a> {
             ItemKind::Function(at) => self.edge(start_of(self.file, &map.functions[at].site)),
             ItemKind::Statement(at) => self.edge(start_of(self.file, &map.statements[at].site)),
             ItemKind::Way { branch, way } => {
-                self.edge(way_of(self.file, &map.branches[branch], way))
+                self.edge(way_of(self.file, &map.branches[branch], way as usize))
             }
             ItemKind::Decision(at) => self.decision(at),
             ItemKind::Comparison(at) => {
@@ -45,7 +45,7 @@ impl<'a> Passage<'a> {
             }
             ItemKind::Line(ref starts) => {
                 let mut live = Live::default();
-                for start in &self.plan.starts[starts.clone()] {
+                for start in self.plan.starts_in(starts) {
                     live.add(&match start.count {
                         StartCount::Slot(_) => self.edge(start_of(self.file, &start.site)),
                         StartCount::Decision(id) => self.decision(id.0 as usize),

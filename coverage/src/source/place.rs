@@ -133,7 +133,7 @@ impl Places {
                     add(item.function, start(&it.site, PlaceKind::Function, it.slot));
                 }
                 ItemKind::Way { branch, way } => {
-                    add(item.function, way_place(file, plan, branch, way));
+                    add(item.function, way_place(file, plan, branch, way as usize));
                 }
                 _ => {}
             }

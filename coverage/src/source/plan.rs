@@ -1,9 +1,8 @@
 //! What there is to cover in one file, whatever the scope.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
-use itertools::Itertools;
 use statecov_instrument::map::{
     DecisionId, FileMap, FixedValue, FunctionId, Operands, Outcomes, Position, Region, Site, Slot,
     StatementKind, Vectors, WayCount,
@@ -16,16 +15,16 @@ use super::goals;
 use crate::run::RunFile;
 use crate::{Boundary, Metric, Metrics};
 
-/// Something that has goals. The numbers are positions in the probe map.
+/// Something that has goals. The numbers are positions in the probe map, and the short ones keep it to two words.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ItemKind {
     /// A line, with what starts on it as positions in [`Plan::starts`].
-    Line(Range<usize>),
+    Line(Range<u32>),
     Statement(usize),
     Function(usize),
     Way {
         branch: usize,
-        way: usize,
+        way: u32,
     },
     Decision(usize),
     Comparison(usize),
@@ -82,7 +81,8 @@ pub struct Plan {
     readers: Vec<(Slot, u32)>,
     kept: BTreeSet<Region>,
     dropped: BTreeSet<Slot>,
-    operands: HashMap<Slot, Vec<Operands>>,
+    /// Sorted.
+    operands: Vec<(Slot, Operands)>,
 }
 
 impl Plan {
@@ -97,7 +97,7 @@ impl Plan {
             dwarf_lines: file.dwarf_lines,
             kept: file.kept,
             dropped: file.dropped,
-            operands: file.operands.into_iter().into_group_map(),
+            operands: file.operands.into_iter().collect(),
             ..Self::default()
         }
     }
@@ -144,24 +144,25 @@ impl Plan {
     /// The functions that an item is part of. Only a line can be part of several.
     pub fn functions_of(&self, item: &Item) -> impl Iterator<Item = FunctionId> {
         let starts = match &item.kind {
-            ItemKind::Line(starts) => &self.starts[starts.clone()],
+            ItemKind::Line(starts) => self.starts_in(starts),
             _ => &[],
         };
         let others = starts.iter().filter_map(|it| it.site.function);
         item.function.into_iter().chain(others)
     }
 
+    /// What starts on a line.
+    pub fn starts_in(&self, line: &Range<u32>) -> &[Start] {
+        &self.starts[line.start as usize..line.end as usize]
+    }
+
     /// The highest count of what starts on a line.
-    pub fn line_count(&self, starts: &Range<usize>, counts: Counts<'_>) -> u64 {
+    pub fn line_count(&self, starts: &Range<u32>, counts: Counts<'_>) -> u64 {
         let count = |start: &Start| match start.count {
             StartCount::Slot(slot) => counts.get(slot),
             StartCount::Decision(id) => counts.decided(&self.decisions[id.0 as usize], None),
         };
-        self.starts[starts.clone()]
-            .iter()
-            .map(count)
-            .max()
-            .unwrap_or(0)
+        self.starts_in(starts).iter().map(count).max().unwrap_or(0)
     }
 
     /// Whether `cfg` kept a site in some build.
@@ -173,10 +174,12 @@ impl Plan {
     pub fn decision_of(&self, kind: &ItemKind) -> Option<usize> {
         match *kind {
             ItemKind::Decision(at) => Some(at),
-            ItemKind::Way { branch, way } => match self.map.branches[branch].ways[way].count {
-                WayCount::Outcome(decision, _) => Some(decision.0 as usize),
-                WayCount::Slot(_) => None,
-            },
+            ItemKind::Way { branch, way } => {
+                match self.map.branches[branch].ways[way as usize].count {
+                    WayCount::Outcome(decision, _) => Some(decision.0 as usize),
+                    WayCount::Slot(_) => None,
+                }
+            }
             ItemKind::Comparison(at) => match self.map.comparisons[at].outcomes {
                 Outcomes::Condition { decision, .. } => Some(decision.0 as usize),
                 Outcomes::Slots(_) => None,
@@ -224,7 +227,7 @@ impl Plan {
         }
         match *kind {
             ItemKind::Line(ref starts) => {
-                for start in self.starts[starts.clone()].iter() {
+                for start in self.starts_in(starts) {
                     match start.count {
                         StartCount::Slot(slot) => visit(slot),
                         StartCount::Decision(id) => {
@@ -236,7 +239,7 @@ impl Plan {
             ItemKind::Statement(at) => visit(self.map.statements[at].slot),
             ItemKind::Function(at) => visit(self.map.functions[at].slot),
             ItemKind::Way { branch, way } => {
-                if let WayCount::Slot(slot) = self.map.branches[branch].ways[way].count {
+                if let WayCount::Slot(slot) = self.map.branches[branch].ways[way as usize].count {
                     visit(slot);
                 }
             }
@@ -299,8 +302,9 @@ impl Plan {
             .starts
             .chunk_by(|a, b| a.site.span.start.line == b.site.span.start.line)
         {
-            add(ItemKind::Line(first..first + line.len()), &line[0].site);
-            first += line.len();
+            let end = first + line.len() as u32;
+            add(ItemKind::Line(first..end), &line[0].site);
+            first = end;
         }
         for (at, function) in map.functions.iter().enumerate() {
             add(ItemKind::Function(at), &function.site);
@@ -312,7 +316,7 @@ impl Plan {
         }
         let steers = |site: &Site| !cuts.branches.contains(site.span.start);
         for (branch, whole) in map.branches.iter().enumerate() {
-            for (way, one) in whole.ways.iter().enumerate() {
+            for (one, way) in whole.ways.iter().zip(0..) {
                 // A decision's way goes with all of its block, and not with the block's first line.
                 let (possible, site) = match one.count {
                     WayCount::Outcome(id, outcome) => {
@@ -353,7 +357,7 @@ impl Plan {
     }
 
     fn plan_decisions(&self, all: Counts<'_>, cuts: &Cuts) -> Vec<DecisionPlan> {
-        let mut plans = Vec::new();
+        let mut plans = Vec::with_capacity(self.map.decisions.len());
         for (at, decision) in self.map.decisions.iter().enumerate() {
             let mut plan = DecisionPlan::new(decision);
             for (condition, index) in decision.conditions.iter().zip(0u8..) {
@@ -390,11 +394,15 @@ impl Plan {
 
     fn plan_comparison(&self, at: usize, all: Counts<'_>, cuts: &Cuts) -> Vec<Boundary> {
         let comparison = &self.map.comparisons[at];
-        let types = comparison
-            .boundary
-            .and_then(|slot| self.operands.get(&slot));
-        let types = match (types, &comparison.guess) {
-            (Some(types), _) => types.as_slice(),
+        let first = self
+            .operands
+            .partition_point(|&(slot, _)| Some(slot) < comparison.boundary);
+        let own = self.operands[first..]
+            .iter()
+            .take_while(|&&(slot, _)| Some(slot) == comparison.boundary);
+        let types = Vec::from_iter(own.map(|&(_, it)| it));
+        let types = match (types.first(), &comparison.guess) {
+            (Some(_), _) => types.as_slice(),
             (None, None) => &[Operands::Other],
             (None, Some(guess)) => {
                 let ran = all.outcomes(&self.decisions, comparison) != [false; 2];

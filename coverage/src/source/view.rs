@@ -101,7 +101,7 @@ impl<'c> FileView<'c> {
             ),
             // Nothing tells which ways other code could take in a state.
             _ if !self.is_own(at) => None,
-            ItemKind::Way { branch, way } => match map.branches[branch].ways[way].count {
+            ItemKind::Way { branch, way } => match map.branches[branch].ways[way as usize].count {
                 WayCount::Slot(slot) => counted(Metric::Branches, self.counts.get(slot), could),
                 WayCount::Outcome(id, outcome) => {
                     let decision = &self.plan.decisions[id.0 as usize];
@@ -366,7 +366,7 @@ impl<'c> FileView<'c> {
                     });
                 }
                 (Judged::Count(_, count), &ItemKind::Way { branch, way }) => {
-                    let whole = &map.branches[branch];
+                    let (whole, way) = (&map.branches[branch], way as usize);
                     let span = whole.site.span;
                     let kind = whole.kind;
                     let entry = branches.entry((span, branch)).or_insert(Branch {
