@@ -110,8 +110,8 @@ def windows() -> System:
     mingws = Path("/usr/x86_64-w64-mingw32/lib")
     for name in ("shell32", "ole32", "user32", "shlwapi"):
         shutil.copy(mingws / f"lib{name}.a", libraries / f"{name}.lib")
-    # The stand-in for the C library lacks one function that the command needs.
-    (libraries / "more.def").write_text("LIBRARY ucrtbase.dll\nEXPORTS\npowf\n")
+    # The stand-in for the C library lacks some functions that the command needs.
+    (libraries / "more.def").write_text("LIBRARY ucrtbase.dll\nEXPORTS\natan\npowf\ntanh\n")
     run("x86_64-w64-mingw32-dlltool", "-d", libraries / "more.def", "-l", libraries / "more.lib")
     building = variables | with_target(target) | {"LIB": str(libraries), "CARGO_PROFILE_DEV_DEBUG": "0"}
     command = ["cargo", "rustc", "--quiet", "--package=cargo-statecov", "--bin=cargo-statecov", f"--target={target}"]
@@ -123,6 +123,12 @@ def windows() -> System:
         "CARGO_HOME": on_windows(TOOLS / "windows-cargo"),
     }
     return System(variables, command=[WINE, str(TOOLS / "cross" / target / "debug" / "cargo-statecov.exe")], knows_tests=False)
+
+
+def windows_runtime() -> None:
+    """Only compiles the part that differs most, which needs no Wine."""
+    clippy = ["cargo", "clippy", "--quiet", "--target=x86_64-pc-windows-msvc", f"--target-dir={TOOLS / 'cross'}"]
+    run(*clippy, "--package=statecov-runtime", "--", "-Dwarnings", **first_on_path(own_toolchain()))
 
 
 def macos() -> None:
@@ -142,6 +148,7 @@ SYSTEMS: dict[str, Callable[[], System | None]] = {
     "musl": partial(cross, "x86_64-unknown-linux-musl", ["musl-dev"]),
     "mingw": mingw,
     "windows": windows,
+    "windows-runtime": windows_runtime,
     "macos": macos,
 }
 

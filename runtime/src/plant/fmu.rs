@@ -16,7 +16,7 @@ use std::vec::Vec;
 
 use super::link::Message;
 use super::protocol::{DONE, port};
-use crate::sys::Library;
+use crate::sys::{Library, calloc, free};
 
 type Instance = *mut c_void;
 type Text = *const c_char;
@@ -87,11 +87,6 @@ unsafe extern "C" fn log_2(
 unsafe extern "C" fn log_3(_: *mut c_void, status: Status, _: Text, message: Text) {
     // SAFETY: the standard's promise.
     log(status, &unsafe { text_at(message) });
-}
-
-unsafe extern "C" {
-    fn calloc(count: usize, size: usize) -> *mut c_void;
-    fn free(memory: *mut c_void);
 }
 
 #[repr(C)]

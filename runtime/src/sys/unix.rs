@@ -261,6 +261,11 @@ const _: () = {
     assert!(size_of::<SignalSet>() == size_of::<libc::sigset_t>());
 };
 
+unsafe extern "C" {
+    pub fn calloc(count: usize, size: usize) -> *mut c_void;
+    pub fn free(memory: *mut c_void);
+}
+
 /// A shared library, which stays loaded.
 pub struct Library(*mut c_void);
 

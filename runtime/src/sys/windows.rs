@@ -1,5 +1,7 @@
 //! Windows. Paths are UTF-8 on this side, and may have `/` between their parts.
 
+extern crate std;
+
 use core::ffi::{CStr, c_void};
 use core::fmt::Write;
 use core::ptr::{NonNull, null, null_mut};
@@ -53,6 +55,9 @@ unsafe extern "system" {
     ) -> Handle;
     fn MapViewOfFile(mapping: Handle, access: u32, high: u32, low: u32, size: usize)
     -> *mut c_void;
+    fn GetProcessHeap() -> Handle;
+    fn HeapAlloc(heap: Handle, flags: u32, size: usize) -> *mut c_void;
+    fn HeapFree(heap: Handle, flags: u32, memory: *mut c_void) -> i32;
     fn VirtualAlloc(at: *const c_void, size: usize, kind: u32, protection: u32) -> *mut c_void;
     fn VirtualFree(at: *mut c_void, size: usize, kind: u32) -> i32;
     fn MoveFileExW(old: *const u16, new: *const u16, flags: u32) -> i32;
@@ -364,6 +369,25 @@ pub fn thread_value<T>(make: fn() -> T) -> NonNull<T> {
         TlsSetValue(index, value.as_ptr().cast());
         value
     })
+}
+
+/// C's function, on the same heap, so that a program needs no more of the C library than std does.
+pub unsafe extern "C" fn calloc(count: usize, size: usize) -> *mut c_void {
+    const HEAP_ZERO_MEMORY: u32 = 8;
+    // SAFETY: any size may be asked for.
+    unsafe {
+        HeapAlloc(
+            GetProcessHeap(),
+            HEAP_ZERO_MEMORY,
+            count.saturating_mul(size),
+        )
+    }
+}
+
+/// Likewise.
+pub unsafe extern "C" fn free(memory: *mut c_void) {
+    // SAFETY: the caller's promise that it is null, or from `calloc`.
+    unsafe { HeapFree(GetProcessHeap(), 0, memory) };
 }
 
 /// A shared library, which stays loaded.
