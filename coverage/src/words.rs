@@ -54,10 +54,20 @@ pub fn line_range(first: u32, last: u32) -> String {
 
 /// The stretches of executable lines that never ran, such as `3-7`.
 pub fn missed_ranges(lines: &[Line]) -> Vec<String> {
-    let stretches = lines.chunk_by(|a, b| (a.count == 0) == (b.count == 0));
-    stretches
-        .filter(|it| it[0].count == 0)
-        .map(|it| line_range(it[0].number, it[it.len() - 1].number))
+    let missed = stretches(lines, |line| line.count == 0);
+    missed.into_iter().map(|(_, text)| text).collect()
+}
+
+/// The first line and the text of each stretch of wanted lines that no other executable line breaks.
+fn stretches(lines: &[Line], is_wanted: impl Fn(&Line) -> bool) -> Vec<(u32, String)> {
+    let all = lines.chunk_by(|a, b| is_wanted(a) == is_wanted(b));
+    all.filter(|it| is_wanted(&it[0]))
+        .map(|it| {
+            (
+                it[0].number,
+                line_range(it[0].number, it[it.len() - 1].number),
+            )
+        })
         .collect()
 }
 
@@ -194,15 +204,7 @@ pub fn only_on_host(coverage: &Coverage) -> Vec<(&str, Vec<(u32, String)>)> {
         }
         let is_wanted = |line: &Line| wanted.binary_search(&line.number).is_ok();
         let lines = coverage.lines(id, RunScope::All);
-        let stretches = lines.chunk_by(|a, b| is_wanted(a) == is_wanted(b));
-        let stretches = stretches.filter(|it| is_wanted(&it[0]));
-        let text = |it: &[Line]| {
-            (
-                it[0].number,
-                line_range(it[0].number, it[it.len() - 1].number),
-            )
-        };
-        found.push((&*file.path, stretches.map(text).collect()));
+        found.push((&*file.path, stretches(&lines, is_wanted)));
     }
     found
 }

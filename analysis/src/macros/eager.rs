@@ -1,29 +1,10 @@
 //! Whether a rule evaluates an argument whenever it runs, as a function does.
 
-use proc_macro2::{Delimiter, TokenTree};
+use proc_macro2::Delimiter;
 
-use super::rule::{Piece, Rule, each_variable};
+use super::rule::{Piece, Rule, callee, each_variable, is_mark, word};
 use crate::macro_call::is_standard_name;
-use crate::syntax::{is_identifier, is_punct, plain};
-
-fn is_mark(piece: &Piece, marks: &str) -> bool {
-    matches!(piece, Piece::Token(it) if is_punct(Some(it), marks))
-}
-
-fn word(piece: &Piece) -> Option<String> {
-    match piece {
-        Piece::Token(TokenTree::Ident(word)) => Some(plain(word)),
-        _ => None,
-    }
-}
-
-/// The name of the macro whose brackets come after these.
-fn callee(before: &[Piece]) -> Option<String> {
-    match before {
-        [.., name, bang] if is_mark(bang, "!") => word(name),
-        _ => None,
-    }
-}
+use crate::syntax::is_identifier;
 
 impl Rule {
     /// Whether the body makes text of a variable, and also evaluates it on every way through.

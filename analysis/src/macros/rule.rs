@@ -167,6 +167,25 @@ impl Reader<'_> {
     }
 }
 
+pub(super) fn is_mark(piece: &Piece, marks: &str) -> bool {
+    matches!(piece, Piece::Token(it) if is_punct(Some(it), marks))
+}
+
+pub(super) fn word(piece: &Piece) -> Option<String> {
+    match piece {
+        Piece::Token(TokenTree::Ident(word)) => Some(plain(word)),
+        _ => None,
+    }
+}
+
+/// The name of the macro whose brackets come after these.
+pub(super) fn callee(before: &[Piece]) -> Option<String> {
+    match before {
+        [.., name, bang] if is_mark(bang, "!") => word(name),
+        _ => None,
+    }
+}
+
 /// Whether these end in `macro_rules! NAME`.
 fn ends_with_definition(pieces: &[Piece]) -> bool {
     matches!(pieces, [.., Piece::Token(TokenTree::Ident(word)), _, _] if word == "macro_rules")
@@ -174,22 +193,16 @@ fn ends_with_definition(pieces: &[Piece]) -> bool {
 
 /// Whether these end in `#` or `#!`.
 pub(super) fn starts_attribute(pieces: &[Piece]) -> bool {
-    let is = |piece: &Piece, mark| matches!(piece, Piece::Token(it) if is_punct(Some(it), mark));
     match pieces {
-        [.., pound, bang] if is(bang, "!") => is(pound, "#"),
-        [.., pound] => is(pound, "#"),
+        [.., pound, bang] if is_mark(bang, "!") => is_mark(pound, "#"),
+        [.., pound] => is_mark(pound, "#"),
         [] => false,
     }
 }
 
 /// Whether these end in the name of a macro such as `quote!`.
 fn starts_data(pieces: &[Piece]) -> bool {
-    match pieces {
-        [.., Piece::Token(TokenTree::Ident(name)), Piece::Token(bang)] => {
-            is_punct(Some(bang), "!") && is_no_code(&plain(name))
-        }
-        _ => false,
-    }
+    callee(pieces).is_some_and(|name| is_no_code(&name))
 }
 
 /// Calls `visit` with the name and kind of each variable among the pieces.
@@ -259,7 +272,9 @@ fn count_uses(pieces: &[Piece], name: &str, outer: bool, uses: &mut [u32; 2]) {
         match piece {
             Piece::Token(TokenTree::Ident(word)) if word == "const" || word == "static" => {
                 // `const NAME:`, but not `const fn`, `static ref`, `*const T` or `<const N: usize>`.
-                let is = |at: usize, characters| matches!(pieces.get(at), Some(Piece::Token(it)) if is_punct(Some(it), characters));
+                let is = |at: usize, characters| {
+                    pieces.get(at).is_some_and(|it| is_mark(it, characters))
+                };
                 is_constant |= is(at + 2, ":") && !is(at.wrapping_sub(1), "*<,'");
             }
             // A closure in a constant runs later.

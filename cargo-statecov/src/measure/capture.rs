@@ -14,11 +14,6 @@ use crate::probing::DATA_VARIABLE;
 
 /// The only argument of such a process.
 const PLAY: &str = "--play-what-a-target-sent";
-/// Whether the program that has written a data file is such a process.
-pub(super) fn is_player(program: &str) -> bool {
-    env::current_exe().is_ok_and(|own| own == Path::new(program))
-}
-
 /// The extension of a file among the data files that says what was lost.
 pub(super) const DAMAGE: &str = "damage";
 
@@ -35,6 +30,11 @@ const FAULTS: [(Fault, &str); 3] = [
     ),
 ];
 const FIRST_FAULT: u8 = 3;
+
+/// Whether the program that has written a data file is such a process.
+pub(super) fn is_player(program: &str) -> bool {
+    env::current_exe().is_ok_and(|own| own == Path::new(program))
+}
 
 /// Acts as a player, if that is how this process was started.
 pub fn run_as_player() -> Option<ExitCode> {
