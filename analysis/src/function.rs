@@ -1,5 +1,6 @@
 //! A function with a body, wherever it stands.
 
+use syn::visit::{self, Visit};
 use syn::{FnArg, ImplItem, Item, PatType, ReceiverKind, ReturnType, Type};
 
 use crate::syntax;
@@ -64,6 +65,21 @@ impl<'a> Function<'a> {
     /// The bytes of its body where statements can go.
     pub fn interior(self) -> std::ops::Range<usize> {
         syntax::interior(self.body, self.attributes)
+    }
+
+    /// The names in all of its patterns.
+    pub fn bindings(self) -> Vec<&'a syn::Ident> {
+        struct Names<'a>(Vec<&'a syn::Ident>);
+        impl<'a> Visit<'a> for Names<'a> {
+            fn visit_pat_ident(&mut self, it: &'a syn::PatIdent) {
+                self.0.push(&it.ident);
+                visit::visit_pat_ident(self, it);
+            }
+        }
+        let mut names = Names(Vec::new());
+        names.visit_signature(self.signature);
+        names.visit_block(self.body);
+        names.0
     }
 
     /// Its return type, unless that cannot be written anywhere else.

@@ -1,6 +1,6 @@
 //! What an `include!` names, and how an included expression is read.
 
-use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
 use quote::quote_spanned;
 use syn::{Expr, Lit};
 
@@ -57,10 +57,25 @@ pub fn text(expr: &Expr, variable: &dyn Fn(&str) -> Option<String>) -> Option<St
     }
 }
 
-/// The ends of each path of an `include_str!` or `include_bytes!` that a macro makes, and that may be relative.
+/// Whether a macro of this name reads a file as data.
+pub fn reads_data(name: &Ident) -> bool {
+    name == "include_str" || name == "include_bytes"
+}
+
+/// The other names that a `use` among these tokens gives such a macro.
+pub fn aliases(tokens: TokenStream) -> Vec<Ident> {
+    let mut words = Vec::new();
+    syntax::each_word(tokens, &mut |word| words.push(word.clone()));
+    let renamings = words
+        .windows(3)
+        .filter(|it| reads_data(&it[0]) && it[1] == "as");
+    renamings.map(|it| it[2].clone()).collect()
+}
+
+/// The ends of each path to data that may be relative, and that a macro makes or one of the `aliases` is given.
 ///
 /// Those in exported macros are left out, since they are relative to the files of other crates.
-pub fn made_paths(tokens: TokenStream) -> Vec<(Span, Span)> {
+pub fn made_paths(tokens: TokenStream, aliases: &[Ident]) -> Vec<(Span, Span)> {
     let tokens = Vec::from_iter(tokens);
     let (mut found, mut is_exported) = (Vec::new(), false);
     for (at, token) in tokens.iter().enumerate() {
@@ -73,24 +88,25 @@ pub fn made_paths(tokens: TokenStream) -> Vec<(Span, Span)> {
                     && group.delimiter() == Delimiter::Bracket =>
             {
                 is_exported |= syntax::has_word(group, &["macro_export"]);
-                found.extend(made_paths(group.stream()));
+                found.extend(made_paths(group.stream(), aliases));
             }
             [.., TokenTree::Ident(word), _, _] if word == "macro_rules" && is_exported => {
                 is_exported = false;
             }
             [.., TokenTree::Ident(name), bang]
                 if syntax::is_punct(Some(bang), "!")
-                    && (name == "include_str" || name == "include_bytes") =>
+                    && (reads_data(name) || aliases.contains(name)) =>
             {
                 let mut path = Vec::from_iter(group.stream());
                 path.pop_if(|last| syntax::is_punct(Some(last), ","));
-                if let [first, .., last] = &path[..]
+                if let (Some(first), Some(last)) = (path.first(), path.last())
+                    && (path.len() > 1 || !reads_data(name))
                     && !syntax::has_word(group, &["env"])
                 {
                     found.push((first.span(), last.span()));
                 }
             }
-            _ => found.extend(made_paths(group.stream())),
+            _ => found.extend(made_paths(group.stream(), aliases)),
         }
     }
     found

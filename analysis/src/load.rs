@@ -143,7 +143,7 @@ impl Source {
         let mut files = Vec::new();
         if self.text.contains("include_") {
             macro_call::each_call(self.parsed.tokens.clone(), &mut |name, arguments| {
-                if name == "include_str" || name == "include_bytes" {
+                if include::reads_data(name) {
                     let path = syn::parse2::<syn::LitStr>(arguments.stream());
                     files.extend(path.map(|it| Path::new(&self.path).with_file_name(it.value())));
                 }

@@ -60,12 +60,18 @@ fn place(span: Span) -> String {
     }
 }
 
+/// Which expansion of a macro a token comes from. On stable Rust only `Debug` tells, as in `#4 bytes(7..9)`.
+fn hygiene(span: Span) -> String {
+    let text = format!("{span:?}");
+    text.split(' ').next().unwrap_or_default().to_owned()
+}
+
 /// Tokens and brackets in a row.
 #[derive(Default)]
 pub struct Pieces {
     /// A group stands for both of its brackets.
     tokens: Vec<TokenTree>,
-    /// The text and the place of each.
+    /// The text, the place and the hygiene of each.
     pub fields: Vec<String>,
 }
 
@@ -94,6 +100,7 @@ impl Pieces {
     fn push(&mut self, token: &TokenTree, text: String) {
         self.fields.push(text);
         self.fields.push(place(token.span()));
+        self.fields.push(hygiene(token.span()));
         self.tokens.push(token.clone());
     }
 

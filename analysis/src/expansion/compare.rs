@@ -172,15 +172,21 @@ impl<'a> Expander<'a> {
         for meaning in self.0.meanings(step.home, &step.path).iter() {
             match meaning {
                 Meaning::Rules(rules) => {
+                    let before = rules.expansions(&step.before);
                     // The call compiles, so rules that refuse it are another macro's.
-                    let Some(before) = rules.expand(&step.before) else {
+                    if before.is_empty() {
                         continue;
-                    };
-                    let after = rules.expand(&step.after).ok_or(Change::TakenApart)?;
-                    if unchanged(&before) != unchanged(&after) {
+                    }
+                    let after = rules.expansions(&step.after);
+                    if before.len() != after.len() {
                         return Err(Change::TakenApart);
                     }
-                    read_output(&before, &after, pending)?;
+                    for (before, after) in before.iter().zip(&after) {
+                        if unchanged(before) != unchanged(after) {
+                            return Err(Change::TakenApart);
+                        }
+                        read_output(before, after, pending)?;
+                    }
                 }
                 _ if is_unknown(meaning) => return Err(Change::Unknown),
                 Meaning::Procedural(_) => read_output(&step.before, &step.after, pending)?,

@@ -33,90 +33,118 @@ impl Rules {
 
     /// What the first rule that matches makes of the arguments.
     pub fn expand(&self, arguments: &[Tree]) -> Option<Vec<Tree>> {
-        for [matcher, body] in &self.0 {
-            let mut matched = Matched::default();
-            if take(matcher, arguments, true, &mut matched).is_some() {
-                return Some(written(body, &[&matched]));
+        let mut rules = self.0.iter();
+        rules.find_map(|rule| expand(rule, arguments, Unknown::IsItself))
+    }
+
+    /// The same. If only the value of a variable among the arguments can decide, what each rule makes that it may choose.
+    pub fn expansions(&self, arguments: &[Tree]) -> Vec<Vec<Tree>> {
+        if let Some(only) = self.expand(arguments) {
+            return vec![only];
+        }
+        let possible = |rule| expand(rule, arguments, Unknown::IsAnyToken);
+        self.0.iter().filter_map(possible).collect()
+    }
+}
+
+/// What an [`unknown_word`] matches.
+#[derive(Clone, Copy, PartialEq)]
+enum Unknown {
+    IsItself,
+    IsAnyToken,
+}
+
+fn expand(rule: &[Vec<Pattern>; 2], arguments: &[Tree], unknown: Unknown) -> Option<Vec<Tree>> {
+    let ([matcher, body], mut matched) = (rule, Matched::default());
+    unknown.take(matcher, arguments, true, &mut matched)?;
+    Some(written(body, &[&matched]))
+}
+
+impl Unknown {
+    /// Matches the start of the tokens, or `all` of them, and gives those that are left.
+    fn take<'r, 't>(
+        self,
+        patterns: &'r [Pattern],
+        mut tokens: &'t [Tree],
+        all: bool,
+        matched: &mut Matched<'r>,
+    ) -> Option<&'t [Tree]> {
+        for (at, pattern) in patterns.iter().enumerate() {
+            let length = match pattern {
+                Pattern::Token(token) => {
+                    let given = tokens.first()?.text();
+                    let is_any =
+                        self == Self::IsAnyToken && given.len() > 1 && given.starts_with('$');
+                    (is_any || given == token.text()).then_some(1)?
+                }
+                Pattern::Group(delimiter, _, inside) => {
+                    let group = tokens
+                        .first()
+                        .filter(|it| it.delimiter() == Some(*delimiter))?;
+                    self.take(inside, group.inside(), true, matched)?;
+                    1
+                }
+                Pattern::Variable { name, kind, origin } => {
+                    let length = fragment::length(kind, tokens)?;
+                    let value = match &tokens[..length] {
+                        [only] if only.is_fragment() || fragment::is_transparent(kind) => {
+                            only.clone()
+                        }
+                        taken => Tree {
+                            shape: Shape::Fragment(kind.clone(), taken.into()),
+                            origin: *origin,
+                        },
+                    };
+                    matched.variables.push((name, value));
+                    length
+                }
+                Pattern::Repetition(it) => {
+                    return self.take_repeated(it, &patterns[at + 1..], tokens, all, matched);
+                }
+            };
+            tokens = &tokens[length..];
+        }
+        (!all || tokens.is_empty()).then_some(tokens)
+    }
+
+    /// Matches a repetition as often as the patterns after it allow, and then those.
+    fn take_repeated<'r, 't>(
+        self,
+        repetition: &'r Repetition,
+        after: &'r [Pattern],
+        mut tokens: &'t [Tree],
+        all: bool,
+        matched: &mut Matched<'r>,
+    ) -> Option<&'t [Tree]> {
+        let (mut rounds, mut starts) = (Vec::new(), Vec::new());
+        while rounds.len() < repetition.most {
+            let separator = repetition.separator.as_ref().filter(|_| !rounds.is_empty());
+            let next = match (separator, tokens) {
+                (None, _) => tokens,
+                (Some(separator), [first, rest @ ..]) if first.text() == separator.text() => rest,
+                _ => break,
+            };
+            let mut round = Matched::default();
+            let rest = self.take(&repetition.patterns, next, false, &mut round);
+            let Some(rest) = rest.filter(|it| it.len() < tokens.len()) else {
+                break;
+            };
+            rounds.push(round);
+            starts.push(std::mem::replace(&mut tokens, rest));
+        }
+        while rounds.len() >= repetition.least {
+            let mut more = Matched::default();
+            if let Some(rest) = self.take(after, tokens, all, &mut more) {
+                matched.variables.extend(more.variables);
+                matched.repetitions.extend(more.repetitions);
+                matched.repetitions.push((repetition, rounds));
+                return Some(rest);
             }
+            rounds.pop();
+            tokens = starts.pop()?;
         }
         None
     }
-}
-
-/// Matches the start of the tokens, or `all` of them, and gives those that are left.
-fn take<'r, 't>(
-    patterns: &'r [Pattern],
-    mut tokens: &'t [Tree],
-    all: bool,
-    matched: &mut Matched<'r>,
-) -> Option<&'t [Tree]> {
-    for (at, pattern) in patterns.iter().enumerate() {
-        let length = match pattern {
-            Pattern::Token(token) => (tokens.first()?.text() == token.text()).then_some(1)?,
-            Pattern::Group(delimiter, _, inside) => {
-                let group = tokens
-                    .first()
-                    .filter(|it| it.delimiter() == Some(*delimiter))?;
-                take(inside, group.inside(), true, matched)?;
-                1
-            }
-            Pattern::Variable { name, kind, origin } => {
-                let length = fragment::length(kind, tokens)?;
-                let value = match &tokens[..length] {
-                    [only] if only.is_fragment() || fragment::is_transparent(kind) => only.clone(),
-                    taken => Tree {
-                        shape: Shape::Fragment(kind.clone(), taken.into()),
-                        origin: *origin,
-                    },
-                };
-                matched.variables.push((name, value));
-                length
-            }
-            Pattern::Repetition(it) => {
-                return take_repeated(it, &patterns[at + 1..], tokens, all, matched);
-            }
-        };
-        tokens = &tokens[length..];
-    }
-    (!all || tokens.is_empty()).then_some(tokens)
-}
-
-/// Matches a repetition as often as the patterns after it allow, and then those.
-fn take_repeated<'r, 't>(
-    repetition: &'r Repetition,
-    after: &'r [Pattern],
-    mut tokens: &'t [Tree],
-    all: bool,
-    matched: &mut Matched<'r>,
-) -> Option<&'t [Tree]> {
-    let (mut rounds, mut starts) = (Vec::new(), Vec::new());
-    while rounds.len() < repetition.most {
-        let separator = repetition.separator.as_ref().filter(|_| !rounds.is_empty());
-        let next = match (separator, tokens) {
-            (None, _) => tokens,
-            (Some(separator), [first, rest @ ..]) if first.text() == separator.text() => rest,
-            _ => break,
-        };
-        let mut round = Matched::default();
-        let rest = take(&repetition.patterns, next, false, &mut round);
-        let Some(rest) = rest.filter(|it| it.len() < tokens.len()) else {
-            break;
-        };
-        rounds.push(round);
-        starts.push(std::mem::replace(&mut tokens, rest));
-    }
-    while rounds.len() >= repetition.least {
-        let mut more = Matched::default();
-        if let Some(rest) = take(after, tokens, all, &mut more) {
-            matched.variables.extend(more.variables);
-            matched.repetitions.extend(more.repetitions);
-            matched.repetitions.push((repetition, rounds));
-            return Some(rest);
-        }
-        rounds.pop();
-        tokens = starts.pop()?;
-    }
-    None
 }
 
 /// A body with its variables filled in. `scopes` has the whole match, and the present round of each repetition.

@@ -157,6 +157,17 @@ fn code_that_is_passed_on_whole_can_be_changed() {
 }
 
 #[test]
+fn a_variable_that_chooses_the_rule_may_choose_any() {
+    for (second, expected) in [("", Ok(())), ("stringify!($($t)*)", Err(Quoted))] {
+        let source = format!(
+            "macro_rules! by_size {{ (8 {{ $($t:tt)* }}) => {{ $($t)* }}; (ptr {{ $($t:tt)* }}) => {{ {second} }} }}
+            macro_rules! m {{ ($size:tt) => {{ by_size!($size {{ fn f() {{ «g()» }} }}); }} }}"
+        );
+        check(&source, expected);
+    }
+}
+
+#[test]
 fn any_other_outcome_is_a_change() {
     for (rules, expected) in [
         ("($one:tt) => { 1 }; ($e:expr) => { 2 }", TakenApart),

@@ -77,7 +77,8 @@ pub fn anchor(expr: &Expr) -> Option<&Expr> {
         Expr::Binary(it) if matches!(it.op, BinOp::BitOr(_)) => {
             anchor(&it.left).or_else(|| anchor(&it.right))
         }
-        Expr::Binary(_) if crate::operands::is_constant(expr) || may_be_type(expr) => None,
+        Expr::Binary(_) | Expr::Call(_) if crate::operands::is_constant(expr) => None,
+        Expr::Binary(_) if may_be_type(expr) => None,
         Expr::Macro(it) => is_running(&it.mac).then_some(expr),
         // These count themselves, or run at another time.
         Expr::Block(_) | Expr::Unsafe(_) | Expr::Closure(_) | Expr::Async(_) | Expr::Const(_) => {
@@ -94,11 +95,15 @@ fn is_running(call: &syn::Macro) -> bool {
         && !["format_args", "unreachable"].contains(&&*syntax::last_name(&call.path))
 }
 
-/// `Map<K`, which is how `Map<K, V>` starts, and `Read + Send`.
+/// `Map<K`, which is how `Map<K, V>` starts, and `Read + Send + Sync`.
 fn may_be_type(expr: &Expr) -> bool {
     let Expr::Binary(it) = expr else { return false };
-    let is_name = matches!(&*it.left, Expr::Path(it) if syntax::last_name(&it.path).starts_with(char::is_uppercase));
-    matches!(it.op, BinOp::Lt(_) | BinOp::Add(_)) && is_name && matches!(*it.right, Expr::Path(_))
+    let is_name = |part: &Expr| matches!(part, Expr::Path(it) if syntax::last_name(&it.path).starts_with(char::is_uppercase));
+    match it.op {
+        BinOp::Add(_) if may_be_type(&it.left) => is_name(&it.right),
+        BinOp::Lt(_) | BinOp::Add(_) => is_name(&it.left) && matches!(*it.right, Expr::Path(_)),
+        _ => false,
+    }
 }
 
 /// The code in the arguments of a macro of which nothing is known.

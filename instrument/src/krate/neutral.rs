@@ -73,7 +73,7 @@ fn read_originals(krate: &Crate, source: &Source, base: &Path, plan: &mut Plan) 
         return;
     }
     macro_call::each_call(source.parsed.tokens.clone(), &mut |name, arguments| {
-        if (name == "include_str" || name == "include_bytes")
+        if include::reads_data(name)
             && let Ok(path) = syn::parse2::<syn::LitStr>(arguments.stream())
             && krate.may_be_source(&Path::new(&source.path).with_file_name(path.value()))
         {
@@ -90,12 +90,15 @@ fn read_originals(krate: &Crate, source: &Source, base: &Path, plan: &mut Plan) 
 
 /// Does the same where only rustc knows the path, if the options say so. False if the crate has no such path.
 pub(super) fn read_twins(krate: &Crate, options: &Options, plans: &mut [Plan]) -> bool {
-    let mut has_any = false;
-    for (source, plan) in krate.sources.files.iter().zip(plans) {
-        if !source.text.contains("include_") {
+    let (mut has_any, sources) = (false, &krate.sources.files);
+    let may_include = |it: &&Source| it.text.contains("include_");
+    let aliases = |it: &Source| include::aliases(it.parsed.tokens.clone());
+    let aliases = Vec::from_iter(sources.iter().filter(may_include).flat_map(aliases));
+    for (source, plan) in sources.iter().zip(plans) {
+        if !may_include(&source) && aliases.is_empty() {
             continue;
         }
-        for ends in include::made_paths(source.parsed.tokens.clone()) {
+        for ends in include::made_paths(source.parsed.tokens.clone(), &aliases) {
             has_any = true;
             if options.reads_twins {
                 let group = plan.group(Purpose::Foundation, ends.0.start().line);

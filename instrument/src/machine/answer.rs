@@ -1,7 +1,7 @@
 //! Expands the attribute and `record!` for the package `statecov`, which only carries tokens here and back.
 //!
-//! That package asks about each use which the rewriter has not taken over. Its question has two fields for each
-//! *piece*, which is a token or a bracket: the text and the `path:line`, if it knows that. The arguments come first, in
+//! That package asks about each use which the rewriter has not taken over. Its question has three fields for each
+//! *piece*, which is a token or a bracket: the text, the `path:line` if it knows that, and the hygiene. The arguments come first, in
 //! parentheses. A token's text ends in a space unless the next is joined to it. Every closing bracket is `)`, and an
 //! invisible opening one is empty.
 //!
@@ -16,9 +16,9 @@
 //! | `@N`, then `~TEXT` | These tokens, with that piece's span |
 //! | `@N`, then `!M TEXT` | An error about the pieces from N to M |
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use statecov_analysis::arguments::parse_arguments;
 use statecov_analysis::declaration::{Declaration, default_name};
 use statecov_analysis::function::functions;
@@ -29,7 +29,7 @@ use super::probes::{Probes, Surroundings};
 use super::record::Record;
 use super::step::Step;
 use super::values::Values;
-use super::waits;
+use super::{namesakes, waits};
 use crate::edit::{Layer, Plan, Probed, Usage};
 
 /// Starts the message of an error in a macro's arguments, which is the user's to see as it is.
@@ -50,8 +50,8 @@ impl From<syn::Error> for Failure {
 
 /// The orders for the macro with this name. `values` are those that each machine must note.
 pub fn answer(name: &str, question: &[String], values: &BTreeMap<String, Values>) -> Vec<String> {
-    let pieces = Pieces::new(question);
-    match expand(name, &pieces, values) {
+    let pieces = Pieces::new(question, &BTreeSet::new());
+    match expand(name, question, &pieces, values) {
         Ok(orders) => orders.all,
         Err(Failure::Arguments(error)) => {
             pieces.refuse(error.span().byte_range(), &format!("{REFUSAL}{error}"))
@@ -60,22 +60,33 @@ pub fn answer(name: &str, question: &[String], values: &BTreeMap<String, Values>
     }
 }
 
+/// The arguments, and the item after them.
+fn split(pieces: &Pieces) -> Result<(Group, TokenStream), Failure> {
+    let tokens: TokenStream = pieces.text.parse().map_err(syn::Error::from)?;
+    let mut tokens = tokens.into_iter();
+    match tokens.next() {
+        Some(TokenTree::Group(arguments)) => Ok((arguments, tokens.collect())),
+        _ => Err(Failure::Plan("the macro has sent no arguments".to_owned())),
+    }
+}
+
 fn expand(
     name: &str,
+    question: &[String],
     pieces: &Pieces,
     values: &BTreeMap<String, Values>,
 ) -> Result<Orders, Failure> {
-    let tokens: TokenStream = pieces.text.parse().map_err(syn::Error::from)?;
-    let mut tokens = tokens.into_iter();
-    let Some(TokenTree::Group(arguments)) = tokens.next() else {
-        return Err(Failure::Plan("the macro has sent no arguments".to_owned()));
-    };
+    let (arguments, item) = split(pieces)?;
     if name == "record" {
         let record = Record::parse(arguments.stream()).map_err(Failure::Arguments)?;
         return Ok(record.probe(pieces)?);
     }
     let declaration = parse_arguments(arguments.stream()).map_err(Failure::Arguments)?;
-    let item = syn::parse2(tokens.collect())?;
+    let bytes = arguments.span().byte_range();
+    let namesakes = namesakes::find(&declaration, bytes, &syn::parse2(item)?, pieces)
+        .map_err(|message| Failure::Arguments(syn::Error::new(arguments.span(), message)))?;
+    let pieces = &Pieces::new(question, &namesakes);
+    let item = syn::parse2(split(pieces)?.1)?;
     let plan = plan(&declaration, values, &item, pieces).map_err(Failure::Plan)?;
 
     let (mut orders, mut is_erasing) = (Orders::default(), false);

@@ -6,6 +6,7 @@ mod announcement;
 mod answer;
 mod holding;
 mod module;
+mod namesakes;
 mod noting;
 pub(crate) mod path;
 mod pieces;

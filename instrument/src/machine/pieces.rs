@@ -2,7 +2,7 @@
 //!
 //! The insertions go between the original tokens, which so keep their spans and their hygiene inside `macro_rules!`.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use proc_macro2::{Spacing, TokenStream, TokenTree};
@@ -12,14 +12,19 @@ use crate::names::RUNTIME;
 /// Starts what is written for a place that the macro could not tell. The piece's number follows.
 const STAND_IN: &str = "__statecov_place_";
 
+/// Follows the name of a variable that is only spelled like another. Its hygiene follows.
+const NAMESAKE: &str = "__statecov_namesake_";
+
 /// A token or a bracket.
-struct Piece {
+pub(super) struct Piece {
     /// Its bytes in [`Pieces::text`].
     start: usize,
     text: String,
     /// Its position among those that the macro sent.
-    number: usize,
+    pub number: usize,
     place: String,
+    /// Two variables of one name are different ones if this differs.
+    pub hygiene: String,
 }
 
 /// Tokens in a row.
@@ -44,18 +49,24 @@ fn is_operation(text: &str, next: &str) -> bool {
 }
 
 impl Pieces {
-    /// From the text and the place of each.
-    pub fn new(fields: &[String]) -> Self {
+    /// From the text, the place and the hygiene of each. Those with the numbers in `namesakes` get a name of their own.
+    pub fn new(fields: &[String], namesakes: &BTreeSet<usize>) -> Self {
         let (mut pieces, mut open) = (Self::default(), Vec::new());
-        for (number, [text, place]) in fields.as_chunks().0.iter().enumerate() {
+        let sent: &[[String; 3]] = fields.as_chunks().0;
+        for (number, [text, place, hygiene]) in sent.iter().enumerate() {
+            let renamed;
             let text = match text.as_str() {
+                name if namesakes.contains(&number) => {
+                    renamed = format!("{}{NAMESAKE}{} ", name.trim_end(), hygiene.replace('#', ""));
+                    &renamed
+                }
                 "" | "(" | "[" | "{" => {
                     open.push(pieces.all.len());
                     // An invisible one keeps room for a parenthesis.
                     if text.is_empty() { " " } else { text }
                 }
                 ")" => {
-                    let next = fields.get(2 * (number + 1)).map_or("", String::as_str);
+                    let next = sent.get(number + 1).map_or("", |[text, ..]| text);
                     open.pop().map_or("", |opening| pieces.close(opening, next))
                 }
                 // Only the compiler can make this token, and the order to keep it brings it back.
@@ -67,6 +78,7 @@ impl Pieces {
                 text: text.to_owned(),
                 number,
                 place: place.clone(),
+                hygiene: hygiene.clone(),
             });
             pieces.text += text;
         }
@@ -91,8 +103,26 @@ impl Pieces {
     }
 
     /// The one at or before a byte.
-    fn at(&self, byte: usize) -> &Piece {
+    pub fn at(&self, byte: usize) -> &Piece {
         &self.all[self.all.partition_point(|it| it.start <= byte).max(1) - 1]
+    }
+
+    /// Those that start in a range.
+    fn within(&self, bytes: Range<usize>) -> &[Piece] {
+        let [first, end] =
+            [bytes.start, bytes.end].map(|byte| self.all.partition_point(|it| it.start < byte));
+        &self.all[first..end.max(first)]
+    }
+
+    /// Those in a range that are this word.
+    pub fn words(&self, bytes: Range<usize>, word: &str) -> Vec<&Piece> {
+        let all = self.within(bytes).iter();
+        all.filter(|it| it.text.trim_end() == word).collect()
+    }
+
+    /// Whether a piece stands before an `=`, as a key does.
+    pub fn is_key(&self, piece: &Piece) -> bool {
+        self.text[piece.start + piece.text.len()..].starts_with('=')
     }
 
     /// The `path:line` of a byte, for a string literal.
@@ -138,9 +168,7 @@ impl Orders {
     }
 
     fn pass<'p>(&mut self, pieces: &'p Pieces, bytes: Range<usize>) -> &'p [Piece] {
-        let [first, end] =
-            [bytes.start, bytes.end].map(|byte| pieces.all.partition_point(|it| it.start < byte));
-        let passed = &pieces.all[first..end.max(first)];
+        let passed = pieces.within(bytes);
         for piece in passed {
             let text = piece.text.trim_end();
             if self.last != '.' {
@@ -194,6 +222,10 @@ impl Orders {
     /// If a token needs the span of a piece: that piece, and the code to write.
     fn spanned(&self, token: &TokenTree, text: &str) -> Option<(usize, String)> {
         match token {
+            TokenTree::Ident(_) if text.contains(NAMESAKE) => {
+                let (name, _) = text.split_once(NAMESAKE)?;
+                Some((*self.names.get(text)?, name.to_owned()))
+            }
             TokenTree::Ident(_) if !":'".contains(self.last) && !text.starts_with("__statecov") => {
                 Some((*self.names.get(text)?, text.to_owned()))
             }

@@ -29,7 +29,6 @@ impl Walker<'_> {
             let (template, first) = (Rc::new(Template::of(&rule)), self.plan.wraps.len());
             let context = Context {
                 function: "\"\"".to_owned(),
-                runs: true,
                 is_in_macro: true,
                 is_test: self.context.is_test
                     || self.context.is_in_test_item && !self.tests_have_machine,
@@ -80,25 +79,19 @@ impl Walker<'_> {
         }
     }
 
+    /// Even a call among items may put code in a function. What a piece declares stays in scope for the next.
     fn code(&mut self, code: &Code) {
+        let runs = !matches!(code, Code::Item(_) | Code::Constant(_));
+        let outer = std::mem::replace(&mut self.context.runs, runs);
         match code {
             Code::Item(item) => self.item_in_macro(item),
-            Code::Statements(statements) => self.running_statements(statements),
-            Code::Statement(statement) => self.running_statements(std::slice::from_ref(statement)),
-            Code::Value(value) | Code::Head(value) => {
-                self.within(|it| it.runs = true, |walker| walker.visit_expr(value))
-            }
-            Code::Constant(value) => {
-                self.within(|it| it.runs = false, |walker| walker.visit_expr(value))
+            Code::Statements(statements) => self.statements(statements),
+            Code::Statement(statement) => self.statements(std::slice::from_ref(statement)),
+            Code::Value(value) | Code::Head(value) | Code::Constant(value) => {
+                self.within(|_| (), |walker| walker.visit_expr(value))
             }
             Code::Unread(_) => {}
         }
-    }
-
-    /// A call among items may put them in a function. What they declare stays in scope for the next piece.
-    fn running_statements(&mut self, statements: &[syn::Stmt]) {
-        let outer = std::mem::replace(&mut self.context.runs, true);
-        self.statements(statements);
         self.context.runs = outer;
     }
 
@@ -150,7 +143,7 @@ impl Walker<'_> {
                         if !is_block_like(value)
                             && macros.minds_parentheses(call, &syntax::range(value)) =>
                     {
-                        walker.taken_apart(value);
+                        walker.taken_apart(&code, value);
                     }
                     _ => walker.code(&code),
                 }
@@ -189,12 +182,9 @@ impl Walker<'_> {
     }
 
     /// Walks an expression whose tokens a macro looks at one by one. Only those inside its brackets can be added to.
-    fn taken_apart(&mut self, value: &Expr) {
+    fn taken_apart(&mut self, code: &Code, value: &Expr) {
         let first = self.plan.wraps.len();
-        self.within(
-            |it| (it.may_be_quoted, it.runs) = (true, true),
-            |walker| walker.visit_expr(value),
-        );
+        self.within(|it| it.may_be_quoted = true, |walker| walker.code(code));
         let tokens: Vec<_> = value
             .to_token_stream()
             .into_iter()

@@ -301,6 +301,34 @@ fn an_attribute_inside_a_macro_makes_steps_and_leaves_the_probes_of_lines() {
 }
 
 #[test]
+fn a_local_that_another_macro_spells_like_the_state_is_not_the_state() {
+    let source = r#"pub enum P { A, B, C }
+        macro_rules! own { ($state:ident) => {
+            #[statecov::machine(state = $state)]
+            fn own() -> u8 { let mut $state = P::A; let mut s = P::A; s = P::C; $state = P::B; s as u8 }
+        } }
+        macro_rules! given { ($other:ident, $($body:tt)*) => {
+            #[statecov::machine(state = s)]
+            fn given($other: u8) -> u8 { let mut s = P::A; $($body)* s = P::C; $other }
+        } }
+        own!(s);
+        given!(s, let mut s = s + 1; s *= 2;);
+        #[test] fn runs() { assert_eq!((own(), given(1)), (2, 4)); }"#;
+    let project = Project::library(source).with_attribute();
+    project.statecov(&["test", "--lib"]).exits(0);
+    let report = project.report();
+    assert_eq!(report.machine("own").transitions(), ["A -own-> B x1"]);
+    assert_eq!(report.machine("given").transitions(), ["A -given-> C x1"]);
+
+    let source = r#"macro_rules! outer { ($name:ident) => { inner! { let mut s = 0; let mut $name = 1; s = 2; $name = 3; } } }
+        macro_rules! inner { ($($body:tt)*) => { #[statecov::machine(state = s)] pub fn f() { $($body)* } } }
+        outer!(s);"#;
+    project.write("src/lib.rs", source);
+    let outcome = project.statecov(&["test", "--lib"]).exits(101);
+    outcome.says("`f` has several variables called `s`");
+}
+
+#[test]
 fn a_write_is_seen_in_whatever_form_a_macro_among_items_is_given_it() {
     let source = r#"pub enum Phase { Off, Low, High, Full }
         pub struct Pump { pub phase: Phase }

@@ -56,7 +56,9 @@ fn a_module_that_the_crate_reads_by_a_path_from_a_macro_keeps_its_probes() {
         shown!(one as ONE);
         pub mod two;
         macro_rules! pass { ($($token:tt)*) => { include_str!($($token)*) } }
+        use std::include_str as read;
         #[test] fn reads() {
+            assert_eq!(read!("two.rs"), "pub fn two() -> u8 { 2 }");
             assert_eq!(pass!("one.rs",), ONE);
             assert_eq!(ONE, "pub fn one() -> u8 { 1 }\npub fn unused() {}");
             assert_eq!(include_str!(concat!("../", file!())), std::fs::read_to_string(file!()).unwrap());
@@ -71,6 +73,7 @@ fn a_module_that_the_crate_reads_by_a_path_from_a_macro_keeps_its_probes() {
     let report = project.report();
     assert_eq!(report.hits("src/one.rs", 1), Some(1));
     assert_eq!(report.uncovered("src/one.rs"), [2]);
+    assert_eq!(report.hits("src/two.rs", 1), Some(1));
 
     // Here the probed text does not even compile.
     let project = Project::library(

@@ -107,3 +107,18 @@ fn nested_states_are_in_the_total_before_the_first_step() {
         assert_eq!(project.report().total("states"), (reached, 3));
     }
 }
+
+#[test]
+fn a_bound_or_a_size_that_a_macro_is_given_is_no_statement() {
+    let source =
+        "macro_rules! bounded { ([$($bound:tt)*]) => { pub struct Bounded<$($bound)*>(pub I); } }
+        macro_rules! sized { ($n:expr) => { #[derive(Clone)] pub struct Word([u8; $n]); } }
+        bounded!([I: Clone + Send + Sync]);
+        sized!(size_of::<usize>());
+        pub fn one() -> u8 { 1 }
+        #[test] fn runs() { one(); }";
+    let project = Project::library(source);
+    let outcome = project.statecov(&["test", "--lib"]).exits(0);
+    outcome.never_says("Not measured");
+    assert_eq!(project.report().total("lines"), (1, 1));
+}
