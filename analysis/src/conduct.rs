@@ -1,6 +1,4 @@
-//! What a function does with the variable that holds its instance, and how it ends.
-
-use std::ops::Range;
+//! What a function does with the variable that holds its instance.
 
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, ReceiverKind, Stmt};
@@ -163,41 +161,4 @@ impl Visit<'_> for Search<'_, '_> {
     fn visit_item(&mut self, item: &syn::Item) {
         self.found.hands_on |= matches!(item, syn::Item::Macro(_));
     }
-}
-
-/// The ways out of a body, besides its end.
-#[derive(Default)]
-pub struct Exits<'a> {
-    /// Each `return`.
-    pub returns: Vec<Range<usize>>,
-    /// Whether it has a `?`.
-    pub tries: bool,
-    /// The macros that it calls, which may hold either.
-    pub macros: Vec<&'a syn::Macro>,
-}
-
-impl<'a> Exits<'a> {
-    pub fn of(body: &'a Block) -> Self {
-        let mut exits = Self::default();
-        exits.visit_block(body);
-        exits
-    }
-}
-
-impl<'a> Visit<'a> for Exits<'a> {
-    fn visit_expr(&mut self, expr: &'a Expr) {
-        match expr {
-            Expr::Closure(_) | Expr::Async(_) => return,
-            Expr::Return(it) => self.returns.push(it.return_token.span.byte_range()),
-            Expr::Try(_) => self.tries = true,
-            _ => {}
-        }
-        visit::visit_expr(self, expr);
-    }
-
-    fn visit_macro(&mut self, call: &'a syn::Macro) {
-        self.macros.push(call);
-    }
-
-    fn visit_item(&mut self, _: &syn::Item) {}
 }

@@ -239,6 +239,16 @@ impl<'a> Scope<'a> {
         self.bind_as(pattern, value.and_then(|it| self.of(it)), binding);
     }
 
+    /// Notes that a place gets another value. If it is a variable, that need not be one which the function has made.
+    pub fn replace(&mut self, place: &Expr) {
+        if let Some(at) = self
+            .position(place)
+            .filter(|&at| self.variables[at].binding == Binding::Built)
+        {
+            self.variables[at].binding = Binding::Other;
+        }
+    }
+
     /// The same for a parameter.
     pub fn bind_typed(&mut self, it: &syn::PatType, otherwise: Binding) {
         let binding = match &*it.ty {

@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 pub mod arguments;
+pub mod blank;
 pub mod cfg;
 pub mod conduct;
 mod constants;
@@ -14,6 +15,7 @@ pub mod deed;
 pub mod discovery;
 pub mod effects;
 pub mod exclusion;
+pub mod exits;
 pub mod expansion;
 pub mod function;
 pub mod guess;
@@ -34,6 +36,7 @@ pub mod parts;
 pub mod place;
 pub mod position;
 pub mod resolver;
+pub mod result;
 pub mod revision;
 pub mod route;
 pub mod signatures;

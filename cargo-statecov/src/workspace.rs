@@ -123,15 +123,33 @@ impl Workspace {
     /// The proc-macro packages, and the members that they depend on.
     pub fn macro_members(&self) -> Vec<&Member> {
         let is_macro = |it: &&Member| it.package.targets.iter().any(Target::is_proc_macro);
-        let mut pending: Vec<&Member> = self.members.iter().filter(is_macro).collect();
+        let macros = self.members.iter().filter(is_macro).collect();
+        self.with_dependencies(macros, |kind| kind == DependencyKind::Normal)
+    }
+
+    /// Whether a member's code could write the state of a machine that one of `others` declares.
+    pub fn may_write_state(&self, member: &Member, others: &[&Member]) -> bool {
+        let has_machine = |it: &Member| {
+            it.uses_macros() || self.machines().any(|entry| entry.folder == it.folder)
+        };
+        let reached = self.with_dependencies(vec![member], |_| true);
+        let is_reached = |other: &Member| reached.iter().any(|it| it.folder == other.folder);
+        others.iter().any(|it| has_machine(it) && is_reached(it))
+    }
+
+    /// Some members, and those that they depend on in one of the ways that count.
+    fn with_dependencies<'a>(
+        &'a self,
+        mut pending: Vec<&'a Member>,
+        counts: fn(DependencyKind) -> bool,
+    ) -> Vec<&'a Member> {
         let mut found = BTreeMap::new();
         while let Some(member) = pending.pop() {
             if found.insert(&member.folder, member).is_some() {
                 continue;
             }
             for dependency in &member.package.dependencies {
-                if let (DependencyKind::Normal, Some(folder)) = (dependency.kind, &dependency.path)
-                {
+                if let (true, Some(folder)) = (counts(dependency.kind), &dependency.path) {
                     pending.extend(self.member_in(folder.as_ref()));
                 }
             }

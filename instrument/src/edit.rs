@@ -76,6 +76,8 @@ pub struct Group {
     pub unusable: Option<&'static str>,
     /// Why a macro around it may expand to something else. It is then only used to learn what that macro keeps.
     pub harm: Option<&'static str>,
+    /// Whether what it counts is code only if the macro around it takes the counter.
+    pub is_tentative: bool,
 }
 
 /// A position in [`Plan::groups`].
@@ -215,6 +217,7 @@ impl Plan {
             regions: Vec::new(),
             unusable: None,
             harm: None,
+            is_tentative: false,
         });
         GroupId(self.groups.len() - 1)
     }

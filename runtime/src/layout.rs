@@ -93,6 +93,8 @@ pub mod header {
     pub const LENGTH: usize = 1;
     /// Not zero if the file could not grow.
     pub const INCOMPLETE: usize = 2;
+    /// How many threads have outlived the test that started them, and have not ended.
+    pub const STRAYS: usize = 3;
     /// The header's own length. The first record is the program's path.
     pub const WORDS: usize = 4;
 }

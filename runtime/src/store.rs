@@ -373,6 +373,12 @@ impl Store {
         self.header().set(header::INCOMPLETE, 1);
     }
 
+    /// See [`header::STRAYS`].
+    pub fn count_strays(&self, more: i64) {
+        self.header()
+            .change(header::STRAYS, |count| count.wrapping_add_signed(more));
+    }
+
     /// The file's path. It is empty when records go to memory alone.
     pub fn path(&self) -> &str {
         self.path.text().trim_end_matches('\0')

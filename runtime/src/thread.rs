@@ -329,7 +329,9 @@ impl Threads {
             .any(|entry| entry.role == Role::Test && entry.test == test)
     }
 
-    fn doubt_helpers(&self, test: NameId) {
+    /// Says how many they are.
+    fn doubt_helpers(&self, test: NameId) -> i64 {
+        let mut count = 0;
         for helper in self
             .lent
             .iter()
@@ -342,9 +344,10 @@ impl Threads {
                     &(*helper.shell.as_ptr()).armed,
                 )
             };
-            doubtful.store(true, Ordering::Relaxed);
+            count += i64::from(!doubtful.swap(true, Ordering::Relaxed));
             armed.clear();
         }
+        count
     }
 }
 
@@ -390,9 +393,13 @@ fn give_back(store: &mut Store, shell: NonNull<Shell>) -> Option<NameId> {
         .lent
         .remove(threads.lent.iter().position(|entry| entry.shell == shell)?)?;
     let test = entry.test;
-    if entry.role == Role::Test {
-        threads.doubt_helpers(test);
-    }
+    let strays = match entry.role {
+        Role::Test => threads.doubt_helpers(test),
+        // SAFETY: the shell is alive.
+        _ => -i64::from(unsafe { (*shell.as_ptr()).doubtful.load(Ordering::Relaxed) }),
+    };
+    store.count_strays(strays);
+    let threads = &mut store.threads;
     // SAFETY: no thread uses a shell that was given back.
     unsafe {
         if (*shell.as_ptr()).recorder.steps.is_idle() {

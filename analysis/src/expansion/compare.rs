@@ -1,19 +1,14 @@
 //! Expands two forms of a call side by side, for as long as the changed tokens are in some macro's arguments.
 
-use std::collections::BTreeSet;
-
-use proc_macro2::TokenTree;
-
 use super::calls::{Call, example};
 use super::output::{Output, path_before, regroups, unchanged};
 use super::scope::{Meaning, Scope};
-use super::tree::{CrateId, Origin, Text, Tree, trees};
+use super::tree::{CrateId, Text, Tree};
 use crate::krate::Crate;
 use crate::macro_call::is_standard_name;
-use crate::syntax;
 
 /// How many calls one call may lead to. rustc stops at a depth of 128 unless the crate asks for more.
-const MOST_STEPS: usize = 4096;
+pub(super) const MOST_STEPS: usize = 4096;
 
 /// The macros of std that take code, beside those that only evaluate their arguments.
 const OTHERS_OF_STD: [&str; 10] = [
@@ -65,7 +60,7 @@ struct Step {
 }
 
 /// Knows the macros of a crate and of its dependencies.
-pub struct Expander<'a>(Scope<'a>);
+pub struct Expander<'a>(pub(super) Scope<'a>);
 
 impl<'a> Expander<'a> {
     pub fn new(krate: &Crate<'a>) -> Self {
@@ -96,55 +91,6 @@ impl<'a> Expander<'a> {
             Err(Change::Unknown) => try_example(false),
             answer => answer,
         }
-    }
-
-    /// The positions in the source of the tokens that are left once one form of a call is expanded.
-    pub fn survivors(&mut self, call: &Call, arguments: &Text) -> BTreeSet<usize> {
-        self.left_of(call.path.clone(), arguments.trees().unwrap_or_default())
-    }
-
-    /// The same for a call as it is written, outside any rule.
-    pub fn survivors_in(&mut self, call: &syn::Macro) -> BTreeSet<usize> {
-        let origin = |token: &TokenTree| Origin::Source(token.span().byte_range().start);
-        self.left_of(
-            syntax::segments(&call.path),
-            trees(call.tokens.clone(), &origin),
-        )
-    }
-
-    /// A macro that cannot be followed leaves all of its arguments.
-    fn left_of(&mut self, path: Vec<String>, arguments: Vec<Tree>) -> BTreeSet<usize> {
-        let (mut found, mut steps) = (BTreeSet::new(), 0);
-        let mut pending = vec![((CrateId::OWN, path), arguments)];
-        while let Some(((home, path), arguments)) = pending.pop() {
-            if is_quoting(&path) {
-                continue;
-            }
-            steps += 1;
-            let meanings = self.0.meanings(home, &path);
-            let mut forms = Vec::new();
-            for meaning in meanings.iter().filter(|_| steps < MOST_STEPS) {
-                match meaning {
-                    Meaning::Rules(rules) => forms.extend(rules.expand(&arguments)),
-                    Meaning::Procedural(_) => forms.push(arguments.clone()),
-                }
-            }
-            if forms.is_empty() {
-                forms.push(arguments);
-            }
-            for form in &forms {
-                let output = Output::of(form);
-                for token in output.levels.into_iter().flatten() {
-                    if let Origin::Source(byte) = token.origin {
-                        found.insert(byte);
-                    }
-                }
-                for (name, arguments) in output.calls {
-                    pending.push((path_before(name), arguments.inside().to_vec()));
-                }
-            }
-        }
-        found
     }
 
     fn expand(&mut self, call: &Call, before: Vec<Tree>, after: Vec<Tree>) -> Result<(), Change> {
@@ -213,7 +159,7 @@ fn is_unknown(meaning: &Meaning) -> bool {
     matches!(meaning, Meaning::Procedural(krate) if !PLAIN_PROCEDURAL.contains(&krate.as_str()))
 }
 
-fn is_quoting(path: &[String]) -> bool {
+pub(super) fn is_quoting(path: &[String]) -> bool {
     path.last().is_some_and(|it| it == "stringify")
 }
 

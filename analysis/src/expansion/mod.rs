@@ -12,6 +12,7 @@ mod output;
 mod pattern;
 mod rules;
 mod scope;
+mod survivors;
 #[cfg(test)]
 mod tests;
 mod tokens;
@@ -19,5 +20,6 @@ mod tree;
 
 pub use calls::{Call, attributed_item, calls};
 pub use compare::{Change, Expander};
+pub use survivors::Survivors;
 pub use tokens::expanded;
 pub use tree::Text;

@@ -39,7 +39,9 @@ impl Names {
             let has = |word| attributes.iter().any(|it| has_word(it, &[word]));
             let rest = &tokens[at + 1..];
             match (token, rest) {
-                (TokenTree::Group(group), _) if group.delimiter() == Delimiter::Bracket => {
+                (TokenTree::Group(group), _)
+                    if group.delimiter() == Delimiter::Bracket && !is_call(&tokens[..at]) =>
+                {
                     attributes.push(group)
                 }
                 (TokenTree::Group(group), _) => {
@@ -114,6 +116,11 @@ impl Names {
             self.imports.push((name, path));
         }
     }
+}
+
+/// Whether a macro's arguments follow these tokens.
+fn is_call(before: &[TokenTree]) -> bool {
+    matches!(before, [.., TokenTree::Ident(_), bang] if is_punct(Some(bang), "!"))
 }
 
 /// What the brackets of a `cfg` attribute ask for.

@@ -17,6 +17,8 @@ pub enum Code {
     Statement(Stmt),
     /// An expression that the macro may evaluate at any time, or never.
     Value(Expr),
+    /// One that computes nothing, and is yet all that a way of a branch does.
+    Way(Expr),
     /// An expression whose own shape may be the macro's syntax, as before the `=>` of an arm, or that runs whenever
     /// the call does. It gets no counter of its own.
     Head(Expr),
@@ -43,7 +45,7 @@ impl Code {
                 syntax::ends_of(&all.last()).1,
             ),
             Self::Statement(statement) => syntax::ends_of(statement),
-            Self::Value(expr) | Self::Head(expr) | Self::Constant(expr) => {
+            Self::Value(expr) | Self::Way(expr) | Self::Head(expr) | Self::Constant(expr) => {
                 (syntax::first(expr), syntax::last(expr))
             }
             Self::Unread(keyword) => (*keyword, *keyword),
@@ -177,7 +179,10 @@ pub(super) fn scan(tokens: TokenStream) -> Vec<Code> {
             TokenTree::Group(_)
                 if before[item..]
                     .iter()
-                    .any(|it| is_word(it, "enum") || is_word(it, "struct")) => {}
+                    .any(|it| is_word(it, "enum") || is_word(it, "struct")) =>
+            {
+                found.extend(clauses(token))
+            }
             TokenTree::Group(_) if matches!(before, [.., TokenTree::Ident(name), bang] if is_punct(Some(bang), "!") && macro_call::is_no_code(&name.to_string())) =>
                 {}
             TokenTree::Group(group) => found.extend(inside(group)),
@@ -197,6 +202,28 @@ pub(super) fn scan(tokens: TokenStream) -> Vec<Code> {
     found
 }
 
+/// The code in the braces of an enum's variants, where those hold a macro's own syntax, as with `quick_error!`.
+fn clauses(variants: &TokenTree) -> Vec<Code> {
+    let TokenTree::Group(variants) = variants else {
+        return Vec::new();
+    };
+    let mut found = Vec::new();
+    for token in variants.stream().into_iter().filter(is_braces) {
+        if let (Err(_), TokenTree::Group(it)) =
+            (syn::parse2::<syn::FieldsNamed>(token.clone().into()), token)
+        {
+            let inside_each = |clause| match clause {
+                TokenTree::Group(it) if it.delimiter() == Delimiter::Parenthesis => {
+                    scan(it.stream())
+                }
+                _ => Vec::new(),
+            };
+            found.extend(it.stream().into_iter().flat_map(inside_each));
+        }
+    }
+    found
+}
+
 /// The code in a group that is no part of an expression.
 fn inside(group: &Group) -> Vec<Code> {
     match group.delimiter() {
@@ -205,10 +232,18 @@ fn inside(group: &Group) -> Vec<Code> {
         _ => scan(group.stream())
             .into_iter()
             .map(|code| match code {
-                Code::Value(value) => Code::Head(value),
+                Code::Value(value) if !calls_method(&value) => Code::Head(value),
                 other => other,
             })
             .collect(),
+    }
+}
+
+/// Whether an expression starts with the call of a method, as no pattern or type does.
+fn calls_method(expr: &Expr) -> bool {
+    match anchor(expr) {
+        Some(Expr::Binary(it)) => calls_method(&it.left),
+        other => matches!(other, Some(Expr::MethodCall(_))),
     }
 }
 
@@ -238,6 +273,8 @@ fn starts_value(before: &[TokenTree]) -> bool {
         [.., first, second] if is_punct(Some(first), ":") && is_punct(Some(second), ":") => false,
         [.., last] => {
             is_punct(Some(last), ",;:=")
+                // As in tracing's `name = ?value`.
+                || (is_punct(Some(last), "?%") && starts_value(&before[..before.len() - 1]))
                 || is_word(last, "if")
                 || is_braces(last)
                 || is_arrow(&before[before.len().saturating_sub(2)..])

@@ -8,7 +8,9 @@ use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::{Expr, Stmt};
 
-use super::code::{Code, guess, is_block_like};
+use super::code::{Code, anchor, guess, has_code, is_block_like};
+use crate::effects::is_unreachable;
+use crate::expansion::Survivors;
 
 impl Code {
     /// The expression, if a macro may break it up. A block has room for probes whatever becomes of its braces.
@@ -21,8 +23,34 @@ impl Code {
         (!is_whole).then_some(value)
     }
 
+    /// Whether it is a value that gets no counter unless it is a [`Code::Way`].
+    pub fn is_plain(&self) -> bool {
+        match self {
+            Self::Value(Expr::Block(it)) => !has_code(&it.block),
+            Self::Value(Expr::Unsafe(_)) => false,
+            Self::Value(value) => anchor(value).is_none() && !is_unreachable(value),
+            _ => false,
+        }
+    }
+
+    /// What it is to a macro that leaves these of its tokens.
+    pub fn as_left(self, survivors: &Survivors) -> Vec<Self> {
+        let settle = |code: Self| {
+            let is_way =
+                code.is_plain() && survivors.ways.contains(&code.ends().0.byte_range().start);
+            match code {
+                Self::Value(value) if is_way => Self::Way(value),
+                other => other,
+            }
+        };
+        self.parts(&survivors.kept)
+            .into_iter()
+            .map(settle)
+            .collect()
+    }
+
     /// Itself, or its parts if the macro keeps only some of its tokens. `kept` has the first byte of each of those.
-    pub fn parts(self, kept: &BTreeSet<usize>) -> Vec<Self> {
+    fn parts(self, kept: &BTreeSet<usize>) -> Vec<Self> {
         let Some(value) = self.breakable() else {
             return vec![self];
         };

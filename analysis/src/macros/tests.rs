@@ -9,6 +9,7 @@ fn described(source: &str, code: &[Code]) -> String {
             Code::Statements(_) => "statements",
             Code::Statement(_) => "statement",
             Code::Value(_) => "value",
+            Code::Way(_) => "way",
             Code::Head(_) => "head",
             Code::Constant(_) => "constant",
             Code::Unread(_) => "unread",

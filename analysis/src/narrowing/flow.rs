@@ -3,7 +3,7 @@
 use syn::{Block, Expr, Label, Lifetime, Pat, Stmt};
 
 use super::live::{Live, Test};
-use super::value::{Case, FAILED, Term, Value};
+use super::value::{Case, FAILED, Spot, Term, Value};
 use super::walk::{Joined, Target, Walk};
 use crate::deed::Deed;
 use crate::{place, syntax};
@@ -116,12 +116,12 @@ impl Walk<'_, '_> {
         }
     }
 
-    /// The step's variable that holds the state, if this is the first declaration of its name.
+    /// The step's variable that holds the state, if this is the first declaration of its name or it is the state.
     fn own_variable(&self, name: &str) -> Option<Value> {
-        if self.stack.len() > 1 || self.local(name).is_some() {
-            return None;
-        }
-        self.variable(name, Default::default()).map(Value::Always)
+        let variable = self.variable(name, Default::default())?;
+        let is_state = matches!(&variable, Term::Held(it) if matches!(it.spot, Spot::State(_)));
+        let is_own = self.stack.len() <= 1 && (is_state || self.local(name).is_none());
+        is_own.then_some(Value::Always(variable))
     }
 
     /// Walks a condition that chooses between two ways.

@@ -36,18 +36,28 @@ impl<'a> Walk<'_, 'a> {
     }
 
     fn assign_to(&mut self, left: &Expr, value: &Value) {
-        if let Expr::Tuple(parts) = left {
-            for (at, part) in parts.elems.iter().enumerate() {
-                let own = value.clone().map(|term| match term {
-                    Term::Named(tuple) => tuple.field(&at.to_string()),
-                    _ => Term::Unknown,
-                });
-                self.assign_to(part, &own);
+        let parts: Vec<&Expr> = match left {
+            Expr::Tuple(parts) => {
+                for (at, part) in parts.elems.iter().enumerate() {
+                    let own = value.clone().map(|term| match term {
+                        Term::Named(tuple) => tuple.field(&at.to_string()),
+                        _ => Term::Unknown,
+                    });
+                    self.assign_to(part, &own);
+                }
+                return;
             }
-            return;
+            Expr::Struct(it) => it.fields.iter().map(|it| &it.expr).collect(),
+            Expr::Array(it) => it.elems.iter().collect(),
+            Expr::Call(it) => it.args.iter().collect(),
+            _ => {
+                let place = self.expression(left);
+                return self.store(left, &place, value);
+            }
+        };
+        for part in parts {
+            self.assign_to(part, &Value::UNKNOWN);
         }
-        let place = self.expression(left);
-        self.store(left, &place, value);
     }
 
     /// Leaves a value in the place that `left` has been found to name.

@@ -177,10 +177,12 @@ fn settings(
             place: entry.place.to_string(),
         });
     }
+    let reported = Vec::from_iter(workspace.members.iter().filter(|it| !it.is_among(unprobed)));
+    // The report leaves out such a member's lines, but not the transitions that it makes.
     let (unreported, probed): (Vec<&Member>, Vec<&Member>) = workspace
         .members
         .iter()
-        .partition(|member| member.is_among(unprobed));
+        .partition(|it| it.is_among(unprobed) && !workspace.may_write_state(it, &reported));
     let folders = |members: Vec<&Member>| members.iter().map(|it| it.folder.clone()).collect();
     // Under `show-env` the wrapper is already a statecov.
     let is_users = |wrapper: &PathBuf| {

@@ -19,6 +19,9 @@ pub struct Process {
     /// Whether it has played what a target sent.
     #[serde(skip)]
     pub is_played: bool,
+    /// Whether a test's thread was left running, as those of a global pool are. It may have worked for other tests.
+    #[serde(skip)]
+    pub has_strays: bool,
     /// Tests, machines, states, events and places. Two ids may have the same text.
     pub names: Vec<String>,
     /// The counters, by test and live states.

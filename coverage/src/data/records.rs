@@ -79,6 +79,7 @@ pub fn read(bytes: &[u8]) -> Result<Process, DataError> {
         words,
         ..Reader::default()
     };
+    reader.process.has_strays = file.get(header::STRAYS)? != 0;
     let mut position = header::WORDS;
     while let Some(first) = file.get(position).ok().filter(|&word| word != 0) {
         let record = reader.record(position as u64)?;
@@ -321,7 +322,7 @@ fn reason(loss: layout::Loss) -> &'static str {
             "the target had more states in use at once than it has room for; raise `ram` under `[target]`"
         }
         layout::Loss::LeftTransient => {
-            "a step ended in a transient state, which makes no transition"
+            "a step ended in a transient state, which makes neither a transition nor a stay"
         }
         layout::Loss::TooManyNames => {
             "more than 65,536 distinct states and events; the rest were not recorded"

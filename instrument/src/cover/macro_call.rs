@@ -47,16 +47,20 @@ impl Walker<'_> {
     /// Walks the arguments of a macro that is not one of std's.
     fn arguments(&mut self, call: &Macro, time: Time) {
         let name = syntax::last_name(&call.path);
-        if macro_call::is_assertion(&name)
-            && !self.options.include_assertions
-            && !self.macros.defines(call)
-        {
+        let is_assertion = macro_call::is_assertion(&name) && !self.options.include_assertions;
+        // An `ensure!` returns an error, and a test may well make it do so.
+        let has_error = name == "ensure";
+        if is_assertion && !has_error && !self.macros.defines(call) {
             return;
         }
         // Whether an exported macro quotes a probe would show only in the crates that use it.
         let is_exported = self.definition.as_ref().is_some_and(|it| it.is_exported);
         let may_be_quoted = is_exported && !self.macros.never_quotes(call);
-        for code in self.code_in(call) {
+        for (at, code) in self.code_in(call).into_iter().enumerate() {
+            let is_asserted = is_assertion && (!has_error || at == 0);
+            if is_asserted && !self.macros.defines(call) {
+                continue;
+            }
             let (first_group, range) = (self.plan.groups.len(), syntax::between(code.ends()));
             let is_any_syntax = !matches!(code, Code::Item(_))
                 && self.template().is_some_and(|it| it.has_any_tokens(&range));
@@ -64,7 +68,9 @@ impl Walker<'_> {
             let first_wrap = self.plan.wraps.len();
             let is_doubtful = may_be_quoted || is_any_syntax || kept_tokens.is_some();
             let code = match code {
-                Code::Value(value) | Code::Head(value) if time == Time::Never => {
+                Code::Value(value) | Code::Way(value) | Code::Head(value)
+                    if time == Time::Never =>
+                {
                     Code::Constant(value)
                 }
                 Code::Statement(_) | Code::Statements(_) if time == Time::Never => continue,
@@ -77,11 +83,7 @@ impl Walker<'_> {
                 {
                     Code::Head(value)
                 }
-                Code::Value(_)
-                    if macro_call::is_assertion(&name) && !self.options.include_assertions =>
-                {
-                    continue;
-                }
+                Code::Value(_) | Code::Way(_) if is_asserted => continue,
                 other => other,
             };
             self.in_branch(call, code.ends().0, |walker| {
@@ -102,11 +104,12 @@ impl Walker<'_> {
     fn code_in(&mut self, call: &Macro) -> Vec<Code> {
         let code = self.macros.code_in(call);
         // What a call in a rule keeps may depend on the rule's variables.
-        if self.definition.is_some() || code.iter().all(|it| it.breakable().is_none()) {
+        let is_settled = |it: &Code| it.breakable().is_none() && !it.is_plain();
+        if self.definition.is_some() || code.iter().all(is_settled) {
             return code;
         }
         match (self.survivors)(call) {
-            Some(kept) => code.into_iter().flat_map(|it| it.parts(&kept)).collect(),
+            Some(left) => code.into_iter().flat_map(|it| it.as_left(&left)).collect(),
             None => code,
         }
     }

@@ -57,6 +57,7 @@ impl Walker<'_> {
                 }
             }
             Code::Value(value) => self.counted(value, None),
+            Code::Way(value) => self.way(value),
             Code::Head(Expr::Block(_)) => {}
             Code::Head(value) => self.visit_expr(value),
             _ => {}
@@ -98,6 +99,24 @@ impl Walker<'_> {
             self.enclose(group, Layer::Counted, anchor, &count, semicolon);
         }
         self.visit_expr(value);
+    }
+
+    /// Counts a value that computes nothing. A block keeps its braces, which the macro may look for.
+    fn way(&mut self, value: &Expr) {
+        let group = self.group(Purpose::Statement, syntax::first(value));
+        self.plan.groups[group.0].is_tentative = true;
+        let slot = self.slots(group, 1);
+        let count = self.call(Counter::Hit, slot) + ";";
+        if let Expr::Block(it) = value {
+            let first = it.block.stmts.first().map_or(ends(value), syntax::ends_of);
+            self.note(StatementKind::Statement, first, slot);
+            let inside = syntax::interior(&it.block, &[]);
+            self.plan.wrap(group, Layer::Block, inside, count, "");
+        } else {
+            self.note(StatementKind::Statement, ends(value), slot);
+            self.enclose(group, Layer::Counted, value, &count, None);
+            self.visit_expr(value);
+        }
     }
 
     /// Whether a part of a value is sure to be an expression once a rule's variables are filled in.

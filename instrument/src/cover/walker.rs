@@ -1,11 +1,11 @@
 //! What the walk through a file keeps, and the text that all probes share.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::ops::Range;
 
 use proc_macro2::Span;
 use statecov_analysis::effects::may_call;
-use statecov_analysis::expansion::Expander;
+use statecov_analysis::expansion::{Expander, Survivors};
 use statecov_analysis::krate::Crate;
 use statecov_analysis::load::Source;
 use statecov_analysis::macros::Macros;
@@ -81,8 +81,8 @@ pub(super) struct Walker<'a> {
     /// Whether the exported macro of this name must do without probes.
     pub is_spared: &'a dyn Fn(&str) -> bool,
     pub macros: &'a Macros,
-    /// The first byte of each token that a call keeps. None if its macro must not be looked up.
-    pub survivors: &'a mut dyn FnMut(&syn::Macro) -> Option<BTreeSet<usize>>,
+    /// What a call keeps of its arguments. None if its macro must not be looked up.
+    pub survivors: &'a mut dyn FnMut(&syn::Macro) -> Option<Survivors>,
     pub plan: &'a mut Plan,
     pub map: FileMap,
     pub slots: u32,

@@ -71,6 +71,9 @@ pub(super) fn check(expander: &mut Expander, source: &Source, firsts: Firsts, pl
         let (diverted, refused) = (trial.diverted(), trial.refused);
         for (id, change) in refused {
             let group = &mut plan.groups[id.0];
+            if group.is_tentative {
+                group.regions.clear();
+            }
             if diverted.contains(&id) {
                 group.unusable = Some(reason(change));
             } else {
@@ -110,7 +113,7 @@ impl Trial<'_, '_> {
         }
         let (call, all) = (self.call, self.wraps.iter().map(|it| it.group).collect());
         let [before, after] = self.with_forms(&all, |expander, forms| {
-            forms.map(|it| expander.survivors(call, it))
+            forms.map(|it| expander.survivors(call, it).kept)
         });
         let start = call.arguments.start;
         for wrap in &self.wraps {

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use proc_macro2::Span;
 use quote::ToTokens;
+use statecov_analysis::cfg::is_test_code;
 use statecov_analysis::declaration::{Declared, Method};
-use statecov_analysis::function::{Function, parameter};
+use statecov_analysis::function::{Function, functions, parameter};
 use statecov_analysis::items::Located;
 use statecov_analysis::krate::Crate;
 use statecov_analysis::objects::Objects;
@@ -196,6 +197,7 @@ impl<'a> Planner<'a> {
         let Some((machine, declaration)) = last else {
             return Ok(());
         };
+        self.plan_rebuilders(&machine, &methods, &types, &progress);
         for field in machine
             .state
             .iter()
@@ -294,6 +296,33 @@ impl<'a> Planner<'a> {
             declared.event_names = krate.matched_constants(&owner.module, around.methods, event);
         }
         self.planned.machines.push((declared, regions));
+    }
+
+    /// Looks among all other functions for those that turn an instance into another, as `Conn { state, ..old }` does.
+    fn plan_rebuilders(
+        &mut self,
+        machine: &Probes,
+        methods: &[Function],
+        types: &[String],
+        progress: &Progress,
+    ) {
+        for owner in self.krate.items.iter().filter(|it| !it.is_test) {
+            let path = &self.krate.source(owner).path;
+            let around = Surroundings {
+                locate: &|span: Span| format!("{path}:{}", span.start().line),
+                methods,
+                types,
+                reader: None,
+                definitions: Some(&InModule(self.krate, &owner.module)),
+            };
+            for function in functions(&owner.item) {
+                if !progress.steps.contains(&position(owner, &function))
+                    && !is_test_code(function.attributes)
+                {
+                    machine.plan_rebuilder(function, &around, &mut self.plans[owner.file]);
+                }
+            }
+        }
     }
 
     /// Tells apart the impls of one file without their lines, which an edit above them would change.

@@ -54,6 +54,7 @@ enum Link {
 }
 
 /// A place, and the links by which a probe reads it.
+#[derive(Clone)]
 pub(crate) struct StatePath {
     pub place: Place,
     links: Vec<Link>,

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use statecov_analysis::conduct::Exits;
+use statecov_analysis::exits::Exits;
 use statecov_analysis::function::{Function, parameter};
+use statecov_analysis::result::carriers;
 use statecov_analysis::types::{
     associated_name, instantiated, pointee, referent, traits, type_arguments, type_name,
 };
@@ -27,9 +28,45 @@ struct Search<'a> {
     concrete: String,
     /// The statement for a trait object, if one can be a state.
     object: Option<String>,
+    /// The members of a result that the body gives the instance itself.
+    carriers: Vec<String>,
+    /// Whether the instance is only ever the old state, as a plain enum that is never written is.
+    carries_old_state: bool,
 }
 
+/// A field whose name starts so has the state that was left.
+const OF_OLD_STATE: [&str; 5] = ["from", "old", "prev", "before", "source"];
+
 impl Search<'_> {
+    /// Where a result has room for several states, the least of these is the member with the new one.
+    fn rank(&self, member: &str) -> u8 {
+        let is_carrier = self.carriers.iter().any(|it| it == member);
+        let is_named_old = OF_OLD_STATE.iter().any(|it| member.starts_with(it));
+        match is_carrier {
+            _ if is_named_old => 2,
+            true if self.carries_old_state => 2,
+            true => 0,
+            false => 1,
+        }
+    }
+
+    /// Members with their types, the likeliest to have the new state first.
+    fn in_order<T>(
+        &self,
+        members: impl Iterator<Item = (String, T)>,
+    ) -> impl Iterator<Item = (String, T)> {
+        let mut members = Vec::from_iter(members);
+        members.sort_by_key(|(name, _)| self.rank(name));
+        members.into_iter()
+    }
+
+    fn fields<'f>(
+        &self,
+        fields: &'f syn::Fields,
+    ) -> impl Iterator<Item = (String, &'f syn::Field)> {
+        self.in_order(fields.members().map(|it| syntax::text(&it)).zip(fields))
+    }
+
     fn statements(&self, of: &Type, depth: usize) -> Option<String> {
         let within = |of: &Type| self.statements(of, depth.checked_sub(1)?);
         let part = |place: &str, of: &Type| {
@@ -66,8 +103,8 @@ impl Search<'_> {
         match (of, type_name(of), definition) {
             (Type::TraitObject(it), ..) => self.object.clone().filter(|_| self.is_state_trait(it)),
             (Type::Paren(it), ..) => within(&it.elem),
-            (Type::Tuple(it), ..) => (0..)
-                .zip(&it.elems)
+            (Type::Tuple(it), ..) => self
+                .in_order((0..).map(|index: usize| index.to_string()).zip(&it.elems))
                 .find_map(|(index, of)| part(&format!("__statecov_part.{index}"), of)),
             (_, Some(name), _) if name == "Self" || self.types.contains(&name) => {
                 Some(self.concrete.clone())
@@ -81,37 +118,24 @@ impl Search<'_> {
                     .map(|it| it.ident.to_string())
                     .collect();
                 let variant = |variant: &syn::Variant| {
-                    variant
-                        .fields
-                        .members()
-                        .zip(&variant.fields)
-                        .find_map(|(member, field)| {
-                            let (path, name, member) =
-                                (path.join("::"), &variant.ident, syntax::text(&member));
-                            let pattern =
-                                format!("{path}::{name} {{ {member}: __statecov_part, .. }}");
-                            let found =
-                                inside(&pattern, &instantiated(&field.ty, &it.generics, of))?;
-                            Some(format!(
-                                "{}{{ {found} }};",
-                                syntax::conditions(&variant.attrs)
-                            ))
-                        })
+                    self.fields(&variant.fields).find_map(|(member, field)| {
+                        let (path, name) = (path.join("::"), &variant.ident);
+                        let pattern = format!("{path}::{name} {{ {member}: __statecov_part, .. }}");
+                        let found = inside(&pattern, &instantiated(&field.ty, &it.generics, of))?;
+                        Some(format!(
+                            "{}{{ {found} }};",
+                            syntax::conditions(&variant.attrs)
+                        ))
+                    })
                 };
                 any(it.variants.iter().map(variant).collect())
             }
-            (.., Some(Item::Struct(it))) => {
-                it.fields
-                    .members()
-                    .zip(&it.fields)
-                    .find_map(|(member, field)| {
-                        let is_there = syntax::conditions(&field.attrs).is_empty()
-                            && self.around.definitions?.can_see(of, field);
-                        let place = is_there
-                            .then(|| format!("__statecov_part.{}", syntax::text(&member)))?;
-                        part(&place, &instantiated(&field.ty, &it.generics, of))
-                    })
-            }
+            (.., Some(Item::Struct(it))) => self.fields(&it.fields).find_map(|(member, field)| {
+                let is_there = syntax::conditions(&field.attrs).is_empty()
+                    && self.around.definitions?.can_see(of, field);
+                let place = is_there.then(|| format!("__statecov_part.{member}"))?;
+                part(&place, &instantiated(&field.ty, &it.generics, of))
+            }),
             (_, Some(name), _) if name == "Poll" => inside(
                 &format!("{RUNTIME}::Ready(__statecov_part)"),
                 type_arguments(of).first()?,
@@ -185,6 +209,12 @@ impl Probes {
         let search = Search {
             around,
             owner: function.owner,
+            carriers: carriers(function.body, self.root()),
+            carries_old_state: self.is_whole_self()
+                && function
+                    .signature
+                    .receiver()
+                    .is_none_or(|it| it.mutability.is_none()),
             types: argument.map_or_else(|| own.collect(), |name| vec![name]),
             concrete: see(format!("__statecov_part, {read}")),
             object: self

@@ -2,6 +2,7 @@
 
 use statecov_analysis::conduct::Conduct;
 use statecov_analysis::function::{self, Function};
+use statecov_analysis::result::rebuilds;
 use statecov_analysis::syntax;
 use statecov_analysis::types::{may_borrow, referent, type_name};
 use syn::{Block, Expr, FnArg, ReceiverKind, ReturnType, Stmt, Type};
@@ -76,7 +77,7 @@ fn may_lend(function: Function, root: &str, around: &Surroundings) -> bool {
 }
 
 impl Probes {
-    fn root(&self) -> &str {
+    pub(super) fn root(&self) -> &str {
         self.state.first().map_or("self", |path| &path.place.root)
     }
 
@@ -128,6 +129,45 @@ impl Probes {
                 && !syntax::has_word(of, &["impl"])
                 && self.returns_state(function, around)
         })
+    }
+
+    /// Plans the probes of a function that is no method, if it turns an instance that it is given into another.
+    pub(crate) fn plan_rebuilder(
+        &self,
+        function: Function,
+        around: &Surroundings,
+        plan: &mut Plan,
+    ) {
+        let signature = function.signature;
+        let is_own = function
+            .owner_name()
+            .is_some_and(|it| around.types.contains(&it));
+        let is_instance = |it: &&syn::PatType| {
+            matches!(&*it.ty, Type::Path(_))
+                && type_name(&it.ty)
+                    .is_some_and(|name| around.types.contains(&name) || (is_own && name == "Self"))
+        };
+        let given = Vec::from_iter(function::parameters(signature).filter(is_instance));
+        let is_plain = signature.receiver().is_none()
+            && signature.asyncness.is_none()
+            && signature.constness.is_none();
+        let is_of_struct = self
+            .state
+            .iter()
+            .all(|it| it.place.root == "self" && !it.is_bare() && it.inputs.is_none());
+        if let ([given], true) = (&given[..], is_plain && is_of_struct)
+            && let syn::Pat::Ident(variable) = &*given.pat
+            && rebuilds(function.body, &variable.ident.to_string(), around.types)
+        {
+            let mut loose = self.clone();
+            (loose.is_loose, loose.noting) = (true, None);
+            for path in &mut loose.state {
+                path.place.root = variable.ident.to_string();
+            }
+            if loose.returns_state(function, around) {
+                loose.plan_step(function, "", around, plan);
+            }
+        }
     }
 
     /// Plans a function's probes, if it has the state. `marker` goes where `cfg` keeps it with the step.
@@ -226,6 +266,7 @@ impl Probes {
                 "PLAIN",
                 is_borrowed && is_sync && !looks_back && !reads_event && !self.state.is_empty(),
             ),
+            ("LOOSE", self.is_loose),
             ("CONSTANT", is_constant),
             ("LENDS", lends),
             ("MOVES", access == Access::Moved && conduct.moves),

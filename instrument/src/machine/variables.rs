@@ -1,6 +1,7 @@
 //! Reads the event, and a state that a function has by value, wherever their variables get a value.
 
 use proc_macro2::Span;
+use statecov_analysis::exits::Exits;
 use statecov_analysis::function::Function;
 use statecov_analysis::macro_call;
 use statecov_analysis::place::Place;
@@ -26,6 +27,8 @@ pub(super) struct Variables<'a> {
     /// The variables of the state that are in scope, and not hidden by a pattern.
     roots: Vec<String>,
     reads_event: bool,
+    /// Whether the loop at hand declares the event's variable.
+    has_own_event: bool,
 }
 
 /// Plans the probes in the body of a step, which starts at `head`. Says whether it reads the event.
@@ -45,6 +48,7 @@ pub(super) fn plan(
         plan,
         roots: Vec::new(),
         reads_event: false,
+        has_own_event: false,
     };
     let names = function
         .signature
@@ -135,6 +139,26 @@ impl Variables<'_> {
             .is_some_and(|it| names.contains(&it.place.root));
         if let Some((group, call)) = is_event.then(|| self.event_call(at)).flatten() {
             spot.insert(self.plan, group, &call);
+            self.has_own_event = true;
+        }
+    }
+
+    /// Walks a loop. An event that one round has declared ends with that round, unless the round leaves the loop.
+    fn rounds(&mut self, body: &Block, owner: &[syn::Attribute], names: &[String]) {
+        let outer = std::mem::take(&mut self.has_own_event);
+        self.block_under(names, body, owner);
+        if std::mem::replace(&mut self.has_own_event, outer) {
+            let end = format!("{STEP}::end_event({:#x});", self.machine.key());
+            let group = self
+                .plan
+                .group(Purpose::Optional, body.brace_token.span.open().start().line);
+            let inside = syntax::interior(body, owner);
+            self.plan
+                .wrap(group, Layer::Call, inside, "{", format!("}}; {end}"));
+            for range in Exits::continues(body) {
+                self.plan
+                    .wrap(group, Layer::Write, range, format!("{{ {end}"), "}");
+            }
         }
     }
 
@@ -310,11 +334,12 @@ impl Visit<'_> for Variables<'_> {
             }
             Expr::While(it) => {
                 let names = self.condition(&it.cond);
-                self.block_under(&names, &it.body, &it.attrs);
+                self.rounds(&it.body, &it.attrs, &names);
             }
+            Expr::Loop(it) => self.rounds(&it.body, &it.attrs, &[]),
             Expr::ForLoop(it) => {
                 self.visit_expr(&it.expr);
-                self.block_under(&bound_names(&it.pat), &it.body, &it.attrs);
+                self.rounds(&it.body, &it.attrs, &bound_names(&it.pat));
             }
             Expr::If(it) => {
                 let names = self.condition(&it.cond);

@@ -38,6 +38,7 @@ impl<'a> Walker<'a> {
     pub(super) fn may_be_state(&self, place: &Expr) -> bool {
         match syntax::without_parentheses(place) {
             _ if self.context.may_be_quoted => false,
+            Expr::Field(it) if self.is_blank(it) => false,
             Expr::Unary(_) | Expr::Macro(_) => true,
             Expr::Index(_) => self.leads.holders.is_indexed,
             Expr::Field(it) => {
@@ -96,6 +97,7 @@ impl<'a> Walker<'a> {
             .collect();
         let mut marks = Vec::new();
         marks.extend(is_set_up.then_some("SET_UP"));
+        marks.extend(self.context.asking_trait.as_ref().map(|_| "PROVIDED"));
         marks.extend((is_direct && known.iter().any(|it| self.is_sure(it))).then_some("SURE"));
         marks.extend(
             reaches

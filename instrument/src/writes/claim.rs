@@ -136,6 +136,9 @@ impl<'a> Walker<'a> {
 
     /// Walks a place, and gives the states that this use of it could change.
     pub(super) fn place<'e>(&mut self, place: &'e Expr, usage: Usage) -> Vec<Reach<'a, 'e>> {
+        if usage == Usage::Written {
+            self.scope.replace(place);
+        }
         let mut parts: Vec<&Expr> =
             std::iter::successors(Some(place), |it| place::base(it)).collect();
         parts.reverse();
@@ -182,8 +185,10 @@ impl<'a> Walker<'a> {
         };
         let is_set_up = self.context.is_test || self.is_being_built(parts[0]);
         let is_in_target = self.context.is_in_target && !is_set_up;
+        let is_blank = self.is_blank(first);
         let matters = |lead: &Lead| {
-            relation(lead) != Relation::Apart
+            !is_blank
+                && relation(lead) != Relation::Apart
                 && match usage {
                     Usage::Read => is_in_target && lead.subject == Subject::Input,
                     Usage::Written => !is_set_up,

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use statecov_analysis::blank::Blanks;
 use statecov_analysis::cfg::{is_test_code, is_test_function};
 use statecov_analysis::function::{Function, functions};
 use statecov_analysis::guess::{Binding, Scope, Variable};
@@ -120,6 +121,7 @@ impl<'a> Walker<'a> {
             is_detached: false,
             is_in_macro: false,
             is_unsafe: syntax::has_word(&signature.safety, &["unsafe"]),
+            blanks: Blanks::of(signature, body).into(),
             generics: signature
                 .generics
                 .type_params()

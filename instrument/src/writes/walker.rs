@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use proc_macro2::Span;
+use statecov_analysis::blank::Blanks;
 use statecov_analysis::guess::{Binding, Guess, Scope, Variable};
 use statecov_analysis::krate::Crate;
 use statecov_analysis::load::Source;
@@ -47,6 +48,7 @@ pub(super) struct Context<'a> {
     /// Whether it is a `const fn`, which can have no guard.
     pub is_constant: bool,
     pub is_unsafe: bool,
+    pub blanks: Rc<Blanks>,
     /// The names of the function's type parameters.
     pub generics: Vec<String>,
     /// Whether it works out the place that an assignment writes.
@@ -182,6 +184,13 @@ impl<'a> Walker<'a> {
         walk(self);
         self.context = outer;
         self.scope.variables.truncate(variables);
+    }
+
+    /// Whether a field may have no value yet, so that it must not be read.
+    pub(super) fn is_blank(&self, field: &syn::ExprField) -> bool {
+        self.context
+            .blanks
+            .has(&field.base, self.scope.of(&field.base).as_ref())
     }
 
     /// Whether a place lies in a value that the function has made and will return.

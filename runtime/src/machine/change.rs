@@ -138,7 +138,12 @@ impl Recorder {
         change: Change,
     ) {
         let (before, to) = (instance.current(), change.value);
-        let from = instance.solid();
+        // A step may take away what holds the state, and put it back.
+        let from = instance.solid().or_else(|| {
+            self.steps.open[self.steps.of(instance)?]
+                .state
+                .filter(|_| instance.is_held())
+        });
         if to.transient {
             if let Some(from) = before.filter(|it| !it.transient) {
                 instance.continue_from(from.name);

@@ -103,6 +103,8 @@ pub mod marks {
     pub const ANNOUNCED: u8 = 4;
     /// It writes only a part of the value that the probe is given.
     pub const PARTIAL: u8 = 8;
+    /// It is in a trait's provided method, which has no step and is yet one of the instance's own.
+    pub const PROVIDED: u8 = 16;
 }
 
 impl Site {

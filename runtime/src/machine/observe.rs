@@ -7,6 +7,7 @@ use super::instance::Instance;
 use super::outcome::Event;
 use super::place::Place;
 use super::reading::{Reading, Start, lose};
+use super::step::END_OF_EVENT;
 use super::watch::Watch;
 use super::{Action, Arrival, Claim, Machine, Method, Reason, Site, marks, traits};
 use crate::layout::Loss;
@@ -29,7 +30,7 @@ enum Standing {
 impl Recorder {
     #[inline(always)]
     fn standing(&self, place: &Place, instance: &Instance, site: &Site) -> Option<Standing> {
-        if instance.is_held() {
+        if instance.is_held() || (site.is(marks::PROVIDED) && self.steps.of(instance).is_some()) {
             return Some(Standing::Held);
         }
         // To replace an instance that has no step open is set-up.
@@ -401,7 +402,9 @@ impl Recorder {
         let Some(step) = self.steps.open.iter_mut().rfind(is_it) else {
             return;
         };
-        if let Some(event) = self.steps.reader.event(step.machine, watch) {
+        if let (END_OF_EVENT, Some(method)) = (at, step.method) {
+            step.event = Event::Called(method.name);
+        } else if let Some(event) = self.steps.reader.event(step.machine, watch) {
             (step.event, step.last_event) = (Event::Read(event), Event::Read(event));
             if !step.notes.is_empty() {
                 step.note_event(at, event, watch);

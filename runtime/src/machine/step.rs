@@ -154,6 +154,15 @@ pub const fn event<T: ?Sized>(key: u64, at: &'static &'static str, root: &T, rea
     erased((key, at, Watch::new(root, read)));
 }
 
+/// Stands for the place of an [`event`] where the last one is over.
+pub(crate) const END_OF_EVENT: &str = "";
+
+/// Says that the event has been handled, so that the step's method is the event again.
+#[inline(always)]
+pub const fn end_event(key: u64) {
+    event(key, &END_OF_EVENT, &(), |_, _| {});
+}
+
 /// Notes the arguments that `write` writes.
 pub fn arguments(key: u64, write: &dyn Fn(&mut Name)) {
     let watch = Watch::new(&raw const write, |write, out| write(out));

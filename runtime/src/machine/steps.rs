@@ -438,8 +438,8 @@ impl Recorder {
             return Some(Event::Read(NameId(event)));
         }
         // As in `*self = self.next()`, where a copy of the state works out the next.
-        let outer = &self.steps.open
-            [outer.filter(|_| method.access == Access::Moved && method.is(traits::WHOLE))?];
+        let is_copy = method.access == Access::Moved && method.is(traits::WHOLE | traits::LOOSE);
+        let outer = &self.steps.open[outer.filter(|_| is_copy)?];
         let state = instance.solid()?.name;
         let goes_on = outer.state.is_some_and(|it| it.name == state)
             || outer.carried.is_some_and(|it| it.1 == state);
@@ -573,11 +573,12 @@ impl Recorder {
         // Nobody else can have moved an instance that the step has to itself.
         let has_moved =
             !step.is_shared && instance.transitions.load(Relaxed) != step.earlier_transitions;
+        let is_in_no_state = !step.is_shared && instance.current().is_some_and(|it| it.transient);
         match (step.last, step.state) {
             (Some(last), _) if step.transitions == 1 && step.method.is_some() => {
                 last.record.count(outcome::ALONE, step.is_async)
             }
-            (None, Some(from)) if !step.is_part && !has_moved => {
+            (None, Some(from)) if !step.is_part && !has_moved && !is_in_no_state => {
                 let stay = Outcome {
                     from,
                     event: step.last_event,
@@ -599,7 +600,7 @@ impl Recorder {
                 .add(step, outcome.record, kept, self.steps.keeps_journal);
         }
         if let Some(method) = step.method {
-            if !step.is_shared && instance.current().is_some_and(|it| it.transient) {
+            if is_in_no_state {
                 lose(Loss::LeftTransient, method.at);
             }
             instance.change_holds(-1, step.is_shared);

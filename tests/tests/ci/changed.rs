@@ -223,3 +223,89 @@ fn source_that_git_does_not_see_is_not_taken_for_unchanged() {
         .exits(2)
         .says("commit the workspace");
 }
+
+#[test]
+fn a_test_runs_again_if_it_depends_on_a_body_that_it_never_ran() {
+    const LAZY: &str = "static LIMIT: std::sync::LazyLock<u8> = std::sync::LazyLock::new(compute);
+        fn compute() -> u8 { 5_u8 }
+        #[test] fn a_first() { assert!(*LIMIT > 0) }";
+    let project = committed(Project::library(""));
+    let words = [
+        "test",
+        "--lib",
+        "--changed",
+        "HEAD",
+        "--",
+        "--test-threads=1",
+    ];
+    for (shared, user) in [
+        (
+            LAZY,
+            "use LIMIT as MOST; #[test] fn b_user() { assert_eq!(*MOST, 5) }",
+        ),
+        (
+            LAZY,
+            r#"#[test] fn b_user() { assert!(format!("{LIMIT:?}").contains('5')) }"#,
+        ),
+        (
+            LAZY,
+            "#[cfg(test)] fn most() -> u8 { *LIMIT } #[test] fn b_user() { assert_eq!(most(), 5) }",
+        ),
+        (
+            "fn value() -> impl Sized { 5_u8 }",
+            "fn size<T>(_: fn() -> T) -> usize { size_of::<T>() } #[test] fn b_user() { assert_eq!(size(value), 1) }",
+        ),
+        (
+            "pub fn value() -> u8 { 5_u8 }",
+            r#"const OWN: &str = "src/lib.rs"; #[test] fn b_user() { assert!(!std::fs::read_to_string(OWN).unwrap().contains(concat!("u", "16"))) }"#,
+        ),
+    ] {
+        project.write(
+            LIB,
+            format!("{shared}\n{user}\npub fn other() {{}}\n#[test] fn c_apart() {{ other() }}"),
+        );
+        project.git(&["commit", "--quiet", "--all", "--message", "Case"]);
+        project.statecov(&words).exits(0);
+        project.edit(
+            LIB,
+            "5_u8",
+            if shared.contains("impl") {
+                "6_u16"
+            } else {
+                "6_u16 as u8"
+            },
+        );
+        let outcome = project.statecov(&words).exits(101);
+        outcome
+            .says("test b_user ... FAILED")
+            .never_says("test c_apart");
+    }
+}
+
+#[test]
+fn a_thread_that_outlives_its_test_may_have_worked_for_any() {
+    let source = "pub fn work() -> u8 { 1 }
+        #[test] fn starts() {
+            let (done, wait) = std::sync::mpsc::channel();
+            let thread = std::thread::spawn(move || { done.send(work()).unwrap(); STAY });
+            wait.recv().unwrap();
+            JOIN
+        }";
+    let project = committed(Project::library(""));
+    for (stay, join, said) in [
+        (
+            "loop { std::thread::park() }",
+            "drop(thread)",
+            "may have shared a thread",
+        ),
+        ("", "thread.join().unwrap()", "Carrying 1 test"),
+    ] {
+        project.write(LIB, source.replace("STAY", stay).replace("JOIN", join));
+        project.git(&["commit", "--quiet", "--all", "--message", "Case"]);
+        project.statecov(&["test", "--lib"]).exits(0);
+        project
+            .statecov(&["test", "--lib", "--changed", "HEAD"])
+            .exits(0)
+            .says(said);
+    }
+}

@@ -384,8 +384,32 @@ fn a_negative_literal_that_a_macro_passes_to_the_attribute_keeps_its_meaning() {
 #[test]
 fn rare_forms_of_writes_and_waits_give_the_transitions_of_their_comments() {
     let project = Project::copy_of("tests/fixtures/corners");
-    project.statecov(&["test", "--lib"]).exits(0);
-    let (path, report) = ("src/machines.rs", project.report());
-    let differences = crate::expected::differences(&report, path, &project.read(path), true);
-    assert!(differences.is_empty(), "{differences:#?}");
+    let outcome = project.statecov(&["test", "--lib"]).exits(0);
+    outcome.never_says("a bug in statecov");
+    let report = project.report();
+    for path in ["src/machines.rs", "src/lives.rs"] {
+        let differences = crate::expected::differences(&report, path, &project.read(path), true);
+        assert!(differences.is_empty(), "{differences:#?}");
+    }
+}
+
+#[test]
+fn a_package_that_the_report_leaves_out_still_has_its_writes_checked() {
+    let user = "pub fn rewind(m: &mut fixture::M) { m.state = fixture::S::Idle }
+        #[test] fn rewinds() { rewind(&mut fixture::M { state: fixture::S::Done }) }";
+    let project = with_member(
+        machine_with(""),
+        "user",
+        "[dependencies]\nfixture.path = '..'",
+        user,
+    );
+    let words = [
+        "test",
+        "--lib",
+        "--workspace",
+        "--exclude-from-report",
+        "user",
+    ];
+    project.statecov(&words).exits(3).says("`Done -> Idle`");
+    assert_eq!(project.report().0["files"].as_array().unwrap().len(), 1);
 }

@@ -110,6 +110,9 @@ fn passed(run: &Run, mut processes: Vec<Process>, carried: Carried) -> Result<Ca
         if own.contains(program) || is_compiler(&process.program) {
             return Err(format!("`{program}` ran code for no known test"));
         }
+        if process.has_strays {
+            return Err(format!("tests of `{program}` may have shared a thread"));
+        }
         // Tests of one name and unlike verdicts are told apart by their programs, which libtest does not know.
         let (prefix, has_losses) = (format!("{program}::"), !process.losses.is_empty());
         for test in own

@@ -7,6 +7,7 @@ mod selection;
 mod start;
 mod surroundings;
 mod tree;
+mod users;
 
 pub(super) use ledger::{Carried, Ledger};
 pub(super) use selection::select;

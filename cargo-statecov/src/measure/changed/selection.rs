@@ -4,14 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use statecov_analysis::lex;
-use statecov_analysis::revision::{self, Body, Edit, Reach, Revision};
-use statecov_coverage::Run;
+use statecov_analysis::revision::{Edit, Reach, Revision};
 use statecov_coverage::words::counted;
-use statecov_instrument::map::Block;
 
 use super::ledger::{Carried, Ledger};
 use super::start::Start;
 use super::tree::{Change, Content};
+use super::users::{Bodies, Doubt, Users, runners};
 use crate::console;
 use crate::error::Result;
 use crate::measure::built::Built;
@@ -22,9 +21,6 @@ const KNOWS_ITS_LINE: [&str; 3] = ["line!(", "Location::caller", ".location()"];
 
 /// The bytes of test names that fit a command line.
 const LONGEST_COMMAND: usize = if cfg!(windows) { 24_000 } else { 600_000 };
-
-/// Why every test runs.
-type Doubt = String;
 
 /// The tests to carry over from the last run. `base` is a commit.
 pub fn select(
@@ -52,43 +48,6 @@ pub fn select(
         Err(doubt) => console::status("Running", format_args!("every test: {doubt}")),
     }
     Ok(selected.unwrap_or_default())
-}
-
-/// Some bodies, in the terms by which a test is known to have run them.
-#[derive(Default)]
-struct Bodies {
-    /// The owners of their probes.
-    owners: BTreeSet<u64>,
-    /// The names of those that are tests.
-    tests: BTreeSet<String>,
-}
-
-impl Bodies {
-    /// Says whether the tests that run it can be known.
-    fn add(&mut self, run: &Run, path: &str, body: &Body) -> bool {
-        match (body.reach, run.owner_of(path, body.line, &body.name)) {
-            (Reach::Test, _) => _ = self.tests.insert(body.name.clone()),
-            (_, Some(owner)) => _ = self.owners.insert(owner),
-            _ => return false,
-        }
-        true
-    }
-
-    fn runners(&self, last: &Carried) -> BTreeSet<String> {
-        // A macro may make a module of tests from one function.
-        let is_among = |test: &&String| test.split("::").any(|it| self.tests.contains(it));
-        let mut tests = runners(last, |owner| self.owners.contains(&owner));
-        tests.extend(last.tests.iter().filter(is_among).cloned());
-        tests
-    }
-}
-
-/// The tests that counted a probe whose owner is meant.
-fn runners(last: &Carried, is_meant: impl Fn(u64) -> bool) -> BTreeSet<String> {
-    let probes = last.processes.iter().flat_map(|it| it.probes());
-    let meant = probes.filter(|&(_, probe)| is_meant(Block::owner(probe)));
-    let tests = BTreeSet::from_iter(meant.map(|(test, _)| test));
-    tests.into_iter().map(str::to_owned).collect()
 }
 
 struct Selector<'a> {
@@ -138,11 +97,19 @@ impl Selector<'_> {
         if !changed.owners.is_empty() {
             affected.extend(self.read_through_code(&passed));
         }
+        let users = self.users(&passed);
+        if !edits.is_empty() {
+            affected.extend(users.of_source()?);
+        }
+        if edits
+            .values()
+            .flat_map(|it| &it.changed)
+            .any(|it| it.settles_type)
+        {
+            affected.extend(users.of_types()?);
+        }
         if !affected.is_empty() {
-            let sharers = self.users_of_statics()?.runners(&passed);
-            if !sharers.is_disjoint(&affected) {
-                affected.extend(sharers);
-            }
+            affected.extend(users.of_results(&affected)?);
         }
 
         let mut length = 0;
@@ -215,31 +182,10 @@ impl Selector<'_> {
         tests.map(|(test, _)| test.to_owned()).collect()
     }
 
-    /// What one test computes and leaves in a `static`, another may use without running that code.
-    fn users_of_statics(&self) -> Result<Bodies, Doubt> {
+    fn users<'a>(&'a self, last: &'a Carried) -> Users<'a> {
         let is_built = |path: &Path| self.built.source_folders().any(|it| path.starts_with(it));
-        let sources = Vec::from_iter(self.start.sources.iter().filter(|it| is_built(&it.0)));
-        let statics = sources
-            .iter()
-            .flat_map(|it| revision::shared_statics(&it.1));
-        let statics = BTreeSet::from_iter(statics);
-
-        let mut users = Bodies::default();
-        for (path, text) in sources {
-            if !statics.iter().any(|it| text.contains(it)) {
-                continue;
-            }
-            let path = self.workspace.relative(path);
-            let bodies = Revision::of(text).map(|it| it.bodies).unwrap_or_default();
-            for body in bodies.iter().filter(|it| it.mentions(&statics)) {
-                if !users.add(&self.built.run, &path, body) {
-                    return Err(format!(
-                        "{path}:{}: tests may share a `static` through `{}`, which has no probes",
-                        body.line, body.name
-                    ));
-                }
-            }
-        }
-        Ok(users)
+        let sources = self.start.sources.iter().filter(|it| is_built(&it.0));
+        let sources = sources.map(|(path, text)| (self.workspace.relative(path), text.as_str()));
+        Users::new(&self.built.run, last, sources.collect())
     }
 }

@@ -1,5 +1,7 @@
 //! What an edit has changed in a file: only the bodies of some functions, or more.
 
+mod hints;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
@@ -8,35 +10,37 @@ use proc_macro2::{Spacing, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::visit::Visit;
 
-use crate::{cfg, lex, parse, syntax};
+use crate::{cfg, parse, syntax};
+pub use hints::shared_statics;
 
 /// A body with one of these words may define something that other code uses without calling it.
 const DEFINING: [&str; 5] = ["impl", "macro_rules", "mod", "no_mangle", "export_name"];
 
-/// A `static` whose type has only these words holds nothing that one test could leave for another.
-const CONSTANT: [&str; 22] = [
-    "static", "str", "bool", "char", "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16",
-    "i32", "i64", "i128", "isize", "f32", "f64", "std", "sync", "Option", "Once",
-];
-
 /// Who runs a body.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Reach {
     /// Only the test harness.
     Test,
     /// Those who call it.
     Callers,
     /// It may matter to code that never calls it, as a `const fn` or a macro does.
+    #[default]
     Anywhere,
 }
 
-/// An outermost function, or a macro that stands among items.
-#[derive(Clone, Debug)]
+/// An outermost function, a macro that stands among items, or one of a file's [`Revision::definitions`].
+#[derive(Clone, Debug, Default)]
 pub struct Body {
     pub name: String,
     /// That of its signature.
     pub line: u32,
     pub reach: Reach,
+    /// Whether all code that uses it has its name, as need not be so for a method.
+    pub is_used_by_name: bool,
+    /// Whether it settles the type of its result, as under `async fn` and `-> impl Trait`.
+    pub settles_type: bool,
+    /// Whether an attribute may give an earlier result in place of running it.
+    pub may_be_remembered: bool,
     bytes: Range<usize>,
     tokens: Vec<Token>,
 }
@@ -50,7 +54,9 @@ struct Token {
 /// One version of a file.
 pub struct Revision {
     pub bodies: Vec<Body>,
-    /// The tokens outside them.
+    /// What may refer to other code outside them: constants, `static`s, renamings and attributes.
+    pub definitions: Vec<Body>,
+    /// The tokens outside the bodies.
     frame: Vec<Token>,
 }
 
@@ -63,13 +69,6 @@ pub struct Edit {
     pub moved: Vec<Body>,
     /// The new number of each line that is not in a changed body.
     pub lines: BTreeMap<u32, u32>,
-}
-
-impl Body {
-    /// Whether it has one of these words.
-    pub fn mentions(&self, words: &BTreeSet<String>) -> bool {
-        self.tokens.iter().any(|it| words.contains(&it.text))
-    }
 }
 
 impl Revision {
@@ -87,7 +86,11 @@ impl Revision {
             let tokens = body.map_or(&mut frame, |it| &mut it.tokens);
             tokens.push(Token { text, line });
         });
-        Some(Self { bodies, frame })
+        Some(Self {
+            bodies,
+            definitions: finder.definitions,
+            frame,
+        })
     }
 
     /// None if more than bodies have changed.
@@ -144,12 +147,20 @@ fn flatten(tokens: TokenStream, take: &mut dyn FnMut(String, Span)) {
 #[derive(Default)]
 struct Finder {
     bodies: Vec<Body>,
+    definitions: Vec<Body>,
     /// The names of the functions that other functions of the file call.
     called: BTreeSet<String>,
 }
 
 impl Finder {
-    fn add(&mut self, signature: &syn::Signature, block: &syn::Block, is_test: bool) {
+    fn add(
+        &mut self,
+        attributes: &[syn::Attribute],
+        signature: &syn::Signature,
+        block: &syn::Block,
+        is_test: bool,
+    ) -> &mut Body {
+        attributes.iter().for_each(|it| self.visit_attribute(it));
         let name = syntax::plain(&signature.ident);
         let reach = if is_test && !self.called.contains(&name) {
             Reach::Test
@@ -158,12 +169,30 @@ impl Finder {
         } else {
             Reach::Callers
         };
-        self.bodies.push(Body {
+        self.bodies.push_mut(Body {
             name,
             line: syntax::signature_start(signature).start().line as u32,
             reach,
+            settles_type: signature.asyncness.is_some()
+                || syntax::has_word(&signature.output, &["impl"]),
+            may_be_remembered: !is_test && hints::may_remember(attributes),
             bytes: block.brace_token.span.join().byte_range(),
-            tokens: Vec::new(),
+            ..Body::default()
+        })
+    }
+
+    fn define(&mut self, name: Option<&syn::Ident>, content: &impl ToTokens) {
+        let mut tokens = Vec::new();
+        flatten(content.to_token_stream(), &mut |text, span| {
+            let line = span.start().line as u32;
+            tokens.push(Token { text, line });
+        });
+        self.definitions.push(Body {
+            name: name.map_or("#[..]".to_owned(), syntax::plain),
+            line: tokens.first().map_or(1, |it| it.line),
+            is_used_by_name: name.is_some(),
+            tokens,
+            ..Body::default()
         });
     }
 }
@@ -185,16 +214,41 @@ impl Visit<'_> for Finder {
         let is_test = cfg::is_test_function(&it.attrs)
             && matches!(it.vis, syn::Visibility::Inherited)
             && !syntax::has_word(&it.block, &DEFINING);
-        self.add(&it.sig, &it.block, is_test);
+        self.add(&it.attrs, &it.sig, &it.block, is_test)
+            .is_used_by_name = true;
     }
 
     fn visit_impl_item_fn(&mut self, it: &syn::ImplItemFn) {
-        self.add(&it.sig, &it.block, false);
+        self.add(&it.attrs, &it.sig, &it.block, false);
     }
 
     fn visit_trait_item_fn(&mut self, it: &syn::TraitItemFn) {
         if let Some(block) = &it.default {
-            self.add(&it.sig, block, false);
+            self.add(&it.attrs, &it.sig, block, false);
+        }
+    }
+
+    fn visit_item_const(&mut self, it: &syn::ItemConst) {
+        self.define(Some(&it.ident), &it.expr);
+        syn::visit::visit_item_const(self, it);
+    }
+
+    fn visit_impl_item_const(&mut self, it: &syn::ImplItemConst) {
+        self.define(Some(&it.ident), &it.expr);
+    }
+
+    fn visit_item_static(&mut self, it: &syn::ItemStatic) {
+        self.define(Some(&it.ident), &it.expr);
+        syn::visit::visit_item_static(self, it);
+    }
+
+    fn visit_use_rename(&mut self, it: &syn::UseRename) {
+        self.define(Some(&it.rename), &it.ident);
+    }
+
+    fn visit_attribute(&mut self, it: &syn::Attribute) {
+        if !hints::is_inert(it) {
+            self.define(None, it);
         }
     }
 
@@ -205,29 +259,11 @@ impl Visit<'_> for Finder {
             self.bodies.push(Body {
                 name: name.unwrap_or_else(|| syntax::last_name(&it.mac.path)) + "!",
                 line: span.start().line as u32,
-                reach: Reach::Anywhere,
                 bytes: span.byte_range(),
-                tokens: Vec::new(),
+                ..Body::default()
             });
         }
     }
-}
-
-/// The names of the `static`s in which one test may leave something for another, those in macros' arguments too.
-pub fn shared_statics(text: &str) -> Vec<String> {
-    let tokens = lex::tokens(text).map(|it| it.1);
-    let mut tokens = tokens.filter(|it| !it.trim().is_empty());
-    let mut names = Vec::new();
-    while tokens.any(|it| it == "static") {
-        let head = tokens.by_ref().take_while(|&it| it != "=").collect_vec();
-        let is_named = |it: &&str| syntax::is_identifier(it) && !CONSTANT.contains(it);
-        match head[..] {
-            ["mut" | "ref", name, ":", ..] => names.push(name.to_owned()),
-            [name, ":", ref of @ ..] if of.iter().any(is_named) => names.push(name.to_owned()),
-            _ => {}
-        }
-    }
-    names
 }
 
 #[cfg(test)]
@@ -274,12 +310,5 @@ mod tests {
         .map(|it| Revision::of(it).unwrap());
         let lines = old.edit_to(&new).unwrap().lines;
         assert_eq!(lines, [(1, 1), (2, 3), (3, 5)].into());
-    }
-
-    #[test]
-    fn a_static_is_shared_unless_its_type_is_plain() {
-        let source = "static A: &'static [u8; 4] = b; static mut B: u8 = 0; fn f() { static C: OnceLock<u8> = c; }
-            lazy_static! { static ref D: u8 = 1; } static E: Once = e; static F: Own = f;";
-        assert_eq!(shared_statics(source), ["B", "C", "D", "F"]);
     }
 }
