@@ -39,6 +39,8 @@ pub struct Blanks {
     variables: Vec<String>,
     /// By a pointer's text, the fields behind it that are assigned or get a raw pointer of their own.
     filled: BTreeMap<String, BTreeSet<String>>,
+    /// The pointers through which a field is used before it is filled, or is filled only on some ways.
+    live: BTreeSet<String>,
 }
 
 /// The `p` of `(*p)`.
@@ -58,6 +60,7 @@ impl Blanks {
         let mut blanks = Self {
             variables: slots.flat_map(|it| syntax::bound_names(&it.pat)).collect(),
             filled: search.filled,
+            live: search.live,
         };
         // Most functions end here.
         if blanks.filled.is_empty() {
@@ -90,7 +93,7 @@ impl Blanks {
             }
             _ => false,
         };
-        is_filled || self.leads_to_blank(pointer)
+        (is_filled && !self.live.contains(&syntax::text(pointer))) || self.leads_to_blank(pointer)
     }
 
     fn leads_to_blank(&self, value: &Expr) -> bool {
@@ -105,15 +108,46 @@ impl Blanks {
 struct Search<'a> {
     locals: Vec<&'a syn::Local>,
     filled: BTreeMap<String, BTreeSet<String>>,
+    live: BTreeSet<String>,
+    /// How many conditions are around the code at hand, and were around each pointer's first use.
+    depth: usize,
+    depths: BTreeMap<String, usize>,
+}
+
+/// The texts of the `p` and the `f` of `(*p).f`.
+fn pointer_and_field(place: &Expr) -> Option<(String, String)> {
+    let Expr::Field(field) = syntax::without_parentheses(place) else {
+        return None;
+    };
+    Some((
+        syntax::text(pointer(&field.base)?),
+        syntax::text(&field.member),
+    ))
 }
 
 impl Search<'_> {
     fn fill(&mut self, place: &Expr) {
-        if let Expr::Field(field) = syntax::without_parentheses(place)
-            && let Some(pointer) = pointer(&field.base)
+        let Some((pointer, field)) = pointer_and_field(place) else {
+            return;
+        };
+        let is_new = self
+            .filled
+            .entry(pointer.clone())
+            .or_default()
+            .insert(field);
+        if *self.depths.entry(pointer.clone()).or_insert(self.depth) != self.depth && is_new {
+            self.live.insert(pointer);
+        }
+    }
+
+    fn read(&mut self, place: &Expr) {
+        if let Some((pointer, field)) = pointer_and_field(place)
+            && !self
+                .filled
+                .get(&pointer)
+                .is_some_and(|it| it.contains(&field))
         {
-            let fields = self.filled.entry(syntax::text(pointer)).or_default();
-            fields.insert(syntax::text(&field.member));
+            self.live.insert(pointer);
         }
     }
 }
@@ -125,12 +159,19 @@ impl<'a> Visit<'a> for Search<'a> {
     }
 
     fn visit_expr(&mut self, expr: &'a Expr) {
+        let outer = self.depth;
         match expr {
-            Expr::Assign(it) => self.fill(&it.left),
+            Expr::Assign(it) => {
+                self.visit_expr(&it.right);
+                return self.fill(&it.left);
+            }
             Expr::RawAddr(it) => self.fill(&it.expr),
+            Expr::Field(_) => self.read(expr),
+            Expr::If(_) | Expr::Match(_) => self.depth += 1,
             _ => {}
         }
         visit::visit_expr(self, expr);
+        self.depth = outer;
     }
 
     fn visit_macro(&mut self, call: &syn::Macro) {

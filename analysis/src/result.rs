@@ -1,53 +1,42 @@
-//! How a body makes its result from a variable that it has been given.
+//! What a body makes its result of.
 
-use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::{Block, Expr};
 
 use crate::syntax;
 
-/// The members that a body's tuples and structs give a variable as it is: `1` for the `self` of `(other, self)`.
-pub fn carriers(body: &Block, variable: &str) -> Vec<String> {
+/// Each variable that a body's tuples and structs hold as it is, with its member: `1` for the `self` of `(x(), self)`.
+pub fn carried(body: &Block) -> Vec<(String, String)> {
     let mut found = Vec::new();
+    let mut add = |member: String, value: &Expr| {
+        if let Expr::Path(it) = value {
+            found.push((member, syntax::text(it)));
+        }
+    };
     each_expression(body, &mut |expr| match expr {
-        Expr::Tuple(it) => {
-            let at = it
-                .elems
-                .iter()
-                .position(|it| syntax::is_variable(it, variable));
-            found.extend(at.map(|at| at.to_string()));
-        }
-        Expr::Struct(it) => {
-            let fields = it
-                .fields
-                .iter()
-                .filter(|it| syntax::is_variable(&it.expr, variable));
-            found.extend(fields.map(|it| syntax::text(&it.member)));
-        }
+        Expr::Tuple(it) => (0_u32..)
+            .zip(&it.elems)
+            .for_each(|(at, value)| add(at.to_string(), value)),
+        Expr::Struct(it) => it
+            .fields
+            .iter()
+            .for_each(|it| add(syntax::text(&it.member), &it.expr)),
         _ => {}
     });
     found
 }
 
-/// Whether a body makes a value of one of these types, and does no more with a variable than take it apart.
-pub fn rebuilds(body: &Block, variable: &str, types: &[String]) -> bool {
-    let is_it = |expr: &Expr| syntax::is_variable(expr, variable);
+/// Whether a body spells out a value of `Self` or of one of these types.
+pub fn builds(body: &Block, types: &[String]) -> bool {
     let is_type =
         |path: &syn::Path| path.is_ident("Self") || types.contains(&syntax::last_name(path));
-    let (mut builds, mut other_uses) = (false, 0);
-    syntax::each_word(body.to_token_stream(), &mut |word| {
-        other_uses += i32::from(word == variable)
-    });
+    let mut builds = false;
     each_expression(body, &mut |expr| match expr {
-        Expr::Struct(it) => {
-            builds |= is_type(&it.path);
-            other_uses -= i32::from(it.rest.as_deref().is_some_and(is_it));
-        }
+        Expr::Struct(it) => builds |= is_type(&it.path),
         Expr::Call(it) => builds |= matches!(&*it.func, Expr::Path(it) if is_type(&it.path)),
-        Expr::Field(it) => other_uses -= i32::from(is_it(&it.base)),
         _ => {}
     });
-    builds && other_uses == 0
+    builds
 }
 
 /// Visits the expressions of a body, but not a tuple that a `match` looks at, nor those of its items.

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::Body;
-use crate::{cfg, lex, syntax};
+use super::edit::Body;
+use crate::{lex, syntax};
 
 /// A `static` whose type has only these words holds nothing that one test could leave for another.
 const CONSTANT: [&str; 22] = [
@@ -29,53 +29,6 @@ const INSPECTING: [&str; 10] = [
 
 /// A part of a string that may lead to source: a folder, an extension, or a program that reads it.
 const OF_SOURCE: [&str; 6] = ["src", "rs", "cargo", "CARGO", "rustfmt", "git"];
-
-/// Attributes, by their first or last name, that neither run code nor keep a function's result.
-const INERT: [&str; 22] = [
-    "doc",
-    "path",
-    "cfg",
-    "allow",
-    "warn",
-    "deny",
-    "forbid",
-    "expect",
-    "inline",
-    "cold",
-    "must_use",
-    "track_caller",
-    "deprecated",
-    "unsafe",
-    "no_mangle",
-    "export_name",
-    "link_section",
-    "target_feature",
-    "coverage",
-    "rustfmt",
-    "clippy",
-    "machine",
-];
-
-/// Those that add code to a function, but run it on every call.
-const PASSING: [&str; 3] = ["instrument", "async_recursion", "main"];
-
-fn is_among(meta: &syn::Meta, names: &[&str]) -> bool {
-    syntax::segments(meta.path())
-        .iter()
-        .any(|it| names.contains(&it.as_str()))
-}
-
-pub(super) fn is_inert(attribute: &syn::Attribute) -> bool {
-    cfg::unfolded(&attribute.meta)
-        .iter()
-        .all(|(meta, _)| is_among(meta, &INERT))
-}
-
-/// Whether a function with these attributes may give an earlier result in place of running, as under `#[cached]`.
-pub(super) fn may_remember(attributes: &[syn::Attribute]) -> bool {
-    let mut all = attributes.iter().flat_map(|it| cfg::unfolded(&it.meta));
-    !all.all(|(meta, _)| is_among(&meta, &INERT) || is_among(&meta, &PASSING))
-}
 
 impl Body {
     fn strings(&self) -> impl Iterator<Item = &str> {

@@ -197,7 +197,7 @@ impl<'a> Planner<'a> {
         let Some((machine, declaration)) = last else {
             return Ok(());
         };
-        self.plan_rebuilders(&machine, &methods, &types, &progress);
+        self.plan_conversions(&machine, &methods, &types, &progress);
         for field in machine
             .state
             .iter()
@@ -298,8 +298,8 @@ impl<'a> Planner<'a> {
         self.planned.machines.push((declared, regions));
     }
 
-    /// Looks among all other functions for those that turn an instance into another, as `Conn { state, ..old }` does.
-    fn plan_rebuilders(
+    /// Looks among all other functions for those that turn one typestate into another.
+    fn plan_conversions(
         &mut self,
         machine: &Probes,
         methods: &[Function],
@@ -319,7 +319,7 @@ impl<'a> Planner<'a> {
                 if !progress.steps.contains(&position(owner, &function))
                     && !is_test_code(function.attributes)
                 {
-                    machine.plan_rebuilder(function, &around, &mut self.plans[owner.file]);
+                    machine.plan_conversion(function, &around, &mut self.plans[owner.file]);
                 }
             }
         }

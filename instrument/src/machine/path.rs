@@ -54,7 +54,6 @@ enum Link {
 }
 
 /// A place, and the links by which a probe reads it.
-#[derive(Clone)]
 pub(crate) struct StatePath {
     pub place: Place,
     links: Vec<Link>,

@@ -10,7 +10,6 @@ use super::values::Noting;
 use crate::names::{RUNTIME, STEP};
 
 /// A declaration, ready to plan with.
-#[derive(Clone)]
 pub(crate) struct Probes {
     pub name: String,
     /// One path, or the parts of a tuple. None for typestate.
@@ -30,8 +29,6 @@ pub(crate) struct Probes {
     pub sees_births: bool,
     /// Whether the code itself decides when a value on the way to the state is dropped.
     pub is_fragile: bool,
-    /// Whether it is for a function that is not the machine's own, and so makes no stay.
-    pub(super) is_loose: bool,
 }
 
 /// What planning needs to know beyond the function itself.
@@ -116,7 +113,6 @@ impl Probes {
             family: None,
             sees_births: false,
             is_fragile: false,
-            is_loose: false,
         }
     }
 

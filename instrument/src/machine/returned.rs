@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use statecov_analysis::exits::Exits;
 use statecov_analysis::function::{Function, parameter};
-use statecov_analysis::result::carriers;
+use statecov_analysis::result::carried;
 use statecov_analysis::types::{
     associated_name, instantiated, pointee, referent, traits, type_arguments, type_name,
 };
@@ -28,20 +28,28 @@ struct Search<'a> {
     concrete: String,
     /// The statement for a trait object, if one can be a state.
     object: Option<String>,
-    /// The members of a result that the body gives the instance itself.
-    carriers: Vec<String>,
+    /// The members that the body fills from a variable, each with that.
+    carried: Vec<(String, String)>,
+    /// The variable that has the instance.
+    root: &'a str,
     /// Whether the instance is only ever the old state, as a plain enum that is never written is.
     carries_old_state: bool,
 }
 
-/// A field whose name starts so has the state that was left.
+/// A field or a variable whose name starts so has the state that was left.
 const OF_OLD_STATE: [&str; 5] = ["from", "old", "prev", "before", "source"];
 
 impl Search<'_> {
     /// Where a result has room for several states, the least of these is the member with the new one.
     fn rank(&self, member: &str) -> u8 {
-        let is_carrier = self.carriers.iter().any(|it| it == member);
-        let is_named_old = OF_OLD_STATE.iter().any(|it| member.starts_with(it));
+        let variables = self
+            .carried
+            .iter()
+            .filter(|it| it.0 == member)
+            .map(|it| it.1.as_str());
+        let is_carrier = variables.clone().any(|it| it == self.root);
+        let is_old = |name: &str| OF_OLD_STATE.iter().any(|it| name.starts_with(it));
+        let is_named_old = variables.chain([member]).any(is_old);
         match is_carrier {
             _ if is_named_old => 2,
             true if self.carries_old_state => 2,
@@ -50,21 +58,22 @@ impl Search<'_> {
         }
     }
 
-    /// Members with their types, the likeliest to have the new state first.
-    fn in_order<T>(
-        &self,
-        members: impl Iterator<Item = (String, T)>,
-    ) -> impl Iterator<Item = (String, T)> {
-        let mut members = Vec::from_iter(members);
-        members.sort_by_key(|(name, _)| self.rank(name));
-        members.into_iter()
+    /// The position of each member in turn, the likeliest to have the new state first.
+    fn in_order<'t>(&self, members: impl Iterator<Item = (String, &'t Type)>) -> Vec<usize> {
+        let is_optional = |of| type_name(of).is_some_and(|it| it == "Option");
+        let keys = members.map(|(name, of)| (self.rank(&name), is_optional(of)));
+        let mut keys = Vec::from_iter(keys.zip(0..));
+        keys.sort();
+        keys.into_iter().map(|(_, at)| at).collect()
     }
 
     fn fields<'f>(
         &self,
         fields: &'f syn::Fields,
     ) -> impl Iterator<Item = (String, &'f syn::Field)> {
-        self.in_order(fields.members().map(|it| syntax::text(&it)).zip(fields))
+        let all = Vec::from_iter(fields.members().map(|it| syntax::text(&it)).zip(fields));
+        let order = self.in_order(all.iter().map(|(name, field)| (name.clone(), &field.ty)));
+        order.into_iter().map(move |at| all[at].clone())
     }
 
     fn statements(&self, of: &Type, depth: usize) -> Option<String> {
@@ -105,7 +114,8 @@ impl Search<'_> {
             (Type::Paren(it), ..) => within(&it.elem),
             (Type::Tuple(it), ..) => self
                 .in_order((0..).map(|index: usize| index.to_string()).zip(&it.elems))
-                .find_map(|(index, of)| part(&format!("__statecov_part.{index}"), of)),
+                .into_iter()
+                .find_map(|index| part(&format!("__statecov_part.{index}"), &it.elems[index])),
             (_, Some(name), _) if name == "Self" || self.types.contains(&name) => {
                 Some(self.concrete.clone())
             }
@@ -209,7 +219,8 @@ impl Probes {
         let search = Search {
             around,
             owner: function.owner,
-            carriers: carriers(function.body, self.root()),
+            carried: carried(function.body),
+            root: self.root(),
             carries_old_state: self.is_whole_self()
                 && function
                     .signature

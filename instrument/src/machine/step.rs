@@ -2,7 +2,7 @@
 
 use statecov_analysis::conduct::Conduct;
 use statecov_analysis::function::{self, Function};
-use statecov_analysis::result::rebuilds;
+use statecov_analysis::result;
 use statecov_analysis::syntax;
 use statecov_analysis::types::{may_borrow, referent, type_name};
 use syn::{Block, Expr, FnArg, ReceiverKind, ReturnType, Stmt, Type};
@@ -131,42 +131,34 @@ impl Probes {
         })
     }
 
-    /// Plans the probes of a function that is no method, if it turns an instance that it is given into another.
-    pub(crate) fn plan_rebuilder(
+    /// Plans the probes of a function that is not a typestate's own, if it takes one state and builds another.
+    pub(crate) fn plan_conversion(
         &self,
         function: Function,
         around: &Surroundings,
         plan: &mut Plan,
     ) {
         let signature = function.signature;
-        let is_own = function
-            .owner_name()
-            .is_some_and(|it| around.types.contains(&it));
-        let is_instance = |it: &&syn::PatType| {
-            matches!(&*it.ty, Type::Path(_))
-                && type_name(&it.ty)
-                    .is_some_and(|name| around.types.contains(&name) || (is_own && name == "Self"))
+        let is_state = |name: String| around.types.contains(&name);
+        let is_given = |it: &syn::PatType| {
+            matches!(&*it.ty, Type::Path(_)) && type_name(&it.ty).is_some_and(is_state)
         };
-        let given = Vec::from_iter(function::parameters(signature).filter(is_instance));
-        let is_plain = signature.receiver().is_none()
+        // Planning takes `Self` for a state, and `self` for the instance.
+        let is_clear = || {
+            signature.receiver().is_none()
+                && (function.owner_name().is_some_and(is_state)
+                    || !syntax::has_word(signature, &["Self"]))
+        };
+        if self.state.is_empty()
             && signature.asyncness.is_none()
-            && signature.constness.is_none();
-        let is_of_struct = self
-            .state
-            .iter()
-            .all(|it| it.place.root == "self" && !it.is_bare() && it.inputs.is_none());
-        if let ([given], true) = (&given[..], is_plain && is_of_struct)
-            && let syn::Pat::Ident(variable) = &*given.pat
-            && rebuilds(function.body, &variable.ident.to_string(), around.types)
+            && function::parameters(signature)
+                .filter(|it| is_given(it))
+                .count()
+                == 1
+            && is_clear()
+            && result::builds(function.body, around.types)
         {
-            let mut loose = self.clone();
-            (loose.is_loose, loose.noting) = (true, None);
-            for path in &mut loose.state {
-                path.place.root = variable.ident.to_string();
-            }
-            if loose.returns_state(function, around) {
-                loose.plan_step(function, "", around, plan);
-            }
+            self.plan_step(function, "", around, plan);
         }
     }
 
@@ -266,7 +258,6 @@ impl Probes {
                 "PLAIN",
                 is_borrowed && is_sync && !looks_back && !reads_event && !self.state.is_empty(),
             ),
-            ("LOOSE", self.is_loose),
             ("CONSTANT", is_constant),
             ("LENDS", lends),
             ("MOVES", access == Access::Moved && conduct.moves),

@@ -37,7 +37,6 @@ impl Values {
 }
 
 /// [`Values`], ready to plan with.
-#[derive(Clone)]
 pub(super) struct Noting {
     /// Statements that write the variables and the clock, from a reference to the root.
     pub from_root: String,

@@ -1,6 +1,7 @@
 //! Reads the event, and a state that a function has by value, wherever their variables get a value.
 
 use proc_macro2::Span;
+use quote::ToTokens;
 use statecov_analysis::exits::Exits;
 use statecov_analysis::function::Function;
 use statecov_analysis::macro_call;
@@ -15,7 +16,7 @@ use super::path::{NO_STATE_YET, reader};
 use super::probes::{Probes, Surroundings};
 use super::waits;
 use crate::edit::{GroupId, Layer, Plan, Purpose, labelled};
-use crate::names::{RUNTIME, STEP};
+use crate::names::{RUNTIME, STEP, WRITE};
 use crate::spot::Spot;
 
 pub(super) struct Variables<'a> {
@@ -29,6 +30,8 @@ pub(super) struct Variables<'a> {
     reads_event: bool,
     /// Whether the loop at hand declares the event's variable.
     has_own_event: bool,
+    /// Whether a variable with the event's name is in scope.
+    sees_event: bool,
 }
 
 /// Plans the probes in the body of a step, which starts at `head`. Says whether it reads the event.
@@ -49,6 +52,7 @@ pub(super) fn plan(
         roots: Vec::new(),
         reads_event: false,
         has_own_event: false,
+        sees_event: false,
     };
     let names = function
         .signature
@@ -106,8 +110,14 @@ impl Variables<'_> {
     }
 
     fn event_call(&mut self, at: Span) -> Option<(GroupId, String)> {
-        let event = self.machine.event.as_ref()?;
+        let call = self.reading_event(at)?;
         self.reads_event = true;
+        let purpose = Purpose::Event(self.machine.name.clone());
+        Some((self.plan.group(purpose, at.start().line), call))
+    }
+
+    fn reading_event(&self, at: Span) -> Option<String> {
+        let event = self.machine.event.as_ref()?;
         let ((place, skipped), base) = (event.plain_prefix(), "(**__statecov_root)");
         let mute = if event.is_opaque() {
             "__statecov_out.mute();"
@@ -123,11 +133,7 @@ impl Variables<'_> {
             (self.around.locate)(at),
             reader(&naming)
         );
-        Some((
-            self.plan
-                .group(Purpose::Event(self.machine.name.clone()), at.start().line),
-            call,
-        ))
+        Some(call)
     }
 
     /// Reads the event, if one of these new variables has it.
@@ -139,26 +145,75 @@ impl Variables<'_> {
             .is_some_and(|it| names.contains(&it.place.root));
         if let Some((group, call)) = is_event.then(|| self.event_call(at)).flatten() {
             spot.insert(self.plan, group, &call);
-            self.has_own_event = true;
+            (self.has_own_event, self.sees_event) = (true, true);
         }
     }
 
+    /// The variables of a loop or a closure, without one that only hides the event from code which is not the machine's.
+    fn own_names(&self, mut names: Vec<String>, body: &impl ToTokens) -> Vec<String> {
+        if let Some(event) = self.machine.event.as_ref().filter(|_| self.sees_event)
+            && !syntax::has_word(body, &[self.machine.root()])
+        {
+            names.retain(|it| *it != event.place.root);
+        }
+        names
+    }
+
     /// Walks a loop. An event that one round has declared ends with that round, unless the round leaves the loop.
-    fn rounds(&mut self, body: &Block, owner: &[syn::Attribute], names: &[String]) {
+    fn rounds(&mut self, whole: &Expr, body: &Block, owner: &[syn::Attribute], names: Vec<String>) {
         let outer = std::mem::take(&mut self.has_own_event);
-        self.block_under(names, body, owner);
-        if std::mem::replace(&mut self.has_own_event, outer) {
-            let end = format!("{STEP}::end_event({:#x});", self.machine.key());
-            let group = self
-                .plan
-                .group(Purpose::Optional, body.brace_token.span.open().start().line);
-            let inside = syntax::interior(body, owner);
+        self.block_under(&self.own_names(names, body), body, owner);
+        if !std::mem::replace(&mut self.has_own_event, outer) {
+            return;
+        }
+        let at = body.brace_token.span.open();
+        let (group, end) = self.end_of_event(at);
+        let inside = syntax::interior(body, owner);
+        self.plan
+            .wrap(group, Layer::Call, inside, "{", format!("}}; {end}"));
+        for range in Exits::continues(body) {
             self.plan
-                .wrap(group, Layer::Call, inside, "{", format!("}}; {end}"));
-            for range in Exits::continues(body) {
-                self.plan
-                    .wrap(group, Layer::Write, range, format!("{{ {end}"), "}");
-            }
+                .wrap(group, Layer::Write, range, format!("{{ {end}"), "}");
+        }
+        // The one that it has hidden counts again, unless that has been moved. Only the rewriter can try.
+        let can_return =
+            self.sees_event && self.around.definitions.is_some() && !matches!(whole, Expr::Loop(_));
+        if let Some(call) = self.reading_event(at).filter(|_| can_return) {
+            let group = self.plan.group(Purpose::Optional, at.start().line);
+            self.plan.wrap(
+                group,
+                Layer::Write,
+                syntax::range(whole),
+                "{",
+                format!("; {call}; }}"),
+            );
+        }
+    }
+
+    fn end_of_event(&mut self, at: Span) -> (GroupId, String) {
+        let group = self.plan.group(Purpose::Optional, at.start().line);
+        (
+            group,
+            format!("{STEP}::end_event({:#x});", self.machine.key()),
+        )
+    }
+
+    /// Walks a call that is a loop over a closure.
+    fn for_each(&mut self, call: &syn::ExprMethodCall) {
+        self.visit_expr(&call.receiver);
+        let outer = std::mem::take(&mut self.has_own_event);
+        call.args.iter().for_each(|it| self.visit_expr(it));
+        if std::mem::replace(&mut self.has_own_event, outer) && !self.sees_event {
+            let (group, end) = self.end_of_event(call.method.span());
+            let whole =
+                syntax::between((syntax::first(&call.receiver), call.paren_token.span.close()));
+            self.plan.wrap(
+                group,
+                Layer::Write,
+                whole,
+                format!("{WRITE}::first("),
+                format!(", {{ {end} }})"),
+            );
         }
     }
 
@@ -233,11 +288,11 @@ impl Variables<'_> {
 
     /// Walks what a pattern leads into. A variable of the pattern is not the state, whatever its name.
     fn under(&mut self, names: &[String], spot: Spot, at: Span, walk: impl FnOnce(&mut Self)) {
-        let outer = self.roots.clone();
+        let outer = (self.roots.clone(), self.sees_event);
         self.roots.retain(|root| !names.contains(root));
         self.read_event(names, spot, at);
         walk(self);
-        self.roots = outer;
+        (self.roots, self.sees_event) = outer;
     }
 
     fn block_under(&mut self, names: &[String], block: &Block, owner: &[syn::Attribute]) {
@@ -316,14 +371,14 @@ impl Variables<'_> {
 
 impl Visit<'_> for Variables<'_> {
     fn visit_block(&mut self, block: &Block) {
-        let outer = self.roots.clone();
+        let outer = (self.roots.clone(), self.sees_event);
         for statement in &block.stmts {
             match (statement, syntax::statement(statement)) {
                 (Stmt::Local(it), Some(parts)) => self.local(it, &parts),
                 _ => self.visit_stmt(statement),
             }
         }
-        self.roots = outer;
+        (self.roots, self.sees_event) = outer;
     }
 
     fn visit_expr(&mut self, expr: &Expr) {
@@ -334,12 +389,17 @@ impl Visit<'_> for Variables<'_> {
             }
             Expr::While(it) => {
                 let names = self.condition(&it.cond);
-                self.rounds(&it.body, &it.attrs, &names);
+                self.rounds(expr, &it.body, &it.attrs, names);
             }
-            Expr::Loop(it) => self.rounds(&it.body, &it.attrs, &[]),
+            Expr::Loop(it) => self.rounds(expr, &it.body, &it.attrs, Vec::new()),
+            Expr::MethodCall(it)
+                if it.method == "for_each" && !syntax::has_word(&it.args, &["async"]) =>
+            {
+                self.for_each(it)
+            }
             Expr::ForLoop(it) => {
                 self.visit_expr(&it.expr);
-                self.rounds(&it.body, &it.attrs, &bound_names(&it.pat));
+                self.rounds(expr, &it.body, &it.attrs, bound_names(&it.pat));
             }
             Expr::If(it) => {
                 let names = self.condition(&it.cond);
@@ -357,7 +417,8 @@ impl Visit<'_> for Variables<'_> {
                 }
             }
             Expr::Closure(it) => {
-                let names: Vec<String> = it.inputs.iter().flat_map(bound_names).collect();
+                let names =
+                    self.own_names(it.inputs.iter().flat_map(bound_names).collect(), &it.body);
                 let own = if let Expr::Block(body) = &*it.body {
                     Some((&body.block, it.asyncness.is_some()))
                 } else {

@@ -16,6 +16,7 @@ mod guest;
 mod lead;
 mod macros;
 mod pattern;
+mod update;
 mod visit;
 mod walker;
 

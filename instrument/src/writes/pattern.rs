@@ -347,12 +347,16 @@ impl Walker<'_> {
     /// Walks a struct's literal. The runtime must know of a state that others share, or that may start as a placeholder.
     pub(super) fn literal(&mut self, literal: &syn::ExprStruct) {
         let path = syntax::segments(&literal.path);
+        let is_update = literal
+            .rest
+            .as_deref()
+            .is_some_and(|it| self.scope.variable(it).is_some());
         for field in &literal.fields {
             let (name, at) = (
                 syntax::text(&field.member),
                 syntax::ends_of(&field.member).0,
             );
-            let matters = |lead: &Lead| lead.needs_births;
+            let matters = |lead: &Lead| lead.needs_births || is_update;
             let of = self.scope.of_path(&path);
             let (leads, region) = self.identify(
                 &name,
@@ -361,8 +365,18 @@ impl Walker<'_> {
                 &path.join("::"),
                 &matters,
             );
+            for &(lead, _) in leads
+                .iter()
+                .filter(|(_, is_checked)| is_update && !is_checked)
+            {
+                self.update(literal, lead);
+            }
             for (lead, is_checked) in leads {
-                if is_checked || !self.context.runs || self.context.may_be_quoted {
+                if !lead.needs_births
+                    || is_checked
+                    || !self.context.runs
+                    || self.context.may_be_quoted
+                {
                     continue;
                 }
                 let used = format!(

@@ -121,6 +121,10 @@ impl<'a> Walker<'a> {
             is_detached: false,
             is_in_macro: false,
             is_unsafe: syntax::has_word(&signature.safety, &["unsafe"]),
+            head: signature
+                .asyncness
+                .is_none()
+                .then(|| syntax::interior(body, attributes)),
             blanks: Blanks::of(signature, body).into(),
             generics: signature
                 .generics
@@ -238,6 +242,7 @@ impl<'a> Walker<'a> {
 impl Context<'_> {
     fn detach(&mut self) {
         (self.runs, self.is_detached, self.is_constant) = (true, true, false);
+        self.head = None;
     }
 }
 

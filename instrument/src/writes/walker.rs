@@ -49,6 +49,8 @@ pub(super) struct Context<'a> {
     pub is_constant: bool,
     pub is_unsafe: bool,
     pub blanks: Rc<Blanks>,
+    /// The bytes of the function's body, if a guard at their head lasts for all of this code and nothing else.
+    pub head: Option<Range<usize>>,
     /// The names of the function's type parameters.
     pub generics: Vec<String>,
     /// Whether it works out the place that an assignment writes.

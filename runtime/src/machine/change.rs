@@ -138,12 +138,7 @@ impl Recorder {
         change: Change,
     ) {
         let (before, to) = (instance.current(), change.value);
-        // A step may take away what holds the state, and put it back.
-        let from = instance.solid().or_else(|| {
-            self.steps.open[self.steps.of(instance)?]
-                .state
-                .filter(|_| instance.is_held())
-        });
+        let from = instance.solid();
         if to.transient {
             if let Some(from) = before.filter(|it| !it.transient) {
                 instance.continue_from(from.name);
@@ -164,7 +159,20 @@ impl Recorder {
                 self.take_as_given(machine, instance, Some(to));
                 self.rewrite(instance, change);
             }
-            _ => _ = self.take_as_given(machine, instance, Some(to)),
+            Some(_) => _ = self.take_as_given(machine, instance, Some(to)),
+            None => self.regain(machine, instance, change),
+        }
+    }
+
+    /// A state can be read again. A step may have taken away what holds it, changed that, and put it back.
+    #[cold]
+    fn regain(&mut self, machine: &'static Machine, instance: &'static Instance, change: Change) {
+        let step = self.steps.of(instance).filter(|_| instance.is_held());
+        let from = step.and_then(|index| self.steps.open[index].state);
+        let cause = Cause::Unseen;
+        match from.filter(|&it| it != change.value) {
+            Some(from) => self.transition(machine, instance, from, Change { cause, ..change }),
+            None => _ = self.take_as_given(machine, instance, Some(change.value)),
         }
     }
 

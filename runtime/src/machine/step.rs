@@ -142,6 +142,20 @@ pub const fn arrive<T: ?Sized>(
     erased((arrival, machine, site, Watch::new(root, read)));
 }
 
+/// Notes the state in a struct that has been made from another, and ends the step that has begun with that one.
+#[inline(always)]
+pub fn updated<G, T, S: ?Sized>(
+    _guard: G,
+    machine: &'static Machine,
+    site: &'static Site,
+    value: T,
+    field: fn(&T) -> &S,
+    read: Read<S>,
+) -> T {
+    arrive(Arrival::Returned, machine, site, field(&value), read);
+    value
+}
+
 /// Notes the event of a machine's innermost step. `at` tells one place that reads it from another.
 #[inline(always)]
 pub const fn event<T: ?Sized>(key: u64, at: &'static &'static str, root: &T, read: Read<T>) {
