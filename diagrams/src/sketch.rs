@@ -171,9 +171,19 @@ impl Sketch {
     /// Takes in a state's description: actions and internal transitions. Gives the first line that is neither.
     pub fn describe<'t>(&mut self, id: StateId, text: &'t str) -> Option<&'t str> {
         let mut remark = None;
+        let mut action = String::new();
         for line in split_unnested(text, &['\n']) {
-            let (head, body) = line.split_once(['/', ':']).unwrap_or_default();
-            match name::key(head).as_str() {
+            let (head, mut body) = line.split_once(['/', ':']).unwrap_or_default();
+            // An assignment on a line of its own goes on with the action above it.
+            let goes_on = line
+                .split_once('=')
+                .is_some_and(|(place, _)| !place.contains(['/', ':', '[']));
+            if goes_on {
+                body = line;
+            } else {
+                action = name::key(head);
+            }
+            match action.as_str() {
                 "entry" | "enter" | "onentry" | "onenter" => {
                     self.draft[id].entry.push(body.trim().to_owned())
                 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use statecov_model::brackets::{inside, split_unnested};
-use statecov_model::{Kind, Label, Model, Place, SpecError, StateId, name};
+use statecov_model::{Kind, Label, Model, Place, Problem, SpecError, StateId, name};
 
 use crate::sketch::Sketch;
 use crate::source::Source;
@@ -21,7 +21,10 @@ const EFFECT: &str = "effect,effects,action,actions,output";
 const MAX_ARROWS: usize = 500_000;
 
 struct Row {
+    /// As many as the header has.
     cells: Vec<String>,
+    /// How many are written.
+    width: usize,
     place: Place,
 }
 
@@ -30,6 +33,8 @@ struct Table {
     title: String,
     /// The header comes first.
     rows: Vec<Row>,
+    /// A row that a blank line or a comment has cut off from it.
+    stray: Option<Place>,
 }
 
 /// One row's or cell's worth of arrows, as it is written.
@@ -48,7 +53,8 @@ pub(super) fn read(source: &Source) -> Vec<Result<Model, SpecError>> {
             continue;
         };
         if let Some(entries) = listed(header, rows).or_else(|| matrix(header, rows)) {
-            models.push(machine(&entries, table.title.clone(), &header.place));
+            let model = || machine(&entries, table.title.clone(), &header.place);
+            models.push(table.check(header).and_then(|()| model()));
         }
     }
     models
@@ -69,11 +75,13 @@ fn tables(source: &Source) -> Vec<Table> {
             Event::Start(Tag::Table(_)) => tables.push(Table {
                 title: title.clone(),
                 rows: Vec::new(),
+                stray: stray_row(&source.text[range.end..]).map(|at| places.at(range.end + at)),
             }),
             Event::End(TagEnd::TableHead | TagEnd::TableRow) => {
                 if let Some(table) = tables.last_mut() {
                     table.rows.push(Row {
                         cells: std::mem::take(&mut cells),
+                        width: width(&source.text[range.clone()]),
                         place: places.at(range.start),
                     });
                 }
@@ -82,6 +90,59 @@ fn tables(source: &Source) -> Vec<Table> {
         }
     }
     tables
+}
+
+/// The number of cells in a row's text.
+fn width(row: &str) -> usize {
+    let row = row.trim().replace("\\|", "");
+    let row = row.strip_prefix('|').unwrap_or(&row);
+    row.strip_suffix('|').unwrap_or(row).split('|').count()
+}
+
+/// Where the text after a table goes on with rows that have no header.
+fn stray_row(after: &str) -> Option<usize> {
+    let is_passed = |line: &&str| line.trim().is_empty() || line.trim().starts_with("<!--");
+    let at = after
+        .split_inclusive('\n')
+        .take_while(is_passed)
+        .map(str::len)
+        .sum();
+    let mut lines = after[at..].lines().map(str::trim);
+    let is_rule = |line: &str| line.contains('-') && line.chars().all(|c| "|-: ".contains(c));
+    (lines.next()?.starts_with('|') && !lines.next().is_some_and(is_rule)).then_some(at)
+}
+
+impl Table {
+    /// Markdown drops or adds cells without a word, and an arrow would go with them.
+    fn check(&self, header: &Row) -> Result<(), SpecError> {
+        let refuse =
+            |place, message, cure| Err(SpecError::new(Problem::Syntax, place, message, cure));
+        for row in &self.rows {
+            if row.width > header.width {
+                return refuse(
+                    &row.place,
+                    "this row has more cells than the header",
+                    "write a bar inside a cell as `\\|`",
+                );
+            }
+            // A row of one cell is a title.
+            if row.width > 1 && header.column(TO).is_some_and(|to| row.width <= to) {
+                return refuse(
+                    &row.place,
+                    "this row ends before the column of its target",
+                    "give it a cell for each column",
+                );
+            }
+        }
+        match &self.stray {
+            Some(place) => refuse(
+                place,
+                "this row is cut off from the table above it",
+                "remove the lines between them, or repeat the header",
+            ),
+            None => Ok(()),
+        }
+    }
 }
 
 impl Row {

@@ -21,6 +21,8 @@ pub struct Unit {
     pub machines: Vec<Declared>,
     /// The lines that are known to write a state: the machine, the file and the line.
     pub writes: BTreeSet<(String, String, u32)>,
+    /// The paths of its `#[test]` functions.
+    pub tests: BTreeSet<String>,
     /// Whole files and crates without probes, and probes that did not compile.
     pub unmeasured: Vec<Unmeasured>,
     /// Its types and functions by path, if a `[[machine]]` named one that it lacks.

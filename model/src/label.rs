@@ -56,6 +56,38 @@ impl Label {
         }
     }
 
+    /// What has the look of a guard, but stands where a label has none, as in `go [ready] (rarely)`.
+    pub fn stray_guards(&self) -> Vec<&str> {
+        let parts = [&self.effect, &self.guard].into_iter().flatten();
+        let head = parts.fold(&*self.text, |head, part| {
+            head.rsplit_once(&**part).map_or(head, |it| it.0)
+        });
+        let starts = unnested(head).filter(|&(_, c)| c == '[');
+        starts
+            .filter_map(|(at, _)| head[at + 1..].split(']').next())
+            .filter(|it| !it.trim().is_empty())
+            .collect()
+    }
+
+    /// The effects on its lines, if it stands for several arrows and so has none of its own.
+    pub fn stray_effects(&self) -> Vec<String> {
+        let lines = split_unnested(&self.text, &['\n'])
+            .into_iter()
+            .filter(|_| self.effect.is_none());
+        lines.filter_map(|it| split_parts(it).effect).collect()
+    }
+
+    /// The condition on a way out of a choice, which needs no brackets: `else`, `if n > 5` or `n > 5`.
+    pub fn bare_condition(&self) -> Option<&str> {
+        let head = self
+            .effect
+            .as_ref()
+            .and(self.text.split_once('/'))
+            .map_or(&*self.text, |it| it.0.trim_end());
+        let head = head.strip_prefix("if ").unwrap_or(head);
+        Some(head).filter(|it| !it.is_empty() && self.guard.is_none())
+    }
+
     /// This label with another guard.
     pub fn with_guard(&self, guard: Option<&str>) -> Self {
         Self::from_parts(self.triggers.clone(), guard, self.effect.as_deref())

@@ -314,3 +314,113 @@ fn values_are_read_from_every_kind_of_place_and_stay_bounded() {
         );
     }
 }
+
+/// The test goes round once, and `n` is 1 at `reset`.
+const COUNTER: &str = "pub enum S { Idle, Run }
+    pub struct M { s: S, n: u8 }
+    impl M {
+        pub fn start(&mut self) { self.n += 1; self.s = S::Run }
+        pub fn reset(&mut self) { self.s = S::Idle }
+        pub fn abort(&mut self) { self.s = S::Idle }
+    }
+    #[test] fn safe_round() { let mut m = M { s: S::Idle, n: 0 }; m.start(); m.reset() }
+    #[test] #[ignore] fn safe_later() { panic!() }
+    #[cfg(any())] #[test] fn safe_elsewhere() {}";
+
+const COUNTER_KEYS: &str = "[[machine]]\ntype = 'M'\nstate = 'self.s'\nspec = 'm.txt'\nvariables.n = { range = [0, 9], rust = 'self.n' }";
+const COUNTER_START: &str = "stateDiagram-v2\n[*] --> Idle\nIdle --> Run : start\n";
+
+#[test]
+fn no_guard_or_effect_on_a_variable_passes_for_prose() {
+    let project = Project::library(COUNTER)
+        .file("statecov.toml", COUNTER_KEYS)
+        .file("m.txt", format!("{COUNTER_START}Run --> Idle : reset"));
+    project.statecov(&["test", "--lib"]).exits(0);
+    let choice = "state c <<choice>>\nRun --> c : reset\n";
+    for (rest, code, said) in [
+        (
+            "Run --> Idle : reset [n > 5]<br>abort [n > 5]".to_owned(),
+            2,
+            "`n > 5` cannot be checked",
+        ),
+        (
+            "Run --> Idle : reset / n = 0<br>abort / n = 0".to_owned(),
+            2,
+            "`n = 0` cannot be checked",
+        ),
+        (
+            "Run --> Idle : reset [n > 5] (rarely)".to_owned(),
+            2,
+            "`n > 5` cannot be checked",
+        ),
+        (
+            "Run --> Idle : reset [n == 1] / log([n])".to_owned(),
+            0,
+            "Passed",
+        ),
+        (
+            format!("{choice}c --> Run : [n <= 5]\nc --> Idle : else"),
+            3,
+            "may not be taken",
+        ),
+        (
+            format!("{choice}c --> Run : else\nc --> Idle : if n > 5"),
+            3,
+            "may not be taken",
+        ),
+        (
+            format!("{choice}c --> Run : n > 5\nc --> Idle : else"),
+            0,
+            "Passed",
+        ),
+        (
+            "Run --> Idle : reset\nIdle : entry / log()<br>n = 0".to_owned(),
+            3,
+            "n = 0",
+        ),
+        (
+            "state f <<fork>>\nRun --> f : reset\nf --> Idle\nf --> Run".to_owned(),
+            2,
+            "one state at a time",
+        ),
+    ] {
+        project.write("m.txt", format!("{COUNTER_START}{rest}"));
+        project.statecov(&["report"]).exits(code).says(said);
+    }
+    project.write(
+        "m.txt",
+        r#"<scxml initial="Idle"><state id="Idle"><transition event="start" target="Run"/></state>
+        <state id="Run"><transition event="reset" cond="n == 1" target="Run"/><transition event="reset" target="Idle"/></state></scxml>"#,
+    );
+    project
+        .statecov(&["report"])
+        .exits(3)
+        .says("the earlier arrow");
+}
+
+#[test]
+fn a_requirement_needs_each_test_that_fits_and_the_trigger_that_it_names() {
+    let project = Project::library(COUNTER)
+        .file(
+            "statecov.toml",
+            format!("requirements = 'r.csv'\n{COUNTER_KEYS}"),
+        )
+        .file(
+            "m.txt",
+            format!("{COUNTER_START}Run --> Idle : reset, abort"),
+        )
+        .file(
+            "r.csv",
+            "id,tests,arrows\nA,safe_*,\nB,,Run -> Idle : abort\nC,safe_round,Run -> Idle : reset",
+        );
+    project.statecov(&["test", "--lib"]).exits(0);
+    let requirements = &project.report().0["requirements"];
+    assert_eq!(
+        fields(requirements, &["id", "status"]),
+        ["A partial", "B none", "C full"]
+    );
+    assert_eq!(
+        fields(&requirements[0]["goals"], &["name"]),
+        ["safe_round", "safe_later"]
+    );
+}

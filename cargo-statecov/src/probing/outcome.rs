@@ -176,6 +176,8 @@ pub fn fill(
             .filter(|file| is_read(&file.path))
             .cloned(),
     );
+    let tests = planned.tests.iter().filter(|it| info.kept.contains(&it.1));
+    unit.tests = tests.map(|it| it.0.clone()).collect();
     unit.paths = planned.paths.clone();
     for (declared, regions) in planned
         .machines

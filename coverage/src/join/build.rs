@@ -63,6 +63,7 @@ impl Coverage {
                 .collect(),
             tests,
             test_hits,
+            built_tests: run.built_tests.into_iter().collect(),
             carried: run.carried.into_iter().collect(),
             unmeasured,
             mcdc: options.mcdc,

@@ -94,6 +94,8 @@ pub struct Coverage {
     pub tests: Vec<String>,
     /// For each test, whether it passed, if that is known.
     pub passed: Vec<Option<bool>>,
+    /// The `#[test]` functions that were built, whether they ran or not.
+    pub built_tests: Vec<String>,
     /// The names of the tests that did not run, and count as in an earlier run.
     pub carried: Vec<String>,
     /// The requirements, once [`Requirements::cover`](crate::requirements::Requirements::cover) has added them.

@@ -1,7 +1,8 @@
 //! Finds what a requirement's links stand for.
 
 use statecov_model::expr::ExprError;
-use statecov_model::{Problem, SpecError, name, pattern};
+use statecov_model::pattern::{self, WrittenArrow};
+use statecov_model::{ArrowId, Problem, SpecError, Trigger, name};
 use wildmatch::WildMatch;
 
 use super::{LinkKind, Requirement, RequirementGoal};
@@ -71,9 +72,25 @@ fn tests(coverage: &Coverage, written: &str) -> Vec<RequirementGoal> {
         .iter()
         .enumerate()
         .filter(|(_, test)| fits(test));
-    let found: Vec<RequirementGoal> = found
+    let mut found: Vec<RequirementGoal> = found
         .map(|(position, test)| goal(test, vec![TestId(position)]))
         .collect();
+    // A program's name may stand before a test's, and an attribute may have made a module of it.
+    let ran = Vec::from_iter(
+        found
+            .iter()
+            .map(|it| format!("::{}::", it.name.replace("r#", ""))),
+    );
+    let has_run = |test: &String| {
+        let part = format!("::{test}::");
+        ran.iter().any(|it| it.ends_with(&part))
+            || coverage.tests.iter().any(|it| it.starts_with(&part[2..]))
+    };
+    let unrun = coverage
+        .built_tests
+        .iter()
+        .filter(|it| fits(it) && !has_run(it));
+    found.extend(unrun.map(|it| goal(it, Vec::new())));
     if found.is_empty() {
         vec![goal(written, Vec::new())]
     } else {
@@ -167,15 +184,32 @@ fn arrows(machine: &MachineCoverage, written: &str) -> Found {
     };
     let model = &machine.spec.as_ref().ok_or_else(no_spec)?.model;
     let ids = pattern::arrows(model, written)?;
-    Ok(ids
-        .into_iter()
-        .map(|id| (model.describe(id), machine.arrows[id.index()].tests.clone()))
-        .collect())
+    let trigger = Trigger::new(WrittenArrow::parse(written).map_or("", |it| it.label));
+    let is_meant = |event: &str| name::same(event, trigger.name());
+    let goal = |id: ArrowId| {
+        let arrow = &machine.arrows[id.index()];
+        let mut tests = arrow.tests.clone();
+        // Of an arrow's several triggers, only the one that is named counts.
+        if model[id].label.triggers.len() > 1
+            && machine.observed.code.events.iter().any(|it| is_meant(it))
+        {
+            let taken = arrow.transitions.iter().map(|&it| &machine.transitions[it]);
+            let stays = machine.stays.iter().filter(|_| arrow.from == arrow.to);
+            let steps = taken
+                .map(|it| (&it.event, &it.tests))
+                .chain(stays.map(|it| (&it.event, &it.tests)));
+            let firing = Vec::from_iter(steps.filter(|it| is_meant(it.0)).flat_map(|it| it.1));
+            tests.retain(|it| firing.contains(&it));
+            return (model.describe_on(id, &trigger.text), tests);
+        }
+        (model.describe(id), tests)
+    };
+    Ok(ids.into_iter().map(goal).collect())
 }
 
 fn event(machine: &MachineCoverage, written: &str) -> Found {
     let events = &machine.observed.code.events;
-    let trigger = statecov_model::Trigger::new(written);
+    let trigger = Trigger::new(written);
     let numbered = machine.observed.code.numbered_event(written);
     let wanted = numbered.as_deref().unwrap_or(trigger.name());
     match events.iter().find(|event| name::same(event, wanted)) {

@@ -11,10 +11,11 @@ use super::requirement::MANUAL;
 /// How many rows of titles and notes may stand above the header.
 const HEADER_WITHIN: usize = 50;
 
+/// A last row, which a quote that is never closed takes in.
+const END: &str = "\u{3}";
+
 struct Header {
     delimiter: u8,
-    /// How many rows stand above it.
-    row: usize,
     record: StringRecord,
     columns: Vec<(Column, usize)>,
 }
@@ -37,17 +38,8 @@ fn is_rule(record: &StringRecord) -> bool {
 fn header(text: &str, keys: &ColumnKeys) -> Option<Header> {
     let mut candidates = Vec::new();
     for delimiter in *b",;\t|" {
-        for (row, record) in rows(text, delimiter).take(HEADER_WITHIN).enumerate() {
-            let columns = keys.find(&headings(&record));
-            if matches!(columns.first(), Some((Column::Id, _))) {
-                candidates.push(Header {
-                    delimiter,
-                    row,
-                    record,
-                    columns,
-                });
-            }
-        }
+        let rows = rows(text, delimiter).take(HEADER_WITHIN);
+        candidates.extend(rows.filter_map(|record| Header::of(&record, delimiter, keys)));
     }
     candidates
         .into_iter()
@@ -87,29 +79,88 @@ pub(super) fn read(
             .count();
         Place::new(file.file.clone(), (line + blank) as u32)
     };
-    let all: Vec<StringRecord> = rows(&text, header.delimiter).skip(header.row).collect();
-    let mut records = Vec::new();
-    let mut in_other_table = false;
-    for (at, record) in all.iter().enumerate().skip(1) {
-        let above = &all[at - 1];
-        let is_apart = above.len() == 1 || place(above).line + 1 < place(record).line;
-        if *record == header.record {
-            in_other_table = false;
-        } else if header.delimiter == b'|' && is_apart && all.get(at + 1).is_some_and(is_rule) {
-            in_other_table = true;
-            let message =
-                "this table is not read, since it has other headings than the requirements";
-            warnings.push(Warning::at(&place(record), message.to_owned()));
-        } else if !in_other_table && !is_rule(record) {
-            records.push(record.clone());
+    let all: Vec<StringRecord> = rows(&format!("{text}\n{END}"), header.delimiter).collect();
+    let (last, all) = all.split_last().expect("it has the end");
+    if last.as_slice() != END {
+        let (message, cure) = (
+            "a quote in this row is never closed",
+            "close it, and write a quote inside a cell twice",
+        );
+        return Err(SpecError::new(Problem::Syntax, &place(last), message, cure));
+    }
+    let (mut requirements, mut all_headings) = (Vec::new(), Vec::new());
+    for (header, records) in tables(all, &header, keys, &place, warnings) {
+        for message in header.doubts(keys, &records) {
+            warnings.push(Warning::at(&place(&header.record), message));
+        }
+        all_headings.extend(headings(&header.record).into_iter().map(str::to_owned));
+        for record in records {
+            requirements.extend(header.checked(record, place(record))?);
         }
     }
-    for message in header.doubts(keys, &records) {
-        warnings.push(Warning::at(&place(&header.record), message));
+    Ok(Sheet {
+        requirements,
+        headings: all_headings,
+    })
+}
+
+/// The rows under the best header, and under each other one that has links.
+fn tables<'r>(
+    all: &'r [StringRecord],
+    best: &Header,
+    keys: &ColumnKeys,
+    place: &dyn Fn(&StringRecord) -> Place,
+    warnings: &mut Vec<Warning>,
+) -> Vec<(Header, Vec<&'r StringRecord>)> {
+    let (mut tables, mut in_other_table) = (Vec::<(Header, Vec<_>)>::new(), false);
+    for (at, record) in all.iter().enumerate() {
+        let is_apart =
+            |above: &StringRecord| above.len() == 1 || place(above).line + 1 < place(record).line;
+        let starts_table = best.delimiter == b'|'
+            && all[..at].last().is_some_and(is_apart)
+            && all.get(at + 1).is_some_and(is_rule);
+        let header = Header::of(record, best.delimiter, keys);
+        if let Some(header) = header.filter(|it| it.has_links() || it.record == best.record) {
+            in_other_table = false;
+            tables.push((header, Vec::new()));
+        } else if let Some((_, records)) = tables.last_mut() {
+            if starts_table {
+                in_other_table = true;
+                let message =
+                    "this table is not read, since it has other headings than the requirements";
+                warnings.push(Warning::at(&place(record), message.to_owned()));
+            } else if !in_other_table && !is_rule(record) {
+                records.push(record);
+            }
+        }
     }
-    let mut requirements = Vec::new();
-    for record in records {
-        let requirement = header.requirement(&record, place(&record));
+    tables
+}
+
+impl Header {
+    /// None unless the row has a heading for ids.
+    fn of(record: &StringRecord, delimiter: u8, keys: &ColumnKeys) -> Option<Self> {
+        let columns = keys.find(&headings(record));
+        matches!(columns.first(), Some((Column::Id, _))).then(|| Self {
+            delimiter,
+            record: record.clone(),
+            columns,
+        })
+    }
+
+    fn has_links(&self) -> bool {
+        self.columns
+            .iter()
+            .any(|it| matches!(it.0, Column::Links(_)))
+    }
+
+    /// A row's requirement, if it is one.
+    fn checked(
+        &self,
+        record: &StringRecord,
+        place: Place,
+    ) -> Result<Option<Requirement>, SpecError> {
+        let requirement = self.requirement(record, place);
         let refuse = |message: &str, cure: &str| {
             Err(SpecError::new(
                 Problem::Syntax,
@@ -120,7 +171,7 @@ pub(super) fn read(
         };
         if record
             .iter()
-            .skip(header.record.len())
+            .skip(self.record.len())
             .any(|cell| !cell.is_empty())
         {
             return refuse(
@@ -128,24 +179,18 @@ pub(super) fn read(
                 "put a cell that holds the delimiter in quotes",
             );
         } else if !requirement.id.is_empty() {
-            requirements.push(requirement);
+            return Ok(Some(requirement));
         } else if !(requirement.links.is_empty() && requirement.refines.is_empty()) {
             return refuse(
                 "this row has links and no id",
                 "give it an id, or move its links to the row above",
             );
         }
+        Ok(None)
     }
-    let headings = headings(&header.record).into_iter().map(str::to_owned);
-    Ok(Sheet {
-        requirements,
-        headings: headings.collect(),
-    })
-}
 
-impl Header {
     /// What is wrong with not reading each of the other columns.
-    fn doubts(&self, keys: &ColumnKeys, records: &[StringRecord]) -> Vec<String> {
+    fn doubts(&self, keys: &ColumnKeys, records: &[&StringRecord]) -> Vec<String> {
         let mut doubts = Vec::new();
         for (at, heading) in headings(&self.record).into_iter().enumerate() {
             if self.columns.iter().all(|&(_, used)| used != at) {

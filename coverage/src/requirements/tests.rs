@@ -156,6 +156,23 @@ fn another_table_of_a_markdown_file_holds_no_requirements() {
 }
 
 #[test]
+fn no_requirement_is_lost_to_another_header_or_a_quote() {
+    for text in [
+        "|id|tests|\n|-|-|\n|R1|a|\n\n## More\n\n|id|title|tests|\n|-|-|-|\n|R2|x|b|",
+        "id,tests\nR1,a\nid,title,tests\nR2,x,b",
+    ] {
+        let read = csv(text).unwrap();
+        let links = read.list.iter().map(|it| (&*it.id, &*it.links[0].1));
+        assert_eq!(Vec::from_iter(links), [("R1", "a"), ("R2", "b")]);
+    }
+    let error = csv("id,tests,title\nR1,a,\"Starts\nR2,b,Stops\n").unwrap_err();
+    assert!(
+        error.contains("r.csv:2") && error.contains("never closed"),
+        "{error}"
+    );
+}
+
+#[test]
 fn the_user_can_name_the_columns() {
     let table = b"ID,Nr,Wortlaut,Verified by,Also by,State\n7,D-1,Opens,a,b,Approved";
     let keys = "[requirements.columns]\nid = 'Nr'\ntitle = 'wortlaut'\n\

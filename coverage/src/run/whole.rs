@@ -39,6 +39,9 @@ pub struct Run {
     pub(crate) on_target: Hits,
     pub(crate) tests: BTreeMap<String, Hits>,
     pub(crate) passed: BTreeMap<String, bool>,
+    /// The `#[test]` functions that were built, whether they ran or not.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) built_tests: BTreeSet<String>,
     /// The tests that `--changed` took over from an earlier run.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub(crate) carried: BTreeSet<String>,
@@ -99,6 +102,7 @@ impl Run {
                 .entry(Location { path, line })
                 .or_default();
         }
+        self.built_tests.extend(unit.tests);
         self.unmeasured.extend(unit.unmeasured);
         Ok(())
     }
@@ -148,6 +152,7 @@ impl Run {
         for (test, &passed) in &other.passed {
             self.set_passed(test, passed);
         }
+        self.built_tests.extend(other.built_tests);
         self.carried.extend(other.carried);
         self.unmeasured.extend(other.unmeasured);
         self.hides_test_paths |= other.hides_test_paths;

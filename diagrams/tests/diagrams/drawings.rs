@@ -141,6 +141,25 @@ fn a_subgraph_is_a_composite_and_a_diamond_a_choice() {
 }
 
 #[test]
+fn a_row_that_markdown_would_lose_is_an_error() {
+    let start = "|From|Guard|To|\n|-|-|-|\n|A|a \\| b|B|\n";
+    check("a.md", start, "A B", &["A>B [a | b]"]);
+    for (row, line) in [
+        ("|B|a || b|A|", 4),
+        ("|B|A|", 4),
+        ("\n|B||A|", 5),
+        ("<!-- old -->\n|B||A|", 5),
+    ] {
+        let text = format!("{start}{row}");
+        crate::readers::is_refused(
+            &[("a.md", &text)],
+            statecov_model::Problem::Syntax,
+            &format!("a.md:{line}"),
+        );
+    }
+}
+
+#[test]
 fn a_table_may_list_states_or_be_a_matrix() {
     let lists = "From|To|Trigger\n-|-|-\nA, B|C|go\n`*`|A|reset\nC|[*]|";
     let arrows = ["A>C go", "B>A reset", "B>C go", "C>A reset", "C>[*]"];

@@ -35,7 +35,7 @@ fn reads_as(text: &str, states: &[&str], arrows: &[&str]) {
 }
 
 #[track_caller]
-fn is_refused(files: &[(&str, &str)], problem: Problem, place: &str) {
+pub fn is_refused(files: &[(&str, &str)], problem: Problem, place: &str) {
     let error = read_files(files).unwrap_err();
     assert_eq!(
         (error.problem, error.place.to_string()),

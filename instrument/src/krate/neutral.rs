@@ -10,16 +10,30 @@ use statecov_analysis::{include, macro_call, syntax};
 use syn::Item;
 
 use super::planned::Request;
+use crate::cover::marker;
 use crate::edit::{Layer, Plan, Purpose};
-use crate::names::{RUNTIME, TWIN_SUFFIX};
+use crate::map::Region;
+use crate::names::{RUNTIME, TWIN_SUFFIX, hash};
 use crate::options::Options;
 
-pub(super) fn plan(krate: &Crate, request: &Request, plans: &mut [Plan]) {
+/// Gives the path of each `#[test]`, with the region that shows it was compiled.
+pub(super) fn plan(krate: &Crate, request: &Request, plans: &mut [Plan]) -> Vec<(String, Region)> {
+    let mut tests = Vec::new();
     for located in krate.items {
         if let Item::Fn(it) = &*located.item
             && is_test_function(&it.attrs)
             && it.sig.constness.is_none()
         {
+            let path = located.path().unwrap_or_default().join("::");
+            let region = Region(hash(&["test", &path]));
+            // Any other attribute may make several tests, with names of their own.
+            if it
+                .attrs
+                .iter()
+                .any(|it| syntax::last_name(it.path()) == "test")
+            {
+                tests.push((path, region));
+            }
             let plan = &mut plans[located.file];
             let group = plan.group(Purpose::Optional, it.sig.fn_token.span.start().line);
             plan.wrap(
@@ -27,7 +41,8 @@ pub(super) fn plan(krate: &Crate, request: &Request, plans: &mut [Plan]) {
                 Layer::Call,
                 syntax::interior(&it.block, &it.attrs),
                 format!(
-                    "let __statecov_test = {RUNTIME}::test({RUNTIME}::module_path!(), {:?});",
+                    "{} let __statecov_test = {RUNTIME}::test({RUNTIME}::module_path!(), {:?});",
+                    marker(region),
                     it.sig.ident.to_string()
                 ),
                 "",
@@ -60,6 +75,7 @@ pub(super) fn plan(krate: &Crate, request: &Request, plans: &mut [Plan]) {
             "",
         );
     }
+    tests
 }
 
 fn replace(plan: &mut Plan, ends: (Span, Span), text: String) {

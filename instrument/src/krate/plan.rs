@@ -24,7 +24,7 @@ pub fn plan(krate: &Crate, request: &Request) -> Planned {
         names_itself: krate.names_itself(),
         ..Planned::default()
     };
-    neutral::plan(krate, request, &mut plans);
+    planned.tests = neutral::plan(krate, request, &mut plans);
     planned.has_made_paths = neutral::read_twins(krate, options, &mut plans);
     let neutral_groups = Vec::from_iter(plans.iter().map(|it| it.groups.len()));
     let mut found = Vec::new();

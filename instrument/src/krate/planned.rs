@@ -70,6 +70,8 @@ pub struct Planned {
     pub data_files: BTreeSet<PathBuf>,
     /// The machines, each with the region of each of its methods.
     pub machines: Vec<(Declared, Vec<Region>)>,
+    /// The paths of its tests, each with its region.
+    pub tests: Vec<(String, Region)>,
     /// Files that could not be parsed, and methods that only a macro spells out.
     pub unparsed: Vec<Unmeasured>,
     /// The files that could not be parsed, as the totals count them.

@@ -1,10 +1,14 @@
 //! The errors in a spec and its overlay that need no run.
 
+use itertools::Itertools;
+
 use super::allow::names_node;
 use crate::binding::{is_written_as, named_by, parts};
 use crate::name::{fits, suggest};
 use crate::overlay::{Allow, Names, Unimplemented};
-use crate::{Binding, Code, Configuration, Model, Origin, Overlay, Place, Problem, SpecError};
+use crate::{
+    Binding, Code, Configuration, Kind, Model, Origin, Overlay, Place, Problem, SpecError,
+};
 
 /// Finds the errors in a spec and its overlay that need no run.
 ///
@@ -27,6 +31,7 @@ pub fn validate(model: &Model, overlay: &Overlay, code: &Code) -> Vec<SpecError>
         validator.place = entry.place.clone();
         validator.unimplemented(entry);
     }
+    validator.forks();
     if overlay.strict && !code.events.is_empty() {
         validator.prose();
     }
@@ -246,11 +251,40 @@ impl Validator<'_> {
             .is_some()
     }
 
+    /// One value cannot be in two states, so it would cover an arrow that it never took.
+    fn forks(&mut self) {
+        let (model, binding) = (self.model, &self.binding);
+        if self.code.states.is_empty() || self.code.states.iter().any(|it| parts(it).len() > 1) {
+            return;
+        }
+        for (id, fork) in model.states().filter(|(_, it)| it.kind == Kind::Fork) {
+            let targets = binding.chart().outgoing(id).iter().map(|&it| model[it].to);
+            let mut pairs = targets
+                .filter(|&it| binding.is_in_code(it))
+                .array_combinations();
+            if let Some([a, b]) = pairs.find(|&[a, b]| {
+                a != b && model[a].parent() == model[b].parent() && !model.are_orthogonal(a, b)
+            }) {
+                let message = format!(
+                    "a fork enters both `{}` and `{}`, and the code is in one state at a time",
+                    model[a].name, model[b].name
+                );
+                let cure = "make it a choice, or declare a `state` that is a tuple";
+                self.errors.push(SpecError::new(
+                    Problem::Unsupported,
+                    &fork.place,
+                    message,
+                    cure,
+                ));
+            }
+        }
+    }
+
     fn prose(&mut self) {
         for (id, arrow) in self.model.arrows() {
             // A choice's branches are labelled with conditions, and a final marker takes no transition.
             let needs_event = self.model[arrow.from].kind.can_be_active()
-                && self.model[arrow.to].kind != crate::Kind::End;
+                && self.model[arrow.to].kind != Kind::End;
             if !needs_event || arrow.origin != Origin::Drawn {
                 continue;
             }

@@ -9,7 +9,9 @@ use super::keys::{Tables, named};
 use super::{ArrowData, Condition, Data, Guard, Invariant, Unchecked};
 use crate::aspect::WrittenInvariant;
 use crate::expr::{self, Assignment, ExprError, Scope, Variable};
-use crate::{ArrowId, Binding, Code, Model, Overlay, Place, SpecError, StateId, Warning, name};
+use crate::{
+    Arrow, ArrowId, Binding, Code, Kind, Model, Overlay, Place, SpecError, StateId, Warning, name,
+};
 
 struct Compiler<'a> {
     data: &'a Data,
@@ -200,9 +202,10 @@ impl Compiler<'_> {
         let parameters = self.parameters(id);
         let scope = self.data.scope(model, &parameters);
         let mut compiled = ArrowData::default();
-        if let Some(text) = &arrow.label.guard {
+        self.refuse_strays(scope, id);
+        if let Some(text) = guard_of(model, scope, id) {
             let spelled = self.spell_else(scope, id, text);
-            let read = scope.guard(spelled.as_ref().unwrap_or(text));
+            let read = scope.guard(spelled.as_deref().unwrap_or(text));
             compiled.guard = match self.keep(read, part("guard", text)) {
                 Some(predicate) if is_else(text) => Guard::Else(predicate),
                 Some(predicate) => Guard::Checked(predicate),
@@ -236,6 +239,27 @@ impl Compiler<'_> {
         }
     }
 
+    /// Refuses a guard or an effect on the variables that would be taken for prose, and never be checked.
+    fn refuse_strays(&mut self, scope: Scope<'_>, id: ArrowId) {
+        let Arrow { label, place, .. } = &self.model[id];
+        let guards = label
+            .stray_guards()
+            .into_iter()
+            .filter(|it| matches!(scope.guard(it), Ok(Some(_))));
+        let effects = label.stray_effects();
+        let statements = effects.iter().flat_map(|it| expr::statements(it));
+        let mut strays =
+            guards.chain(statements.filter(|it| matches!(scope.action(it), Ok(Some(_)))));
+        if let Some(stray) = strays.next() {
+            let message = format!(
+                "`{stray}` cannot be checked where it stands in the label of `{}`",
+                self.model.describe(id)
+            );
+            let cure = "write `trigger [guard] / effect`, with an arrow of its own for each guard";
+            self.errors.push(ExprError::new(message, cure).at(place));
+        }
+    }
+
     /// The guard with `else` spelled out as the negation of the guards beside it.
     fn spell_else(&self, scope: Scope<'_>, id: ArrowId, text: &str) -> Option<String> {
         if !text.split("&&").any(is_else) {
@@ -245,8 +269,8 @@ impl Compiler<'_> {
         let mut negations = Vec::new();
         for &other in self.binding.chart().outgoing(arrow.from) {
             let label = &self.model[other].label;
-            if let Some(guard) = &label.guard
-                && label.triggers == arrow.label.triggers
+            if let Some(guard) = guard_of(self.model, scope, other)
+                && (label.triggers == arrow.label.triggers || is_way_of_choice(self.model, id))
                 && !guard.split("&&").any(is_else)
             {
                 negations.push(format!("!({})", quoted_if_prose(scope, guard)));
@@ -273,7 +297,7 @@ impl Compiler<'_> {
         let (mut pending, mut seen) = (vec![id], BTreeSet::from([id]));
         while let Some(id) = pending.pop() {
             let (arrow, events) = (&self.model[id], self.binding.events(id));
-            if arrow.label.triggers.is_empty() && !self.model[arrow.from].kind.can_be_active() {
+            if events.named.is_empty() && !self.model[arrow.from].kind.can_be_active() {
                 pending.extend(
                     self.binding
                         .chart()
@@ -296,6 +320,22 @@ impl Compiler<'_> {
         }
         shared.unwrap_or_default()
     }
+}
+
+fn is_way_of_choice(model: &Model, id: ArrowId) -> bool {
+    matches!(model[model[id].from].kind, Kind::Choice | Kind::Junction)
+}
+
+/// An arrow's guard. After a choice, that may be its whole label.
+fn guard_of<'m>(model: &'m Model, scope: Scope<'_>, id: ArrowId) -> Option<&'m str> {
+    let label = &model[id].label;
+    let is_guard = |it: &&str| {
+        is_way_of_choice(model, id) && (is_else(it) || matches!(scope.guard(it), Ok(Some(_))))
+    };
+    label
+        .guard
+        .as_deref()
+        .or(label.bare_condition().filter(is_guard))
 }
 
 fn is_else(text: &str) -> bool {

@@ -70,18 +70,28 @@ impl<'a> ValueJudge<'a> {
             return;
         };
         let source = |attempt: &Attempt<'_>| model[attempt.arrows[0]].from;
-        let is_inner = |it: &&Attempt<'_>| {
+        let is_inner = |it: &Attempt<'_>| {
             source(it) != source(taken) && model.contains(source(taken), source(it))
         };
-        if let Some(inner) = attempts
+        // Of one state's transitions, SCXML takes the first whose condition holds.
+        let is_earlier = |it: &Attempt<'_>| {
+            let is_in_one_file =
+                model[it.arrows[0]].place.file == model[taken.arrows[0]].place.file;
+            model.eager_eventless
+                && source(it) == source(taken)
+                && is_in_one_file
+                && it.arrows[0] < taken.arrows[0]
+        };
+        if let Some(first) = attempts
             .iter()
             .filter(is_due)
-            .find(is_inner)
+            .find(|it| is_inner(it) || is_earlier(it))
             .filter(|it| !is_stay && !it.arrives)
         {
             let why = format!(
-                "the guard of the inner arrow `{}` holds",
-                model.describe(inner.arrows[0])
+                "the guard of the {} arrow `{}` holds",
+                if is_inner(first) { "inner" } else { "earlier" },
+                model.describe(first.arrows[0])
             );
             return self.refused(
                 sample,
