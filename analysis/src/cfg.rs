@@ -7,6 +7,11 @@ use crate::syntax;
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::ToTokens;
 
+/// The attributes that any item can have, and that neither change it nor add code.
+pub const INERT_ATTRIBUTES: [&str; 10] = [
+    "doc", "cfg", "allow", "warn", "deny", "forbid", "expect", "must_use", "rustfmt", "clippy",
+];
+
 /// Whether these make a function a test.
 pub fn is_test_function(attributes: &[Attribute]) -> bool {
     const MARKS: [&str; 8] = [

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 use syn::{Item, Type};
 
+use crate::cfg::INERT_ATTRIBUTES;
 use crate::items::Located;
 use crate::place::{Link, Place, Role, Way};
 use crate::signatures::Signatures;
@@ -224,22 +225,7 @@ fn open(signatures: &Signatures, reached: &Reached, way: &Way) -> Option<Place> 
 
 /// Whether a procedural macro reads a struct. It may write the fields unseen, and would notice a new attribute.
 pub fn has_unknown_macro(attributes: &[syn::Attribute]) -> bool {
-    const INERT: [&str; 14] = [
-        "doc",
-        "repr",
-        "cfg",
-        "allow",
-        "warn",
-        "deny",
-        "forbid",
-        "expect",
-        "must_use",
-        "non_exhaustive",
-        "serde",
-        "error",
-        "rustfmt",
-        "clippy",
-    ];
+    const OF_TYPES: [&str; 4] = ["repr", "non_exhaustive", "serde", "error"];
     const HARMLESS: [&str; 13] = [
         "Clone",
         "Copy",
@@ -265,9 +251,9 @@ pub fn has_unknown_macro(attributes: &[syn::Attribute]) -> bool {
                     .iter()
                     .all(|it| HARMLESS.contains(&&*syntax::last_name(it)))
             }),
-        _ => syntax::segments(meta.path())
-            .first()
-            .is_some_and(|it| INERT.contains(&it.as_str())),
+        _ => syntax::segments(meta.path()).first().is_some_and(|it| {
+            INERT_ATTRIBUTES.contains(&it.as_str()) || OF_TYPES.contains(&it.as_str())
+        }),
     };
     !attributes
         .iter()

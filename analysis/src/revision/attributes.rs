@@ -2,19 +2,11 @@
 
 use crate::{cfg, syntax};
 
-/// Attributes, by their first or last name, that neither run code nor keep a function's result.
-const INERT: [&str; 22] = [
-    "doc",
+/// Further attributes, by their first or last name, that neither run code nor keep a function's result.
+const INERT: [&str; 12] = [
     "path",
-    "cfg",
-    "allow",
-    "warn",
-    "deny",
-    "forbid",
-    "expect",
     "inline",
     "cold",
-    "must_use",
     "track_caller",
     "deprecated",
     "unsafe",
@@ -23,8 +15,6 @@ const INERT: [&str; 22] = [
     "link_section",
     "target_feature",
     "coverage",
-    "rustfmt",
-    "clippy",
     "machine",
 ];
 
@@ -37,14 +27,18 @@ fn is_among(meta: &syn::Meta, names: &[&str]) -> bool {
         .any(|it| names.contains(&it.as_str()))
 }
 
+fn does_nothing(meta: &syn::Meta) -> bool {
+    is_among(meta, &cfg::INERT_ATTRIBUTES) || is_among(meta, &INERT)
+}
+
 pub(super) fn is_inert(attribute: &syn::Attribute) -> bool {
     cfg::unfolded(&attribute.meta)
         .iter()
-        .all(|(meta, _)| is_among(meta, &INERT))
+        .all(|(meta, _)| does_nothing(meta))
 }
 
 /// Whether a function with these attributes may give an earlier result in place of running, as under `#[cached]`.
 pub(super) fn may_remember(attributes: &[syn::Attribute]) -> bool {
     let mut all = attributes.iter().flat_map(|it| cfg::unfolded(&it.meta));
-    !all.all(|(meta, _)| is_among(&meta, &INERT) || is_among(&meta, &PASSING))
+    !all.all(|(meta, _)| does_nothing(&meta) || is_among(&meta, &PASSING))
 }

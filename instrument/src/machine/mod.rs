@@ -4,6 +4,7 @@
 
 mod announcement;
 mod answer;
+mod event;
 mod holding;
 mod module;
 mod namesakes;
