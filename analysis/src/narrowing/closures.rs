@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use quote::ToTokens;
+
 use super::value::{Access, Term, Value};
 use super::walk::{Closure, Frame, Local, Walk};
 use super::workspace::Id;
@@ -18,6 +20,8 @@ enum Runs {
     Once,
     Repeatedly,
     AtMostOnce,
+    /// Up to any point, at which it may panic.
+    InPart,
 }
 
 impl Runs {
@@ -27,6 +31,7 @@ impl Runs {
             "with" | "with_borrow" | "with_borrow_mut" | "lock" | "free" | "scope" | "block_on" => {
                 Self::Once
             }
+            "catch_unwind" => Self::InPart,
             "for_each" | "try_for_each" | "map" | "filter" | "filter_map" | "flat_map" | "fold"
             | "try_fold" | "any" | "all" | "find" | "find_map" | "position" | "retain"
             | "take_while" | "skip_while" | "map_while" | "poll_fn" | "from_fn" => Self::Repeatedly,
@@ -39,12 +44,52 @@ impl Walk<'_, '_> {
     pub fn closure(&mut self, it: &syn::ExprClosure) -> Value {
         let code = self.cache.closures.entry(std::ptr::from_ref(it));
         let code = code.or_insert_with(|| Rc::new(it.clone())).clone();
+        self.capture(code)
+    }
+
+    /// Whether the function awaits a variable itself, and does not leave that to a macro or to other code.
+    pub fn awaits(&self, variable: &syn::Pat) -> bool {
+        let (syn::Pat::Ident(it), Some(function)) =
+            (variable, self.workspace.function(self.frame.function))
+        else {
+            return false;
+        };
+        let mut words = Vec::new();
+        syntax::each_word(function.body.to_token_stream(), &mut |word| {
+            words.push(word.clone())
+        });
+        words
+            .windows(2)
+            .any(|pair| pair[0] == it.ident && pair[1] == "await")
+    }
+
+    /// An async block in such a variable is a closure that its `.await` calls.
+    pub fn kept_async_block(&mut self, it: &syn::ExprAsync) -> Value {
+        self.is_unsure = true;
+        let block = &it.block;
+        let code = self.cache.closures.entry(std::ptr::from_ref(it).cast());
+        let code = code
+            .or_insert_with(|| Rc::new(syn::parse_quote!(|| #block)))
+            .clone();
+        self.capture(code)
+    }
+
+    pub fn awaited(&mut self, future: &syn::Expr) -> Value {
+        self.is_unsure = true;
+        let value = self.value(future);
+        if value.terms().any(|it| matches!(it, Term::Closure(_))) {
+            return self.invoke(&value, &[]);
+        }
+        value
+    }
+
+    fn capture(&mut self, code: Rc<syn::ExprClosure>) -> Value {
         // Its assignments reach only its own list of variables.
         for local in 0..self.frame.locals.len() {
             let Local {
                 name, is_mutable, ..
             } = &self.frame.locals[local];
-            if *is_mutable && syntax::has_word(&it.body, &[name]) {
+            if *is_mutable && syntax::has_word(&code.body, &[name]) {
                 self.forget(local);
             }
         }
@@ -94,6 +139,17 @@ impl Walk<'_, '_> {
             Runs::Elsewhere => {}
             Runs::Once => return self.invoke(callback, &arguments),
             Runs::AtMostOnce => self.maybe(|walk| _ = walk.invoke(callback, &arguments)),
+            Runs::InPart => {
+                let (started, layers) = (self.history.now(), self.live.any_layers());
+                self.maybe(|walk| _ = walk.invoke(callback, &arguments));
+                let passed = self.history.states(
+                    &(started..self.history.now())
+                        .map(|it| (it, layers))
+                        .collect(),
+                );
+                let passed = self.history.afresh(&passed);
+                self.live.add(&passed);
+            }
             Runs::Repeatedly => {
                 self.repeat(None, |walk| {
                     let before = walk.live.clone();
@@ -116,7 +172,7 @@ impl Walk<'_, '_> {
         }
     }
 
-    /// An async block is taken to run where it stands, if at all.
+    /// Any other async block is taken to run where it stands, if at all.
     pub fn async_block(&mut self, it: &syn::ExprAsync) -> Value {
         self.is_unsure = true;
         self.maybe(|walk| {

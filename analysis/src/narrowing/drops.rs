@@ -8,10 +8,24 @@ impl Walk<'_, '_> {
     /// Drops the variables from a position on, last first, but for one that is part of `kept`.
     pub fn drop_locals(&mut self, first: usize, kept: &Value) {
         for local in (first..self.frame.locals.len()).rev() {
+            if let Some(closure) = self.frame.locals[local].on_drop {
+                self.is_unsure = true;
+                self.maybe(|walk| _ = walk.call_closure(closure, &[]));
+            }
             let value = &self.frame.locals[local].value;
             if value.terms().any(is_guard) && !kept.terms().any(is_guard) {
                 self.drop_value(&self.read(local));
             }
+        }
+    }
+
+    /// If the latest variable is named as a scope's guard is, has it run the closure that it was made with.
+    pub fn keep_for_drop(&mut self, first_closure: usize) {
+        let closure = (first_closure < self.closures.len()).then_some(first_closure);
+        if let Some(local) = self.frame.locals.last_mut()
+            && (local.name.starts_with('_') || local.name.contains("guard"))
+        {
+            local.on_drop = closure;
         }
     }
 

@@ -78,10 +78,7 @@ impl Walk<'_, '_> {
             Expr::Macro(it) => self.macro_call(&it.mac),
             Expr::Closure(it) => self.closure(it),
             Expr::Async(it) => self.async_block(it),
-            Expr::Await(it) => {
-                self.is_unsure = true;
-                self.value(&it.base)
-            }
+            Expr::Await(it) => self.awaited(&it.base),
             Expr::Try(it) => {
                 let value = self.expression(&it.expr);
                 self.question_mark(&value, it.question_token.span.end())
@@ -362,6 +359,10 @@ impl Walk<'_, '_> {
         match found.as_slice() {
             _ if is_far && self.enum_with(name).is_some() => {}
             [] => {}
+            // The constant may be another function's own.
+            _ if path.len() == 1 && !takes_fields && self.enum_with(name).is_some() => {
+                return Term::Unknown;
+            }
             &[id] if let Kind::Constant(value) = workspace.get(id).kind => {
                 return self.constant(id, value);
             }

@@ -92,7 +92,12 @@ impl Walk<'_, '_> {
             self.frame.locals.extend(bound);
             return;
         }
-        let value = self.expression(&init.expr);
+        let first_closure = self.closures.len();
+        let value = match &*init.expr {
+            Expr::Async(it) if self.awaits(&local.pat) => self.kept_async_block(it),
+            other => self.expression(other),
+        };
+        self.note_borrow(&init.expr, &local.pat);
         let pattern = match &local.pat {
             Pat::Type(typed) => &*typed.pat,
             pattern => pattern,
@@ -106,6 +111,9 @@ impl Walk<'_, '_> {
             return self.declare(syntax::plain(&it.ident), variable, false);
         }
         self.bind(pattern, &value);
+        if let (Pat::Ident(_), Expr::Call(_) | Expr::Struct(_)) = (pattern, &*init.expr) {
+            self.keep_for_drop(first_closure);
+        }
         for name in syntax::bound_names(pattern) {
             if let Some(variable) = self.own_variable(&name) {
                 for term in variable.terms() {
@@ -226,9 +234,16 @@ impl Walk<'_, '_> {
     }
 
     pub fn for_loop(&mut self, it: &syn::ExprForLoop) -> Value {
-        self.value(&it.expr);
+        let items = self.value(&it.expr);
+        let holder = items.terms().find(|it| it.holds()).cloned();
+        let next = holder
+            .map(|it| self.methods(&it, "next", &[]))
+            .unwrap_or_default();
         let end = syntax::last(&it.expr).end();
         self.repeat(it.label.as_ref(), |walk| {
+            if !next.is_empty() {
+                walk.call_any(&next, std::slice::from_ref(&items));
+            }
             let test = walk.cross_both(Test::of(None, &walk.live), None, end, TRUE_FALSE);
             walk.live = test.yes;
             walk.bind(&it.pat, &Value::UNKNOWN);

@@ -104,6 +104,50 @@ fn conditions_narrow_both_ways_and_past_early_returns() {
 }
 
 #[test]
+fn code_that_runs_later_than_it_stands_is_in_the_state_of_that_time() {
+    check_body(
+        "self.state = S::A;
+        let later = async {
+            x()                            // B
+        };
+        self.state = S::B;
+        later.await;
+        let _leaving = Defer(|| {
+            x()                            // C
+        });
+        self.state = S::C;",
+    );
+    check_body(
+        "self.state = S::A;
+        let _ = catch_unwind(AssertUnwindSafe(|| { self.state = S::B; x(); self.state = S::A; }));
+        x();                               // A B",
+    );
+}
+
+#[test]
+fn a_write_that_no_call_spells_out_is_followed() {
+    check_body(
+        "self.state = S::A;
+        let mut copy = self.state;
+        let ref mut it = copy;
+        *it = S::B;
+        if copy == S::B {
+            x();                           // A
+        }
+        self[0] = S::B;
+        x();                               // A B C",
+    );
+    let source = "enum S { A, B } struct M { state: S }
+        impl Iterator for M { fn next(&mut self) -> Option<u8> { self.state = S::A; y() } }
+        impl M { pub fn step(&mut self) {
+            self.state = S::B;
+            for _ in &mut *self {}
+            x();                           // A
+        } }";
+    check("self.state", &["A", "B"], source);
+}
+
+#[test]
 fn a_write_changes_what_is_live() {
     check_body(
         "let old = self.state;

@@ -40,6 +40,8 @@ pub(super) struct Local {
     pub assigned: Vec<Value>,
     /// Whether a call could change it.
     pub is_mutable: bool,
+    /// The closure that may run when it is dropped.
+    pub on_drop: Option<usize>,
 }
 
 pub(super) struct Closure {
@@ -359,6 +361,7 @@ impl Walk<'_, '_> {
             value,
             assigned: Vec::new(),
             is_mutable,
+            on_drop: None,
         });
     }
 

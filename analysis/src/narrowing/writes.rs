@@ -50,6 +50,11 @@ impl<'a> Walk<'_, 'a> {
             Expr::Struct(it) => it.fields.iter().map(|it| &it.expr).collect(),
             Expr::Array(it) => it.elems.iter().collect(),
             Expr::Call(it) => it.args.iter().collect(),
+            // The instance's own `IndexMut` may give any part of it.
+            Expr::Index(it) if self.is_instance(&it.expr) => {
+                self.value(&it.index);
+                return self.maybe(Self::write_anything);
+            }
             _ => {
                 let place = self.expression(left);
                 return self.store(left, &place, value);
@@ -58,6 +63,16 @@ impl<'a> Walk<'_, 'a> {
         for part in parts {
             self.assign_to(part, &Value::UNKNOWN);
         }
+    }
+
+    /// Whether an expression is a variable that has the state within it.
+    fn is_instance(&self, expr: &Expr) -> bool {
+        let is_around =
+            |term: &Term| matches!(term, Term::Held(it) if matches!(it.spot, Spot::Around(_)));
+        let local = self
+            .root_variable(expr)
+            .filter(|_| matches!(expr, Expr::Path(_)));
+        local.is_some_and(|it| self.read(it).terms().any(is_around))
     }
 
     /// Leaves a value in the place that `left` has been found to name.

@@ -179,6 +179,28 @@ impl Walker<'_> {
         );
     }
 
+    /// Notes that `unreachable!()` follows a statement which has been walked, so that no test can run past its end.
+    pub(super) fn ends_in_unreachable(&mut self, statement: &Expr) {
+        let tested = match statement {
+            Expr::If(it) => match &it.else_branch {
+                Some((_, otherwise)) => return self.ends_in_unreachable(otherwise),
+                None => &it.cond,
+            },
+            Expr::While(it) => &it.cond,
+            Expr::ForLoop(it) => &it.expr,
+            _ => return,
+        };
+        let span = self.site(ends(tested)).span;
+        if let Some(branch) = self
+            .map
+            .branches
+            .iter_mut()
+            .rfind(|it| it.site.span == span)
+        {
+            branch.ways[1].unreachable = true;
+        }
+    }
+
     fn else_branch(&mut self, other: &Expr, fresh: Option<Slot>) {
         self.fresh = fresh;
         self.expression(other);

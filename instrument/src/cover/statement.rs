@@ -109,6 +109,12 @@ impl Walker<'_> {
                 fresh = None;
             }
         }
+        if let [.., Stmt::Expr(before, _), last] = statements
+            && is_unreachable_statement(last)
+            && syntax::statement(last).is_some_and(|it| it.attributes.is_empty())
+        {
+            self.ends_in_unreachable(before);
+        }
     }
 
     /// Walks a statement, and gives the counter that the next one can share.

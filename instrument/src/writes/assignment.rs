@@ -40,7 +40,11 @@ impl<'a> Walker<'a> {
             _ if self.context.may_be_quoted => false,
             Expr::Field(it) if self.is_blank(it) => false,
             Expr::Unary(_) | Expr::Macro(_) => true,
-            Expr::Index(_) => self.leads.holders.is_indexed,
+            Expr::Index(_) => {
+                let lends = self.scope.signatures.defines("index_mut")
+                    || self.leads.lenders.contains("index_mut");
+                self.leads.holders.is_indexed || lends
+            }
             Expr::Field(it) => {
                 let name = syntax::text(&it.member);
                 name.starts_with('$') || self.leads.fields.contains(&name)

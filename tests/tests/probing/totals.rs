@@ -122,3 +122,14 @@ fn a_bound_or_a_size_that_a_macro_is_given_is_no_statement() {
     outcome.never_says("Not measured");
     assert_eq!(project.report().total("lines"), (1, 1));
 }
+
+#[test]
+fn a_way_past_the_last_statement_before_unreachable_is_no_goal() {
+    let source = "pub fn find(all: &[u8]) -> u8 { for it in all { if *it == 1 { return 1; } } unreachable!() }
+        pub fn sign(n: i8) -> i8 { if n > 0 { return 1; } else if n < 0 { return -1; } unreachable!() }
+        #[test] fn runs() { find(&[0, 1]); sign(1); sign(-1); }";
+    let project = Project::library(source);
+    project.statecov(&["test", "--lib"]).exits(0);
+    // Into the loop, both ways of its `if`, both of the first `if` in `sign`, and into the second.
+    assert_eq!(project.report().total("branches"), (6, 6));
+}
