@@ -88,6 +88,11 @@ impl Label {
         Some(head).filter(|it| !it.is_empty() && self.guard.is_none())
     }
 
+    /// Whether only time and change events fire it, which are not the event of the step that they occur in.
+    pub fn is_spontaneous(&self) -> bool {
+        !self.triggers.is_empty() && self.triggers.iter().all(Trigger::is_spontaneous)
+    }
+
     /// This label with another guard.
     pub fn with_guard(&self, guard: Option<&str>) -> Self {
         Self::from_parts(self.triggers.clone(), guard, self.effect.as_deref())
@@ -111,6 +116,11 @@ impl Trigger {
             }
             None => &self.text,
         }
+    }
+
+    /// Whether it is a time or a change event.
+    pub fn is_spontaneous(&self) -> bool {
+        self.arguments().is_some() && matches!(self.name(), "after" | "at" | "when")
     }
 
     /// What stands between a signature's parentheses: `5s` in `after(5s)`.

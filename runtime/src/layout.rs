@@ -215,6 +215,8 @@ pub mod sample {
 
     /// The step read several events.
     pub const MIXED: u64 = 8;
+    /// The clock went on in it, and the spec has time events.
+    pub const WAITED: u64 = 16;
     /// Other steps of the instance ran meanwhile, so it only counts steps, and has no values.
     pub const OVERLAPPED: u64 = 32;
     /// From this bit up, the flags hold the number of transitions, up to 2.

@@ -424,3 +424,66 @@ fn a_requirement_needs_each_test_that_fits_and_the_trigger_that_it_names() {
         ["safe_round", "safe_later"]
     );
 }
+
+#[test]
+fn a_time_out_is_due_whatever_else_its_state_does() {
+    let source = r#"#[derive(PartialEq)] pub enum Glow { Lit, Dark }
+        #[derive(PartialEq)] pub enum S { Off, On(Glow) }
+        pub struct M { s: S, now: u64 }
+        impl M {
+            pub fn start(&mut self) { self.s = S::On(Glow::Lit) }
+            pub fn ping(&mut self) {}
+            pub fn tick(&mut self) {
+                self.now += 1000;
+                match &*std::env::var("WAY").unwrap() {
+                    "idle" => {}
+                    "right" if self.now >= 5000 => self.s = S::Off,
+                    _ => self.s = S::On(if self.s == S::On(Glow::Lit) { Glow::Dark } else { Glow::Lit }),
+                }
+            }
+        }
+        #[test] fn waits() { let mut m = M { s: S::Off, now: 0 }; m.start(); for _ in 0..9 { if m.s != S::Off { m.tick() } } }"#;
+    let diagram = "stateDiagram-v2\n[*] --> Off\nOff --> On : start\nOn --> Off : after(5s)\nOn --> On : ping\n\
+        state On {\n[*] --> Lit\nLit --> Dark : tick\nDark --> Lit : tick\n}";
+    let keys = "[[machine]]\ntype = 'M'\nstate = 'self.s'\nspec = 'm.mmd'\nclock = { rust = 'self.now', unit = 'ms' }";
+    let project = Project::library(source)
+        .file("statecov.toml", keys)
+        .file("m.mmd", diagram);
+    for (way, code, said) in [
+        ("right", 0, "Passed"),
+        ("idle", 3, "5s had passed"),
+        ("blinking", 3, "5s had passed"),
+    ] {
+        let mut command = project.statecov_command(&["test", "--lib"]);
+        statecov_tests::Outcome::of(command.env("WAY", way))
+            .exits(code)
+            .says(said);
+    }
+}
+
+#[test]
+fn an_event_has_the_effects_and_sees_the_states_of_every_region() {
+    let source = "pub enum Left { A, B } pub enum Right { P, Q }
+        pub struct M { left: Left, right: Right, n: u8 }
+        impl M { pub fn go(&mut self) { self.n += 2; self.left = Left::B } }
+        #[test] fn goes() { M { left: Left::A, right: Right::P, n: 0 }.go() }";
+    let keys = "[[machine]]\ntype = 'M'\nstate = '(self.left, self.right)'\nspec = 'm.mmd'\nvariables.n = { range = [0, 9], rust = 'self.n' }";
+    let project = Project::library(source).file("statecov.toml", keys);
+    for (left, right, code) in [
+        ("/ n += 1", "/ n += 1", 0),
+        ("/ n += 2", "/ n += 1", 3),
+        ("[in_state(P)]", "", 0),
+        ("[in_state(Q)]", "", 3),
+    ] {
+        let regions = format!(
+            "[*] --> A\nA --> B : go {left}\n--\n[*] --> P\nP --> P : go {right}\nP --> Q : other"
+        );
+        project.write(
+            "m.mmd",
+            format!("stateDiagram-v2\n[*] --> On\nstate On {{\n{regions}\n}}"),
+        );
+        project.statecov(&["test", "--lib"]).exits(code);
+    }
+    let lost = ["generate", "m.mmd", "--json", "--output-path", "src/lib.rs"];
+    project.statecov(&lost).exits(2).says("would be lost");
+}

@@ -20,6 +20,7 @@ pub(super) fn noted(process: &Process, outcome: Outcome, flags: u64, text: &str)
         transitions,
         rewrote: flags & outcome::WRITTEN != 0 && transitions == 0,
         mixed: flags & sample::MIXED != 0,
+        waited: flags & sample::WAITED != 0,
         count: outcome.count,
         ..Sample::default()
     };

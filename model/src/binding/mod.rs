@@ -277,6 +277,9 @@ impl<'m> Binding<'m> {
     /// The unguarded arrow of an inner state that takes an event away from `outer`, if there is one.
     pub fn overriding(&self, at: &Configuration, outer: ArrowId, event: &str) -> Option<ArrowId> {
         let model = self.model();
+        if model[outer].label.is_spontaneous() && self.events(outer).fit(event) != Fit::Named {
+            return None;
+        }
         let inner = at
             .inside(model, model[outer].from)
             .into_iter()

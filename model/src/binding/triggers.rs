@@ -169,6 +169,5 @@ fn apply_document_order(chart: &Chart<'_>, code: &Code, events: &mut [Events]) {
 
 /// UML's time, change and any-receive events, and SCXML's wildcard.
 fn is_built_in(trigger: &Trigger) -> bool {
-    matches!(&*trigger.text, "*" | "all" | "else")
-        || (trigger.arguments().is_some() && matches!(trigger.name(), "after" | "at" | "when"))
+    matches!(&*trigger.text, "*" | "all" | "else") || trigger.is_spontaneous()
 }

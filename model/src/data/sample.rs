@@ -28,6 +28,9 @@ pub struct Sample {
     pub rewrote: bool,
     /// Whether the step read several events, of which this is the last.
     pub mixed: bool,
+    /// Whether the clock went on in it. That is noted only where the spec has time events.
+    #[serde(default)]
+    pub waited: bool,
     /// The variables at the start.
     pub before: Vec<(String, String)>,
     /// The variables at the end; none if the step panicked.

@@ -95,7 +95,7 @@ impl Scope<'_> {
             .any(|token| matches!(token, Token::Word(word) if declared(word)))
             || tokens.windows(3).any(|call| match call {
                 [
-                    Token::Word(parse::INTERRUPTED),
+                    Token::Word(parse::INTERRUPTED | "in_state" | "oclInState" | "oclIsInState"),
                     Token::Sign("("),
                     Token::Word(state) | Token::Quoted(state),
                 ] => !self.model.find(state).is_empty(),

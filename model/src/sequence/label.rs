@@ -60,9 +60,16 @@ fn time_bound(text: &str) -> Option<(Duration, Duration)> {
         .filter(|(least, most)| least <= most)
 }
 
-/// The least and the most rounds of a loop, and the text after them: `3`, `3 times`, `2..5`, `(1, *)`.
+/// The least and the most rounds of a loop, and the text after them: `3`, `3 times`, `2..5`, `(1, *)`, `at most 2`.
 pub fn rounds(text: &str) -> Option<(u32, Option<u32>, &str)> {
     let text = text.trim().trim_start_matches(['(', '[']);
+    // `up to 5 seconds` is no count.
+    let after = |words| rounds(text.strip_prefix(words)?).filter(|it| it.2.is_empty());
+    if let Some((most, ..)) = after("at most ").or_else(|| after("up to ")) {
+        return Some((0, Some(most), ""));
+    } else if let Some((least, ..)) = after("at least ") {
+        return Some((least, None, ""));
+    }
     let length = text
         .find(|c: char| !c.is_ascii_digit() && !" .,=*".contains(c))
         .unwrap_or(text.len());

@@ -273,15 +273,17 @@ impl Samples {
         let name = |index: usize| NameId(last.get(index) as u32);
         let (from, event, to) = (notes.from, name(outcome::EVENT), name(outcome::TO));
         let wrote = last.get(outcome::FLAGS) & outcome::WRITTEN != 0;
+        let has_waited = !noting.delays.is_empty() && after.clock > notes.before.clock;
         let earlier = remember(
             step,
             noting,
             wrote.then_some((from, Some(event), to)),
             after.clock,
-            !noting.delays.is_empty() && after.clock > notes.before.clock,
+            has_waited,
         );
         let mut flags = notes.flags
             | (u64::from(wrote) * outcome::WRITTEN)
+            | (u64::from(has_waited) * sample::WAITED)
             | u64::from(step.transitions.min(2)) << sample::TRANSITIONS;
         if step.instance.past().opened.load(SeqCst) != notes.ticket {
             flags |= sample::OVERLAPPED;

@@ -342,10 +342,20 @@ impl<'a> Cast<'a> {
     }
 
     fn note(&mut self, lifeline: usize, text: &str, place: &Place) -> Result<Term, SpecError> {
-        let bare = ["state:", "state =", "state ", "in "]
+        let subject = format!("{} is ", self.scenario.lifelines[lifeline].name);
+        let bare = [&*subject, "state:", "state =", "state ", "in "]
             .iter()
             .fold(text, |text, it| text.trim_start_matches(it));
         let bare = bare.trim_matches(['{', '}', ' ']);
+        // As in `Phase::Paid`.
+        let is_path = bare.split("::").all(name::is_identifier);
+        let bare = bare.rsplit("::").next().filter(|_| is_path).unwrap_or(bare);
+        let is_known = self.machines[lifeline].is_some_and(|it| it.has_state(bare));
+        let bare = if text.starts_with(&subject) && !is_known {
+            text
+        } else {
+            bare
+        };
         let is_state = self.machines[lifeline]
             .is_some_and(|it| bare.split('|').all(|state| it.has_state(state.trim())));
         let condition = text

@@ -160,6 +160,22 @@ fn a_note_is_judged_before_its_lifelines_next_message() {
         &["Unexpected Busy"],
     );
     check("Test->>A: go; Note over A: only a remark", "A>Busy", &[]);
+    check("Test->>A: go; Note over A: A is slow", "A>Busy", &[]);
+    for (scenario, answer) in [
+        ("Test->>A: go; Note over A: Phase::Idle", "A>Busy"),
+        ("Test->>A: go; Note over A: A is Idle", "A>Busy"),
+        (
+            "Test->>A: go; loop at most 2; A->>B: x; end",
+            "B.x();B.x();B.x()",
+        ),
+        (
+            "Test->>A: go; loop at least 2 times; A->>B: x; end",
+            "B.x()",
+        ),
+    ] {
+        let runs = play(scenario, |_| answer.to_owned()).unwrap();
+        assert_eq!(runs[0].verdict, RunVerdict::Failed, "{scenario}");
+    }
 }
 
 #[test]

@@ -164,7 +164,11 @@ fn generate(arguments: &Arguments, workspace: Option<&Workspace>, driver: &Drive
         sneak,
     };
     match (&arguments.output_path, workspace) {
-        (path, _) if arguments.json => console::deliver(listing::json(&plan), path.as_deref())?,
+        (path, _) if arguments.json => {
+            path.iter()
+                .try_for_each(|it| rust::refuse_other_file(it, "{"))?;
+            console::deliver(listing::json(&plan), path.as_deref())?;
+        }
         (Some(path), _) => {
             rust::write(&plan, path)?;
             console::print(listing::summary(&plan))?;

@@ -43,14 +43,20 @@ pub(super) struct Destination {
     pub placement: Placement,
 }
 
-pub(super) fn destination(driver: &Driver, path: &Path) -> Result<Destination> {
-    let source = driver.machine.source()?;
-    let path = clean(std::path::absolute(path).cannot("find", path)?);
-    if std::fs::read(&path).is_ok_and(|old| !old.is_empty() && !old.starts_with(MARK.as_bytes())) {
+/// Fails if a file is there that starts otherwise than one of ours.
+pub(super) fn refuse_other_file(path: &Path, start: &str) -> Result<()> {
+    if std::fs::read(path).is_ok_and(|old| !old.is_empty() && !old.starts_with(start.as_bytes())) {
         return Err(Error::new("this file was not generated, and would be lost")
             .at(path.display())
             .help("name another file, or remove this one"));
     }
+    Ok(())
+}
+
+pub(super) fn destination(driver: &Driver, path: &Path) -> Result<Destination> {
+    let source = driver.machine.source()?;
+    let path = clean(std::path::absolute(path).cannot("find", path)?);
+    refuse_other_file(&path, MARK)?;
     let is_inside = source.target.src_path.parent().is_some_and(|folder| {
         path.starts_with(folder) && !path.starts_with(source.member.folder.join("tests"))
     });

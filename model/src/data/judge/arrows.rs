@@ -10,7 +10,8 @@ use crate::conformance::Observation;
 use crate::data::Sample;
 use crate::data::run::{Guarded, Runner};
 use crate::expr::{Fault, Value};
-use crate::{ArrowId, Route};
+use crate::observed::Stay;
+use crate::{ArrowId, ArrowKind, Fit, Route, StateId};
 
 impl<'a> ValueJudge<'a> {
     /// Checks the guards and effects of a step with at most one transition.
@@ -34,9 +35,7 @@ impl<'a> ValueJudge<'a> {
         }
         *self.judged.entry((observation, &sample.test)).or_default() += sample.count;
         let is_stay = sample.transitions == 0;
-        if is_stay {
-            self.late(sample, step, routes);
-        }
+        self.late(sample, step, routes, &attempts);
         let has_changed = |it: &&Attempt<'_>| {
             it.run
                 .written()
@@ -86,7 +85,7 @@ impl<'a> ValueJudge<'a> {
             .iter()
             .filter(is_due)
             .find(|it| is_inner(it) || is_earlier(it))
-            .filter(|it| !is_stay && !it.arrives)
+            .filter(|it| !is_stay && !it.arrives && !model[taken.arrows[0]].label.is_spontaneous())
         {
             let why = format!(
                 "the guard of the {} arrow `{}` holds",
@@ -190,8 +189,14 @@ impl<'a> ValueJudge<'a> {
         }
     }
 
-    /// Finds an arrow whose change or time event occurred in a step that stayed.
-    fn late(&mut self, sample: &'a Sample, step: &Replay<'a, '_>, routes: &[Route]) {
+    /// Finds an arrow whose change or time event occurred in a step that stayed in the arrow's source.
+    fn late(
+        &mut self,
+        sample: &'a Sample,
+        step: &Replay<'a, '_>,
+        routes: &[Route],
+        attempts: &[Attempt],
+    ) {
         let (model, binding) = (self.model, self.binding);
         let is_allowed = self.overlay.allow.iter().any(|it| {
             it.covers(binding, &sample.from, &sample.event, &sample.to) && it.holds_in(&sample.test)
@@ -199,10 +204,30 @@ impl<'a> ValueJudge<'a> {
         if is_allowed {
             return;
         }
-        for route in routes
-            .iter()
-            .filter(|it| !binding.is_in(&it.target, &sample.from))
-        {
+        let arrives = |route: &&Route| {
+            attempts
+                .iter()
+                .any(|it| it.arrives && it.arrows == route.arrows)
+        };
+        let taken = Vec::from_iter(routes.iter().filter(arrives));
+        let is_kept = |source| {
+            let stays_within = |route: &&Route| {
+                route.target.contains(source) && route.exited().all(|it| it != source)
+            };
+            sample.transitions == 0 || (!taken.is_empty() && taken.iter().all(stays_within))
+        };
+        for route in routes {
+            let (id, source) = (route.arrows[0], model[route.arrows[0]].from);
+            let is_timed = self.data.arrow(id).changes.is_empty();
+            let leads_away = !binding.is_in(&route.target, &sample.from)
+                && !binding.is_in(&route.target, &sample.to);
+            // A step that has let no time pass may come just before the one that looks at the clock.
+            if !leads_away
+                || !is_kept(source)
+                || (is_timed && sample.transitions > 0 && !sample.waited)
+            {
+                continue;
+            }
             let attempt = step.attempt(None, route);
             let Some(occurred) = attempt
                 .occurred
@@ -211,11 +236,7 @@ impl<'a> ValueJudge<'a> {
             else {
                 continue;
             };
-            let (id, source) = (route.arrows[0], model[route.arrows[0]].from);
-            // A loop starts the time again, and need not write the state, so a run may not show it.
-            let mut outgoing = binding.chart().outgoing(source).iter();
-            let may_have_looped = self.data.arrow(id).changes.is_empty()
-                && outgoing.any(|&it| model[it].to == source);
+            let may_have_looped = is_timed && self.may_have_looped(source, &sample.test);
             // The arrow cannot be meant where its target's invariant would break.
             let runner = Runner {
                 at: &route.target,
@@ -237,6 +258,27 @@ impl<'a> ValueJudge<'a> {
                 return self.breach(BreachKind::Late, sample, &model[id].place, message);
             }
         }
+    }
+
+    /// A loop starts the time again and need not write the state, so a run shows only that its event came, and not when.
+    fn may_have_looped(&self, state: StateId, test: &str) -> bool {
+        let (model, binding) = (self.model, self.binding);
+        let is_loop =
+            |&&id: &&ArrowId| model[id].to == state && model[id].kind != ArrowKind::Internal;
+        let is_there = |stay: &&Stay| {
+            stay.tests.iter().any(|it| it.test == test)
+                && binding
+                    .configurations(&stay.state)
+                    .iter()
+                    .any(|at| at.contains(state))
+        };
+        let mut loops = binding.chart().outgoing(state).iter().filter(is_loop);
+        loops.any(|&id| {
+            self.stays
+                .iter()
+                .filter(is_there)
+                .any(|it| binding.events(id).fit(&it.event) != Fit::No)
+        })
     }
 
     /// A guard held and the code stayed. It may have had reasons that the diagram does not show.

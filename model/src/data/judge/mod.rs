@@ -15,10 +15,10 @@ use super::{Data, Dropped, Evaluated, InvariantCoverage, Sample, Samples};
 use crate::conformance::{self, Evidence, Observation};
 use crate::decision::McdcForm;
 use crate::expr::{Arguments, Fault, Value, Variable};
-use crate::observed::Occurrence;
+use crate::observed::{Occurrence, Stay};
 use crate::{
-    ArrowId, Binding, Configuration, Conformance, Model, Observed, Overlay, Place, Route, StateId,
-    Warning, name,
+    ArrowId, Binding, Configuration, Conformance, Fit, Model, Observed, Overlay, Place, Route,
+    StateId, Warning, name,
 };
 use attempt::Replay;
 
@@ -92,6 +92,7 @@ struct ValueJudge<'a> {
     data: &'a Data,
     binding: &'a Binding<'a>,
     overlay: &'a Overlay,
+    stays: &'a [Stay],
     /// That of the sample at hand.
     position: usize,
     /// Whether it has values at its start and none at its end.
@@ -128,7 +129,7 @@ impl Data {
     ) -> (Conformance, Findings) {
         let binding = conformance::bind(model, overlay, observed);
         let plain = conformance::check_with_evidence(&binding, overlay, observed, &BTreeMap::new());
-        let mut judge = ValueJudge::new(self, &binding, overlay);
+        let mut judge = ValueJudge::new(self, &binding, overlay, &observed.stays);
         if self.needs_samples() {
             judge.run(observed, &plain, samples);
         }
@@ -158,7 +159,7 @@ impl Data {
     ) -> Vec<u64> {
         let binding = conformance::bind(model, overlay, observed);
         let plain = conformance::check_with_evidence(&binding, overlay, observed, &BTreeMap::new());
-        let mut judge = ValueJudge::new(self, &binding, overlay);
+        let mut judge = ValueJudge::new(self, &binding, overlay, &observed.stays);
         let mut verdicts = Vec::new();
         judge.each(
             &observations(observed, &plain),
@@ -185,12 +186,18 @@ fn observations<'a, 'p>(observed: &'a Observed, plain: &'p Conformance) -> Obser
 }
 
 impl<'a> ValueJudge<'a> {
-    fn new(data: &'a Data, binding: &'a Binding<'a>, overlay: &'a Overlay) -> Self {
+    fn new(
+        data: &'a Data,
+        binding: &'a Binding<'a>,
+        overlay: &'a Overlay,
+        stays: &'a [Stay],
+    ) -> Self {
         Self {
             model: binding.model(),
             data,
             binding,
             overlay,
+            stays,
             position: 0,
             has_no_end: false,
             breaches: BTreeMap::new(),
@@ -369,7 +376,42 @@ impl<'a> ValueJudge<'a> {
                 routes.push(whole);
             }
         }
+        self.add_loops_beside(sample, &mut routes);
         (at, routes)
+    }
+
+    /// An event fires in every region, so a route has the effects of the unguarded loops beside it too.
+    fn add_loops_beside(&self, sample: &Sample, routes: &mut [Route]) {
+        let (model, binding) = (self.model, self.binding);
+        let is_named = |route: &Route| binding.fit(route, &sample.event) == Fit::Named;
+        let is_loop = |route: &&Route| match route.arrows[..] {
+            [id] => {
+                model[id].from == model[id].to
+                    && model[id].label.guard.is_none()
+                    && !self.data.arrow(id).effects.is_empty()
+            }
+            _ => false,
+        };
+        let loops = Vec::from_iter(
+            routes
+                .iter()
+                .filter(is_loop)
+                .filter(|it| is_named(it))
+                .cloned(),
+        );
+        for route in routes.iter_mut().filter(|it| is_named(it)) {
+            for other in &loops {
+                let state = model[other.arrows[0]].from;
+                let is_beside = route
+                    .arrows
+                    .iter()
+                    .all(|&it| model.are_orthogonal(model[it].from, state));
+                if is_beside && route.target.contains(state) {
+                    route.arrows.extend(&other.arrows);
+                    route.actions.extend(&other.actions);
+                }
+            }
+        }
     }
 
     fn sample(
