@@ -124,18 +124,27 @@ pub fn literal(value: &Value, domain: &Domain) -> String {
     format!("[{}]", parts.join(", "))
 }
 
+/// The slots that are units of time, each with its nanoseconds.
+const UNITS: [(&str, u128); 4] = [
+    ("secs", 1_000_000_000),
+    ("millis", 1_000_000),
+    ("micros", 1000),
+    ("nanos", 1),
+];
+
+/// Whether a slot is a unit in which [`time`] rounds this one up.
+pub fn rounds(slot: &str, time: Duration) -> bool {
+    UNITS
+        .into_iter()
+        .any(|(unit, size)| unit == slot && !time.as_nanos().is_multiple_of(size))
+}
+
 /// What fills a slot of `advance`.
 pub fn time(slot: &str, time: Duration) -> Option<String> {
-    let units = [
-        ("secs", 1_000_000_000),
-        ("millis", 1_000_000),
-        ("micros", 1000),
-        ("nanos", 1),
-    ];
     let nanos = time.as_nanos();
     match slot {
         "duration" => {
-            let (unit, size) = units
+            let (unit, size) = UNITS
                 .into_iter()
                 .find(|(_, size)| nanos.is_multiple_of(*size))?;
             Some(format!(
@@ -143,7 +152,7 @@ pub fn time(slot: &str, time: Duration) -> Option<String> {
                 nanos / size
             ))
         }
-        _ => units
+        _ => UNITS
             .into_iter()
             .find(|(unit, _)| *unit == slot)
             .map(|(_, size)| nanos.div_ceil(size).to_string()),

@@ -15,7 +15,7 @@ use super::signal::{self, Moment};
 /// The share of its size by which any value may be off, since tables round.
 const ROUNDING: f64 = 1e-6;
 /// Times that are nearer than so many seconds are the same.
-const INSTANT: f64 = 1e-9;
+pub(super) const INSTANT: f64 = 1e-9;
 
 /// What a recording is allowed.
 #[derive(Clone, Debug, Default)]
@@ -100,7 +100,15 @@ impl<'r> Comparison<'r> {
         let refuse = |message: String, cure| {
             SpecError::new(Problem::Reference, &recording.place, message, cure)
         };
-        let rows = recording.rows_of(mission)?;
+        let mut rows = recording.rows_of(mission)?;
+        // A row with only a time does not show that the recording lasted so long.
+        rows.retain(|it| it.state.is_some() || it.levels.iter().any(Option::is_some));
+        if rows.is_empty() {
+            return Err(refuse(
+                format!("it has no value for the mission `{mission}`"),
+                "record the mission again",
+            ));
+        }
         if let Some((lacking, _)) = tolerances
             .named
             .iter()

@@ -5,6 +5,7 @@ use std::time::Duration;
 use statecov_model::expr::{Environment, Valuation, Value};
 use statecov_model::simulation::{Simulation, level, seconds};
 
+use super::compare::INSTANT;
 use super::equations::Solver;
 use super::load::Plant;
 use super::mission::{Leg, Mission};
@@ -58,6 +59,10 @@ pub fn simulate(
     observe: &mut dyn FnMut(Moment),
 ) -> (Simulation, Option<Stop>) {
     let periods = periods(mission.duration(), plant.period);
+    let length = match plant.rates.is_empty() {
+        true => time_of(periods, plant.period),
+        false => mission.duration().as_secs_f64(),
+    };
     let mut running = Loop {
         plant,
         machine,
@@ -72,7 +77,7 @@ pub fn simulate(
         active: Vec::new(),
         mode: "",
         watches: plant.requirements.iter().map(Watch::new).collect(),
-        summary: Summary::new(&mission.name, time_of(periods, plant.period), periods),
+        summary: Summary::new(&mission.name, length, periods),
     };
     let result = running.run(mission, program, observe);
     let stop = result.and(program.end()).err();
@@ -108,8 +113,11 @@ impl<'a> Loop<'a> {
     ) -> Result<(), Stop> {
         let (period, mut solver) = (self.plant.period, Solver::default());
         let (mut done, mut end) = (0, Duration::ZERO);
-        for leg in &mission.legs {
-            self.enter(leg);
+        let mut has_begun = false;
+        for (position, leg) in mission.legs.iter().enumerate() {
+            if !std::mem::take(&mut has_begun) {
+                self.enter(leg);
+            }
             if done == 0 {
                 program.start(&mut self.levels)?;
                 self.refuse_non_numbers(Source::Fmu)?;
@@ -127,11 +135,24 @@ impl<'a> Loop<'a> {
                 }));
                 observe(self.moment());
                 done += 1;
-                let next = time_of(done, period);
+                let mut next = time_of(done, period);
+                let is_cut = u128::from(done) * period.as_nanos() > end.as_nanos();
+                if is_cut && !self.plant.rates.is_empty() {
+                    // The environment does not wait for the controller's next step.
+                    self.solve(&mut solver, end.as_secs_f64())?;
+                    match mission.legs.get(position + 1) {
+                        Some(following) => {
+                            self.enter(following);
+                            has_begun = true;
+                            self.judge(None);
+                        }
+                        None => next = self.time,
+                    }
+                }
                 if !self.plant.rates.is_empty() {
                     self.solve(&mut solver, next)?;
                 }
-                program.advance(self.time, &mut self.levels)?;
+                program.advance(time_of(done - 1, period), &mut self.levels)?;
                 self.time = next;
                 self.refuse_non_numbers(Source::Fmu)?;
             }
@@ -177,7 +198,21 @@ impl<'a> Loop<'a> {
         }
     }
 
+    /// Moves the signals and the time on. It stops wherever a rate may jump, lest a step pass over a short pulse.
     fn solve(&mut self, solver: &mut Solver, to: f64) -> Result<(), Stop> {
+        while self.time < to {
+            let constants = self.plant.timed.iter().map(|&at| self.levels[at]);
+            let instants = self.plant.instants.iter().copied().chain(constants);
+            let inside = instants.filter(|it| (self.time + INSTANT..to - INSTANT).contains(it));
+            self.solve_smoothly(solver, inside.fold(to, f64::min))?;
+            if self.time < to {
+                self.judge(None);
+            }
+        }
+        Ok(())
+    }
+
+    fn solve_smoothly(&mut self, solver: &mut Solver, to: f64) -> Result<(), Stop> {
         let (from, active) = (self.time, &self.active);
         let held = Environment {
             is_active: &|id| active.get(id.index()).copied(),
@@ -197,7 +232,7 @@ impl<'a> Loop<'a> {
                 self.judge(None);
             }
         }
-        self.time = from;
+        self.time = to;
         Ok(())
     }
 

@@ -150,6 +150,11 @@ fn what_happens_between_two_steps_is_solved_and_judged() {
     assert_near(last(), (-1.5_f64).exp(), 1e-7);
     simulate("rates.x = '1e7 * (time.cos() - x)'").exits(0);
     assert_near(last(), 3_f64.cos(), 1e-6);
+    // A pulse of 20 ms, and an end between two steps.
+    simulate("rates.x = 'if time > 1.03 && time < 1.05 { 1000 } else { 0 }'").exits(0);
+    assert_near(last(), 21.0, 1e-4);
+    simulate("rates.x = '1'\nduration = '2500ms'").exits(0);
+    assert_near(last(), 3.5, 1e-7);
     // It is 1 at every step.
     simulate("rates.x = '-12.566370614 * (6.283185307 * time).sin()'\nalways = 'x > 0'")
         .exits(3)
@@ -169,7 +174,7 @@ fn what_happens_between_two_steps_is_solved_and_judged() {
         .says("at 2.00 s, the plant diverges");
     simulate("rates.x = '(1.5 - time).sqrt()'")
         .exits(2)
-        .says("at 1.00 s, the rate of `x` is no number");
+        .says("at 1.50 s, the rate of `x` is no number");
     simulate("outputs.y = '0.0 / 0.0'")
         .exits(101)
         .says("output `y` is NaN");

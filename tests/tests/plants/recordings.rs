@@ -65,6 +65,7 @@ fn a_recording_may_be_late_by_the_shift_and_no_more() {
     compare("wide.csv", &["--tolerance", "0.05"]).exits(0);
     for (table, code, said) in [
         ("time,v\n0,28\n1,28\n2,28\n", 3, "ends at 2.00 s"),
+        ("time,v\n0,28\n1,28\n2,28\n900,\n", 3, "ends at 2.00 s"),
         ("time,v\n0,28\n9,NaN\n", 3, "v = NaN"),
         (
             "time,v,state\n0,28,Source\n9,28,Assist\n",

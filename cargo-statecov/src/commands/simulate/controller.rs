@@ -34,6 +34,15 @@ pub(super) fn harness<'d>(subject: &Subject, driver: &'d Driver<'d>) -> Result<H
             text.get_ref().trim().trim_end_matches(';'),
             entry.file.place(text),
         );
+        let is_rounded =
+            |slot: &&String| plant.position(slot).is_none() && template::rounds(slot, plant.period);
+        if let Some(slot) = template::slots(written).iter().find(is_rounded) {
+            return Err(
+                Error::new(format!("the period is no whole number of `{{{slot}}}`"))
+                    .at(place)
+                    .help("use a finer unit such as `{micros}`, or `{duration}`"),
+            );
+        }
         if let Some(slot) = template::slots(written)
             .into_iter()
             .find(|it| value(it).is_none())
