@@ -130,6 +130,13 @@ impl<'a> Crate<'a> {
         }
     }
 
+    /// Whether an impl's type is defined outside test code.
+    fn is_for_product(&self, owner: &Located) -> bool {
+        let types = self.resolver.self_type(owner);
+        let mut definitions = types.iter().filter_map(|it| self.resolver.definition(it));
+        definitions.any(|it| !it.is_test)
+    }
+
     /// The parts that a `[[machine]]` names. A trait stands for its impls.
     pub fn configured_parts(&self, wanted: &Wanted) -> Vec<Part<'a>> {
         let (mut types, mut free) = (BTreeSet::new(), BTreeSet::new());
@@ -156,6 +163,13 @@ impl<'a> Crate<'a> {
             let is_wanted = match &*owner.item {
                 Item::Impl(it) => {
                     functions.retain(|it| !is_function || Some(it.name()) == name);
+                    // What tests add to a type of the product sets it up or drives it, as a test does.
+                    if !is_function && self.is_for_product(owner) {
+                        if owner.is_test {
+                            continue;
+                        }
+                        functions.retain(|it| !crate::cfg::is_test_code(it.attributes));
+                    }
                     let of_trait = it
                         .trait_
                         .iter()

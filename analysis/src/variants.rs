@@ -7,7 +7,7 @@ use crate::items::Located;
 use crate::place::Place;
 use crate::resolver::Resolver;
 use crate::syntax;
-use crate::types::{held, type_name};
+use crate::types::{held, type_arguments, type_name};
 
 /// An enum of the crate.
 pub struct Enum<'a> {
@@ -15,12 +15,13 @@ pub struct Enum<'a> {
     module: &'a [String],
 }
 
-/// The enum that a place in a function holds, if that is certain.
+/// The enum that a place in a function holds, if that is certain. With `ignores_none`, it may be in an `Option`.
 pub fn enum_at<'a>(
     resolver: &Resolver<'a>,
     owner: &Located,
     function: Function,
     place: &Place,
+    ignores_none: bool,
 ) -> Option<Enum<'a>> {
     let of = match function.signature.receiver() {
         Some(_) if place.root == "self" => &function.owner?.self_ty,
@@ -28,7 +29,14 @@ pub fn enum_at<'a>(
     };
     let mut located = resolver.item_of(&owner.module, held(of))?;
     for name in place.fields() {
-        located = resolver.field(located, name)?.1?;
+        let (field, item) = resolver.field(located, name)?;
+        let of = held(&field.ty);
+        located = match (type_name(of).as_deref(), &type_arguments(of)[..]) {
+            (Some("Option"), [inner]) if ignores_none => {
+                resolver.item_of(&located.module, held(inner))?
+            }
+            _ => item?,
+        };
     }
     let Item::Enum(definition) = &*located.item else {
         return None;

@@ -487,3 +487,23 @@ fn an_event_has_the_effects_and_sees_the_states_of_every_region() {
     let lost = ["generate", "m.mmd", "--json", "--output-path", "src/lib.rs"];
     project.statecov(&lost).exits(2).says("would be lost");
 }
+
+#[test]
+fn a_step_that_leaves_a_state_and_comes_back_starts_its_time_again() {
+    let source = "pub enum S { Off, On, Done } pub struct M { s: S, now: u64 }
+        impl M {
+            pub fn restart(&mut self) { self.s = S::Off; self.s = S::On }
+            pub fn tick(&mut self, by: u64, ends: bool) { self.now += by; if ends { self.s = S::Done } }
+        }
+        #[cfg(test)] fn restart_twice(m: &mut M) { m.restart(); m.tick(4, false); m.restart() }
+        #[test] fn early() { let mut m = M { s: S::Off, now: 0 }; restart_twice(&mut m); m.tick(1, true) }
+        #[test] fn right() { let mut m = M { s: S::Off, now: 0 }; restart_twice(&mut m); m.tick(2, false); m.tick(3, true) }";
+    let diagram = "stateDiagram-v2\n[*] --> Off\nOff --> On : restart\nOn --> Off : restart\nOn --> Done : after(5s)";
+    let keys = "[[machine]]\ntype = 'M'\nstate = 'self.s'\nspec = 'm.mmd'\nclock = { rust = 'self.now', unit = 's' }";
+    let project = Project::library(source)
+        .file("statecov.toml", keys)
+        .file("m.mmd", diagram);
+    project.statecov(&["test", "--lib", "right"]).exits(0);
+    let early = project.statecov(&["test", "--lib", "early"]);
+    early.exits(3).says("only 1s of 5s had passed");
+}

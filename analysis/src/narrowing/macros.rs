@@ -17,6 +17,22 @@ use crate::syntax::{self, last_name};
 const DEEPEST_EXPANSION: usize = 24;
 
 impl Walk<'_, '_> {
+    /// A macro that a function defines is not known in another.
+    fn can_see(&self, file: usize, definition: &Macro) -> bool {
+        let (workspace, here) = (self.workspace, self.frame.function);
+        let holds = |body: &Block, span: proc_macro2::Span| {
+            let braces = body.brace_token.span;
+            (braces.open().start()..=braces.close().start()).contains(&span.start())
+        };
+        let all = workspace.definitions(std::iter::once(file));
+        let mut around = all
+            .into_iter()
+            .filter_map(|id| workspace.function(id))
+            .filter(|it| holds(it.body, definition.bang_token.span));
+        let caller = workspace.function(here).filter(|_| here.file == file);
+        around.all(|it| caller.is_some_and(|own| holds(it.body, own.body.brace_token.span.open())))
+    }
+
     fn expansions(&self, call: &Macro, name: &str) -> Vec<Block> {
         if self.open_macros >= DEEPEST_EXPANSION {
             return Vec::new();
@@ -24,7 +40,9 @@ impl Walk<'_, '_> {
         let is_own = call.path.segments.len() == 1 || call.path.segments[0].ident == "crate";
         let mut definitions = Vec::new();
         for id in self.workspace.named(name, |_| is_own) {
-            if let Kind::Macro(definition) = self.workspace.get(id).kind {
+            if let Kind::Macro(definition) = self.workspace.get(id).kind
+                && self.can_see(id.file, definition)
+            {
                 definitions.push((id.file == self.frame.function.file, definition));
             }
         }

@@ -16,6 +16,7 @@ mod machine;
 mod macro_call;
 mod macros;
 mod matching;
+mod mentions;
 mod narrower;
 mod operators;
 mod outline;

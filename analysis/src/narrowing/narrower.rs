@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use itertools::Itertools;
-use syn::visit::{self, Visit};
 use syn::{ReceiverKind, ReturnType};
 
 use super::calls::entry_of;
@@ -12,13 +11,13 @@ use super::edge::{Edge, Stops, Survey};
 use super::guests;
 use super::live::{History, Live};
 use super::machine::{Domain, Machine, Route};
-use super::outline::{Definition, Exposure, Kind};
+use super::mentions::mentions;
+use super::outline::{Definition, Exposure};
 use super::shape::ShapeId;
 use super::walk::{Cache, Frame, Walk};
 use super::workspace::{Id, Workspace};
 use crate::function::Function;
 use crate::place::Place;
-use crate::syntax;
 
 /// Each round of learning may show more that the source did not.
 const MOST_ROUNDS: usize = 8;
@@ -99,7 +98,7 @@ impl<'a> Narrower<'a> {
             .map(|(step, function)| (&workspace.get(*step).scope, function.name()));
         for (scope, names) in scopes.into_group_map() {
             for id in workspace.within(scope, &names) {
-                for name in mentions(&workspace.get(id).kind, false) {
+                for name in mentions(workspace, id, false) {
                     callers.entry(name).or_default().push(id);
                 }
             }
@@ -178,7 +177,7 @@ impl<'a> Narrower<'a> {
                 _ => workspace.near_text(name),
             };
             callers.retain(|&id| {
-                let of_caller = || mentions(&workspace.get(id).kind, true);
+                let of_caller = || mentions(workspace, id, true);
                 id != guest && names.entry(id).or_insert_with(of_caller).contains(name)
             });
             // A test may call a helper directly in the states that it is meant for, which a run then shows.
@@ -357,43 +356,4 @@ fn is_query(function: Function<'_>) -> bool {
         "fmt" | "eq" | "ne" | "cmp" | "partial_cmp" | "hash"
     );
     (is_shared && (only_answers || is_of_std)) || Place::of_getter(function, &|_| None).is_some()
-}
-
-/// The names of the methods that a definition may call, and if asked those of free functions too.
-fn mentions(definition: &Kind, with_free: bool) -> HashSet<String> {
-    let mut found = Mentions {
-        names: HashSet::new(),
-        with_free,
-    };
-    match definition {
-        Kind::Function(function) => found.visit_block(function.body),
-        Kind::Constant(value) => found.visit_expr(value),
-        _ => {}
-    }
-    found.names
-}
-
-struct Mentions {
-    names: HashSet<String>,
-    with_free: bool,
-}
-
-impl Visit<'_> for Mentions {
-    fn visit_expr_method_call(&mut self, call: &syn::ExprMethodCall) {
-        self.names.insert(syntax::plain(&call.method));
-        visit::visit_expr_method_call(self, call);
-    }
-
-    fn visit_expr_path(&mut self, path: &syn::ExprPath) {
-        // A method is never named by one word alone.
-        if self.with_free || path.path.segments.len() > 1 || path.qself.is_some() {
-            self.names.insert(syntax::last_name(&path.path));
-        }
-    }
-
-    fn visit_macro(&mut self, call: &syn::Macro) {
-        syntax::each_word(call.tokens.clone(), &mut |word| {
-            self.names.insert(syntax::plain(word));
-        });
-    }
 }

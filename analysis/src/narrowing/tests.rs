@@ -476,3 +476,29 @@ fn a_typestate_method_runs_in_its_own_state() {
     } }";
     check("type", &["Open", "Shut"], source);
 }
+
+#[test]
+fn a_name_that_other_code_has_for_something_else_widens_nothing() {
+    let source = "enum S { A, B } pub struct M { state: S }
+    pub struct Log { all: Vec<u8> }
+    impl Log { pub fn add(&mut self, to: &mut String) { let mut own = Vec::new(); own.push(1); self.all.push(1); to.push('a') } }
+    pub fn other() -> u8 { macro_rules! take { ($n:expr) => { $n } } take!(1) }
+    pub fn outside(m: &mut M) { let v = vec![1]; let v = m; v.pop() }
+    impl M {
+        pub fn step(&mut self) {
+            macro_rules! take { (now) => { if x() { self.state = S::B; return } } }
+            if let S::A = self.state {
+                take!(now);
+                self.push();               // A
+                self.pop();
+            }
+        }
+        fn push(&mut self) {
+            x();                           // A
+        }
+        fn pop(&mut self) {
+            x();                           // A B
+        }
+    }";
+    check("self.state", &["A", "B"], source);
+}

@@ -271,10 +271,11 @@ impl<'a> Planner<'a> {
             let line = function.start().start().line as u32;
             declared.methods.push(Method { name, line });
 
-            let find = |place: Option<&Place>| {
-                variants::enum_at(&self.krate.resolver, owner, function, place?)
+            let find = |place: Option<&Place>, ignores_none| {
+                variants::enum_at(&self.krate.resolver, owner, function, place?, ignores_none)
             };
-            if let Some(found) = find(machine.state_place()) {
+            let is_none_transient = part.declaration.transient.iter().any(|it| it == "None");
+            if let Some(found) = find(machine.state_place(), is_none_transient) {
                 declared.states = found.variants(
                     &self.krate.resolver,
                     part.declaration.depth.unwrap_or(u8::MAX),
@@ -283,7 +284,7 @@ impl<'a> Planner<'a> {
             if machine.is_stateless() {
                 declared.states = around.types.to_vec();
             }
-            if let Some(found) = find(machine.event_place()) {
+            if let Some(found) = find(machine.event_place(), false) {
                 declared.events = found.variants(&self.krate.resolver, 1);
             }
             if !machine.has_fields() {

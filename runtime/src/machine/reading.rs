@@ -199,7 +199,9 @@ impl Reader {
             return reading;
         }
         let context = mix(fragment.pack(), whole.flatten().map_or(0, Value::pack));
-        let key = (machine.key ^ context, name.hash);
+        // A name that a write taught is learned again from the instance, which lists the states.
+        let is_write = u64::from(start.part.is_some());
+        let key = (machine.key ^ context ^ is_write, name.hash);
         reading.value = self
             .known
             .get(key)
@@ -366,7 +368,8 @@ impl Reader {
             };
             (
                 value,
-                store.first_time((machine.key ^ subject as u64, watch.read as usize as u64)),
+                listing.is_some()
+                    && store.first_time((machine.key ^ subject as u64, watch.read as usize as u64)),
             )
         });
         if let Some(listing) = listing

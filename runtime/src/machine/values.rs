@@ -278,6 +278,7 @@ impl Samples {
             step,
             noting,
             wrote.then_some((from, Some(event), to)),
+            (step.transitions > 1).then(|| name(outcome::FROM)),
             after.clock,
             has_waited,
         );
@@ -358,10 +359,12 @@ impl Samples {
 }
 
 /// The steps before one that wrote the state, which then joins them, or before one in which time has passed.
+/// `by_way_of` is the state before the last of several transitions, which may have left a state and entered it again.
 fn remember(
     step: &Step,
     noting: &Noting,
     names: Option<(NameId, Option<NameId>, NameId)>,
+    by_way_of: Option<NameId>,
     clock: Option<u64>,
     has_waited: bool,
 ) -> List<Earlier> {
@@ -372,8 +375,14 @@ fn remember(
             if names.is_some() || has_waited {
                 earlier.extend(history.latest(noting.earlier));
             }
-            if let Some(names) = names {
+            if let Some((mut from, event, to)) = names {
                 let clock = history.clock;
+                if let Some(between) = by_way_of {
+                    let names = (from, event, between);
+                    history.push(Earlier { names, clock });
+                    from = between;
+                }
+                let names = (from, event, to);
                 history.push(Earlier { names, clock });
             }
         });

@@ -108,3 +108,26 @@ fn a_comma_inside_a_value_of_record_starts_no_key() {
         ["0 -record-> 3 x1"]
     );
 }
+
+#[test]
+fn a_method_that_tests_add_is_no_step() {
+    let source = "enum S { A, B, #[cfg(unix)] C } pub struct M { state: Option<S> }
+        impl M {
+            pub fn go(&mut self) { self.state = match self.state.take().unwrap() { S::C => Some(S::C), _ => Some(S::B) } }
+            #[cfg(test)] fn rewind(&mut self) { self.state = Some(S::A) }
+        }
+        #[cfg(test)] mod tests {
+            impl super::M { fn drive(&mut self) { self.state = Some(super::S::A); self.go() } }
+            #[test] fn goes() { let mut m = super::M { state: Some(super::S::A) }; m.go(); m.drive(); m.rewind() }
+        }";
+    let keys = "[[machine]]\ntype = 'M'\nstate = 'self.state'\ntransient = ['None']\n";
+    let project = Project::library(source).file("statecov.toml", keys).file(
+        "m.mmd",
+        "stateDiagram-v2\n[*] --> A\nA --> B : go\nB --> C : go",
+    );
+    project.statecov(&["test", "--lib"]).exits(0);
+    assert_eq!(project.report().total("states"), (2, 3));
+    assert_eq!(project.report().total("events"), (1, 1));
+    project.write("statecov.toml", format!("{keys}spec = 'm.mmd'"));
+    project.statecov(&["test", "--lib"]).exits(0);
+}
