@@ -174,7 +174,7 @@ impl Environment {
             for &id in &missed {
                 warnings.push(Warning::at(
                     &model[id].place,
-                    format!("no mission can take `{}`", model.describe(id)),
+                    format!("no generated mission takes `{}`", model.describe(id)),
                 ));
             }
             let (mut missions, width) = (Vec::new(), suite.tests.len().to_string().len());

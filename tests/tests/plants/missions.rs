@@ -69,7 +69,7 @@ fn missions_are_exported_and_their_mistakes_are_refused() {
         "[*] --> A : / d = 5\nA --> B : after(7s) / d = 1 / 2\nB --> [*] : land\nC --> A : back",
     )
     .exits(0)
-    .says("no mission can take `C -> A : back`");
+    .says("no generated mission takes `C -> A : back`");
     let drawn = project.read("drawn/mission_1.mmd");
     assert!(
         drawn.contains("A, d = 5 for 7s") && drawn.ends_with("B, d = 0.5 for 20s\n"),
