@@ -178,7 +178,9 @@ fn nearness(number: Number, a: i128, b: i128) -> Option<i64> {
 
 #[inline(always)]
 fn count(moment: Moment, tap: u64, nearness: Option<i64>) {
-    if let Some(nearness) = nearness {
+    /// Apart, so that an operand far from the boundary saves no register.
+    #[inline(never)]
+    extern "C" fn near(moment: Moment, tap: u64, nearness: i64) {
         let nearness = if tap & FLIPPED == 0 {
             nearness
         } else {
@@ -189,6 +191,9 @@ fn count(moment: Moment, tap: u64, nearness: Option<i64>) {
             (tap & !FLIPPED).wrapping_add_signed(1 + nearness),
             (),
         );
+    }
+    if let Some(nearness) = nearness {
+        near(moment, tap, nearness);
     }
 }
 

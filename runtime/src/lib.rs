@@ -102,6 +102,7 @@ pub const SOURCES: &[(&str, &str)] = sources![
     "machine/inner.rs",
     "machine/instance.rs",
     "machine/journal.rs",
+    "machine/lone.rs",
     "machine/meeting.rs",
     "machine/mod.rs",
     "machine/observe.rs",

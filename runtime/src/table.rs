@@ -130,12 +130,16 @@ impl<T> DerefMut for List<T> {
 }
 
 impl<T> Drop for List<T> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
-        if self.capacity > 0 {
-            self.clear();
+        #[inline(never)]
+        fn release<T>(list: &mut List<T>) {
+            list.clear();
             // SAFETY: `grow` allocated it.
-            unsafe { free(self.items, self.capacity) }
+            unsafe { free(list.items, list.capacity) }
+        }
+        if self.capacity > 0 {
+            release(self);
         }
     }
 }
@@ -193,6 +197,7 @@ impl<V: Copy> Map<V> {
         at
     }
 
+    #[inline(never)]
     pub fn insert(&mut self, key: Key, value: V) -> V {
         if self.used * 2 >= self.entries.len() {
             let old = core::mem::take(&mut self.entries);

@@ -12,6 +12,7 @@ use crate::count::{Armed, Counters, Moment, NO_MARKS, UNARMED};
 use crate::layout::Loss;
 use crate::machine::Steps;
 use crate::machine::inner::InnerCalls;
+use crate::machine::lone::Written;
 use crate::memory::{allocate, free};
 use crate::store::{self, NameId, Store};
 use crate::sys::{self, KeepErrno, ThreadExit};
@@ -62,6 +63,9 @@ pub struct Local {
     /// See [`Steps::inner_call`].
     pub inner_call: Cell<u64>,
     pub inner_calls: InnerCalls,
+    pub written: Cell<Option<Written>>,
+    /// Its address, or 0 once it is out of date. A signal handler may clear this one word at any time.
+    pub written_at: Cell<usize>,
     pub origin: Cell<Origin>,
     shell: Cell<Option<NonNull<Shell>>>,
     /// What the thread had before it forked or began to end.
@@ -83,11 +87,22 @@ impl Local {
             is_in_handler: Cell::new(false),
             inner_call: Cell::new(0),
             inner_calls: InnerCalls::new(),
+            written: Cell::new(None),
+            written_at: Cell::new(0),
             origin: Cell::new(Origin::Unseen),
             shell: Cell::new(None),
             earlier: Cell::new(None),
             busy: Cell::new(false),
         }
+    }
+
+    /// None if the thread has none yet, or must ask again which test it works for.
+    #[inline(always)]
+    fn settled_shell(&self) -> Option<NonNull<Shell>> {
+        // SAFETY: a shell lives until its thread gives it up.
+        let is_doubtful =
+            |shell: &NonNull<Shell>| unsafe { (*shell.as_ptr()).doubtful.load(Ordering::Relaxed) };
+        self.shell.get().filter(|shell| !is_doubtful(shell))
     }
 }
 
@@ -116,15 +131,9 @@ pub fn with<R>(work: impl FnOnce(&mut Recorder) -> R) -> Option<R> {
         interrupted.insert(Interrupted::begin(local)?).shell
     } else {
         compiler_fence(Ordering::SeqCst);
-        // SAFETY: a shell lives until its thread gives it up.
-        let settled =
-            |shell: &NonNull<Shell>| unsafe { !(*shell.as_ptr()).doubtful.load(Ordering::Relaxed) };
-        local
-            .shell
-            .get()
-            .filter(settled)
-            .unwrap_or_else(|| attach(local))
+        local.settled_shell().unwrap_or_else(|| attach(local))
     };
+    local.written_at.set(0);
     // SAFETY: `busy`, or else `is_in_handler`, makes this borrow the only one.
     let result = work(unsafe { &mut (*shell.as_ptr()).recorder });
     compiler_fence(Ordering::SeqCst);
@@ -133,6 +142,24 @@ pub fn with<R>(work: impl FnOnce(&mut Recorder) -> R) -> Option<R> {
         None => local.busy.set(false),
     }
     Some(result)
+}
+
+/// The same if the thread has its recorder and is not inside the runtime, which leaves out all that is rare.
+#[inline(always)]
+pub fn if_ready<R>(work: impl FnOnce(&mut Recorder) -> Option<R>) -> Option<R> {
+    let local = local();
+    if local.busy.replace(true) {
+        return None;
+    }
+    compiler_fence(Ordering::SeqCst);
+    let result = match local.settled_shell() {
+        // SAFETY: `busy` makes this borrow the only one.
+        Some(shell) => work(unsafe { &mut (*shell.as_ptr()).recorder }),
+        None => None,
+    };
+    compiler_fence(Ordering::SeqCst);
+    local.busy.set(false);
+    result
 }
 
 /// What a thread had when a signal handler's probe found it inside the runtime.

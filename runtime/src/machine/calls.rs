@@ -1,10 +1,12 @@
 //! Hands the calls of a machine's functions to this thread's recorder, or past it where that saves time.
 
 use super::inner::InnerCalls;
+use super::lone::Written;
 use super::place::Place;
 use super::step::Call;
 use super::watch::Watch;
-use super::{Method, traits};
+use super::{Action, Method, Site, traits};
+use crate::name::TypeName;
 use crate::thread::{self, Recorder};
 
 /// Stands for the watch that is run once more as a call ends. The recorder has it.
@@ -31,6 +33,24 @@ impl Kept {
 #[inline(always)]
 pub fn may_be_place(address: usize) -> bool {
     Place::all_at(address).next().is_some()
+}
+
+/// Acts on a probe of a write.
+#[inline(always)]
+pub fn see(action: Action, site: &'static Site, value: *const (), of: TypeName) {
+    #[inline(never)]
+    fn general(action: Action, site: &'static Site, value: *const (), of: TypeName) {
+        thread::with(|recorder| recorder.see(action, site, value, of));
+    }
+    #[inline(never)]
+    fn short(action: Action, site: &'static Site, value: *const (), of: TypeName) {
+        thread::if_ready(|recorder| recorder.see_alone(action, site, value, of))
+            .unwrap_or_else(|| general(action, site, value, of));
+    }
+    // SAFETY: a probe is given a reference to the value.
+    if action != Action::Writing || !unsafe { Written::is_unchanged(value, of) } {
+        short(action, site, value, of);
+    }
 }
 
 /// Runs work that may open or close steps.
@@ -63,7 +83,12 @@ pub extern "C" fn join(method: &'static Method, address: *const ()) -> u32 {
 /// Begins any other call.
 #[inline(never)]
 pub extern "C" fn record(method: &'static Method, watch: &Watch) -> u32 {
-    with_calls(|recorder| recorder.enter(method, watch, 0)).unwrap_or(Call::NONE)
+    #[inline(never)]
+    fn general(method: &'static Method, watch: &Watch) -> u32 {
+        with_calls(|recorder| recorder.enter(method, watch, 0)).unwrap_or(Call::NONE)
+    }
+    thread::if_ready(|recorder| recorder.enter_alone(method, watch.address, watch.of))
+        .unwrap_or_else(|| general(method, watch))
 }
 
 pub fn enter(method: &'static Method, watch: &Watch) -> u32 {
@@ -81,8 +106,12 @@ extern "C" fn keep(depth: u32, watch: &Watch) {
 #[inline(never)]
 extern "C" fn leave(depth: u32) {
     #[inline(never)]
-    extern "C" fn recorded(depth: u32) {
+    fn general(depth: u32) {
         with_calls(|recorder| recorder.leave(depth as usize));
+    }
+    #[inline(never)]
+    extern "C" fn recorded(depth: u32) {
+        thread::if_ready(|recorder| recorder.leave_alone(depth)).unwrap_or_else(|| general(depth));
     }
     match depth {
         Call::NONE => {}

@@ -58,7 +58,7 @@ impl Recorder {
         value: Option<Value>,
     ) -> bool {
         let restarts = match value {
-            Some(value) if !value.transient => instance.continue_from(value.name),
+            Some(value) if !value.is_transient() => instance.continue_from(value.name()),
             _ => self.take_placeholder(machine, instance, value),
         };
         if instance.current() != value {
@@ -114,13 +114,13 @@ impl Recorder {
 
     #[inline(always)]
     fn follow(&mut self, instance: &Instance, state: Value, arrives: bool) {
-        let visit = self.steps.visit(instance, state.name, arrives);
+        let visit = self.steps.visit(instance, state.name(), arrives);
         let mut first = None;
         // The instance may have been entered again by way of another one.
         for (index, step) in self.steps.open.iter_mut().enumerate() {
             if core::ptr::eq(step.instance, instance) {
                 (step.state, step.visit, step.first) =
-                    (Some(state), visit, step.first.or(Some(state.name)));
+                    (Some(state), visit, step.first.or(Some(state.name())));
                 first = first.or(Some(index));
             }
         }
@@ -139,16 +139,16 @@ impl Recorder {
     ) {
         let (before, to) = (instance.current(), change.value);
         let from = instance.solid();
-        if to.transient {
-            if let Some(from) = before.filter(|it| !it.transient) {
-                instance.continue_from(from.name);
+        if to.is_transient() {
+            if let Some(from) = before.filter(|it| !it.is_transient()) {
+                instance.continue_from(from.name());
                 self.steps
                     .placeholders
-                    .insert((machine.key, 0), Placeholder::Left(from.name));
+                    .insert((machine.key, 0), Placeholder::Left(from.name()));
             }
             return instance.set_current(Some(to));
         }
-        if before.is_some_and(|it| it.transient) {
+        if before.is_some_and(|it| it.is_transient()) {
             self.steps
                 .placeholders
                 .insert((machine.key, 0), Placeholder::Gone);
@@ -188,7 +188,7 @@ impl Recorder {
             let stay = Outcome {
                 from: value,
                 event: step.event,
-                to: value.name,
+                to: value.name(),
                 write,
                 is_async: step.is_async,
             };
@@ -209,15 +209,15 @@ impl Recorder {
             .steps
             .of(instance)
             .or_else(|| self.open_loose(machine, instance));
-        instance.continue_from(from.name);
-        instance.push(to.name);
+        instance.continue_from(from.name());
+        instance.push(to.name());
         instance.set_current(Some(to));
         advance(&instance.transitions);
         let step = index.map(|index| &mut self.steps.open[index]);
         let is_async = step.as_ref().is_some_and(|it| it.is_async);
         let event = match step {
             // The steps of a value that is now stored have made this change already.
-            Some(step) if change.is_whole && step.carried == Some((from.name, to.name)) => {
+            Some(step) if change.is_whole && step.carried == Some((from.name(), to.name())) => {
                 (step.carried, step.is_part) = (None, true);
                 self.settle(None);
                 return self.follow(instance, to, true);
@@ -240,7 +240,7 @@ impl Recorder {
             Outcome {
                 from,
                 event,
-                to: to.name,
+                to: to.name(),
                 write,
                 is_async,
             },
@@ -250,7 +250,7 @@ impl Recorder {
         taken.record.count(outcome::COUNT, is_async);
         let Some(index) = index else { return };
         if self.steps.keeps_journal {
-            journal::transition(&self.steps.open[index], to.name);
+            journal::transition(&self.steps.open[index], to.name());
         }
         self.settle(Some((index, Some(taken))));
         let step = &mut self.steps.open[index];

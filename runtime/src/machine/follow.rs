@@ -65,5 +65,5 @@ pub(crate) fn state() -> Option<NameId> {
     }
     // The instance also knows of writes outside steps.
     let (instance, shown) = seen.instance?;
-    instance.solid().map(|it| it.name).or(shown)
+    instance.solid().map(|it| it.name()).or(shown)
 }

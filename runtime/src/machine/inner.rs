@@ -3,6 +3,7 @@
 use core::cell::Cell;
 
 use super::Method;
+use crate::table::mix;
 
 /// Deeper calls are not kept.
 const ROOM: usize = 16;
@@ -38,6 +39,18 @@ impl InnerCalls {
     #[inline(always)]
     pub fn end(&self, call: u32) {
         self.length.set(call - Self::FIRST);
+    }
+
+    /// A word that differs for each chain of one step's calls.
+    #[inline(always)]
+    pub fn digest(&self, step: u64) -> u64 {
+        let mut digest = 0;
+        for call in &self.calls[..ROOM.min(self.length.get() as usize)] {
+            if let Some((_, method)) = call.get().filter(|call| call.0 == step) {
+                digest = mix(digest, core::ptr::from_ref(method).addr() as u64);
+            }
+        }
+        digest
     }
 
     /// The names of one step's calls.

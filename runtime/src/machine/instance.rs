@@ -169,14 +169,16 @@ impl Instance {
     #[inline(always)]
     pub fn solid(&self) -> Option<Value> {
         let current = self.current()?;
-        if !current.transient {
+        if !current.is_transient() {
             return Some(current);
         }
-        Some(Value {
-            name: self.state(0)?,
-            transient: false,
-            ..current
-        })
+        Some(Value::new(self.state(0)?, current.machine(), false))
+    }
+
+    /// Whether it was last seen in this state, and its trace ends there.
+    #[inline(always)]
+    pub fn rests_in(&self, state: Value) -> bool {
+        self.current() == Some(state) && self.state(0) == Some(state.name())
     }
 
     /// The state `back` before the latest.

@@ -124,7 +124,7 @@ fn write(kind: &str, fields: impl FnOnce(Line) -> Line) {
 
 #[cold]
 pub(super) fn enter(test: NameId, method: &Method, step: &Step, caller: Option<&Step>) {
-    follow::see(step, step.state.map(|state| state.name));
+    follow::see(step, step.state.map(|state| state.name()));
     write("enter", |line| {
         let line = line
             .with_name(Some(test))
@@ -132,7 +132,7 @@ pub(super) fn enter(test: NameId, method: &Method, step: &Step, caller: Option<&
             .with_instance(Some(step))
             .with(method.name);
         line.with_instance(caller)
-            .with_name(step.state.map(|state| state.name))
+            .with_name(step.state.map(|state| state.name()))
     });
 }
 

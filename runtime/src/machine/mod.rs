@@ -25,6 +25,8 @@ pub(crate) mod instance;
 #[cfg(not(statecov_remote))]
 pub mod journal;
 #[cfg(not(statecov_remote))]
+pub(crate) mod lone;
+#[cfg(not(statecov_remote))]
 mod meeting;
 #[cfg(not(statecov_remote))]
 mod observe;

@@ -293,7 +293,7 @@ impl Recorder {
             .state(machine, watch, start, locked.is_some());
         let instance = reading.instance;
         instance.pass_to(self.test);
-        if reason == Reason::Birth && reading.value.is_some_and(|it| it.transient) {
+        if reason == Reason::Birth && reading.value.is_some_and(|it| it.is_transient()) {
             self.steps
                 .placeholders
                 .insert((machine.key, 0), Placeholder::Born);
@@ -371,8 +371,8 @@ impl Recorder {
             }
             // A value that only carries its state along has not written it again.
             if is_returned && !step.is(traits::WHOLE) {
-                let is_guess_wrong =
-                    !step.is(traits::BUILDS) && step.guessed_in == reading.value.map(|it| it.name);
+                let is_guess_wrong = !step.is(traits::BUILDS)
+                    && step.guessed_in == reading.value.map(|it| it.name());
                 cause = (!is_guess_wrong).then_some(Cause::Attempt);
             }
         }

@@ -3,7 +3,7 @@
 use super::Machine;
 use super::instance::Instance;
 use super::reading::Value;
-use crate::count::Marked;
+use crate::count::{self, Marked};
 use crate::layout::{Kind, outcome, owned};
 use crate::store::{self, NameId, Record};
 use crate::sys::KeepErrno;
@@ -21,7 +21,7 @@ pub enum Event {
 
 impl Event {
     #[inline(always)]
-    fn word(self) -> u64 {
+    pub fn word(self) -> u64 {
         match self {
             Self::Called(name) => ((name.as_ptr().addr() ^ name.len() << 20) as u64) << 1,
             Self::Read(name) => u64::from(name) << 1 | 1,
@@ -46,6 +46,20 @@ pub struct Outcome {
     pub write: Option<Write>,
     /// Whether its step may end on another thread, which then counts in the same record.
     pub is_async: bool,
+}
+
+impl Outcome {
+    /// One that has not written its state again.
+    #[inline(always)]
+    pub fn stay(state: Value, event: Event, is_async: bool) -> Self {
+        Self {
+            from: state,
+            event,
+            to: state.name(),
+            write: None,
+            is_async,
+        }
+    }
 }
 
 /// A transition's record.
@@ -80,7 +94,7 @@ impl Outcomes {
         methods: impl Iterator<Item = &'static str> + Clone,
     ) -> Taken {
         // One trace is kept for each state that came before, which is what history needs.
-        let moves = outcome.from.name != outcome.to;
+        let moves = outcome.from.name() != outcome.to;
         let before = instance
             .state(2)
             .filter(|_| moves)
@@ -92,18 +106,18 @@ impl Outcomes {
         let write = methods
             .clone()
             .fold(write, |all, name| mix(all, Event::Called(name).word()));
-        let ends = u64::from(outcome.from.name) << 32 | u64::from(outcome.to);
+        let ends = u64::from(outcome.from.name()) << 32 | u64::from(outcome.to);
         let key = (
             ends,
             mix(
                 outcome.event.word() ^ before << 44 ^ u64::from(outcome.is_async) << 63,
-                write ^ u64::from(outcome.from.machine) << 48,
+                write ^ u64::from(outcome.from.machine()) << 48,
             ),
         );
-        self.records.get(key).unwrap_or_else(|| {
-            self.records
-                .insert(key, add(test, outcome, instance, methods))
-        })
+        match self.records.get(key) {
+            Some(taken) => taken,
+            None => (self.records).insert(key, add(test, outcome, instance, methods)),
+        }
     }
 
     /// Notes that a place has written a machine's state.
@@ -117,6 +131,15 @@ impl Outcomes {
                 store.append_once(Kind::Write, &words);
             });
         }
+    }
+
+    /// Gives a transition all that has run since the last one.
+    #[inline(always)]
+    pub fn give_marked(&mut self, taken: Taken) {
+        count::drain(
+            #[inline(always)]
+            |counters| self.give(taken, counters),
+        );
     }
 
     /// Gives counters to a transition.
@@ -177,8 +200,8 @@ fn add(
             store.keep_program();
         }
         let place = write.map_or(NameId::default(), |_| store.name(place.text()));
-        let names = [test, from.machine, from.name, event, to, place].map(u64::from);
-        let kind = if from.name == to {
+        let names = [test, from.machine(), from.name(), event, to, place].map(u64::from);
+        let kind = if from.name() == to {
             Kind::Stay
         } else {
             Kind::Transition

@@ -153,8 +153,11 @@ impl Place {
 
     #[inline(always)]
     pub fn exclusion(&self) -> Exclusion {
-        [Exclusion::Borrow, Exclusion::Lock, Exclusion::Turn]
-            [usize::from(self.exclusion.load(Relaxed)).min(2)]
+        match self.exclusion.load(Relaxed) {
+            code if code == Exclusion::Borrow as u8 => Exclusion::Borrow,
+            code if code == Exclusion::Lock as u8 => Exclusion::Lock,
+            _ => Exclusion::Turn,
+        }
     }
 
     /// Whether the places from here on are as a walk has just found them. Without a layout, any will do.

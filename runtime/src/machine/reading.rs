@@ -1,6 +1,7 @@
 //! Reads a state or an event, and finds the id of its name.
 
 use core::fmt::Write;
+use core::num::NonZeroU64;
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::Machine;
@@ -15,31 +16,43 @@ use crate::table::{List, Map, mix, mix_text};
 /// Bounds the data when what was taken for a state is really a counter.
 const MOST_NAMES: usize = 1 << 16;
 
-/// A state or an event as it was read.
+/// A state or an event as it was read. It is one word, since each probe of a machine compares and copies several.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Value {
-    pub name: NameId,
-    pub machine: NameId,
-    pub transient: bool,
-}
+pub struct Value(NonZeroU64);
 
 impl Value {
+    const TRANSIENT: u64 = 2;
+
+    #[inline(always)]
+    pub fn new(name: NameId, machine: NameId, is_transient: bool) -> Self {
+        let flag = if is_transient { Self::TRANSIENT } else { 0 };
+        Self(NonZeroU64::MIN | (u64::from(name) << 32 | u64::from(machine) << 2 | flag))
+    }
+
+    #[inline(always)]
+    pub fn name(self) -> NameId {
+        NameId((self.pack() >> 32) as u32)
+    }
+
+    #[inline(always)]
+    pub fn machine(self) -> NameId {
+        NameId(self.pack() as u32 >> 2)
+    }
+
+    #[inline(always)]
+    pub fn is_transient(self) -> bool {
+        self.pack() & Self::TRANSIENT != 0
+    }
+
     /// A word that is not 0.
     #[inline(always)]
     pub fn pack(self) -> u64 {
-        u64::from(self.name) << 32
-            | u64::from(self.machine) << 2
-            | u64::from(self.transient) << 1
-            | 1
+        self.0.get()
     }
 
     #[inline(always)]
     pub fn unpack(word: u64) -> Option<Self> {
-        (word != 0).then_some(Self {
-            name: NameId((word >> 32) as u32),
-            machine: NameId(word as u32 >> 2),
-            transient: word & 2 != 0,
-        })
+        NonZeroU64::new(word).map(Self)
     }
 }
 
@@ -288,7 +301,7 @@ impl Reader {
     fn learn_state(&mut self, walk: &Walk, key: (u64, u64), whole: Option<Value>) -> Option<Value> {
         let own = Some(walk.run(Want::Text, true)).filter(|name| name.readable)?;
         let stored = |id: Option<NameId>| id.map_or("", |id| store::with(|store| store.text(id)));
-        let (before, after) = around_part(stored(whole.map(|it| it.name)), walk.fragment.part);
+        let (before, after) = around_part(stored(whole.map(|it| it.name())), walk.fragment.part);
         let mut text = List::new();
         let _ = write!(
             text,
@@ -336,7 +349,7 @@ impl Reader {
             )?;
             Some(self.known.insert(key, value))
         });
-        Some(value?.name)
+        Some(value?.name())
     }
 
     #[cold]
@@ -361,11 +374,7 @@ impl Reader {
         let transient =
             subject == Subject::State && text.split(['.', '(', ')', ',', ' ']).any(is_transient);
         let (value, is_new_reader) = store::with(|store| {
-            let value = Value {
-                name: store.name(text),
-                machine: store.name(machine.name),
-                transient,
-            };
+            let value = Value::new(store.name(text), store.name(machine.name), transient);
             (
                 value,
                 listing.is_some()
@@ -379,7 +388,7 @@ impl Reader {
         {
             store::with(|store| {
                 let words = [
-                    value.machine.into(),
+                    value.machine().into(),
                     subject as u64,
                     store.name(listing.text.text()).into(),
                 ];

@@ -4,6 +4,7 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use super::change::Placeholder;
 use super::instance::{Instance, advance};
+use super::lone::Move;
 use super::outcome::{Event, Outcome, Outcomes, Taken};
 use super::place::Place;
 use super::reading::{Reader, Start, Value, lose};
@@ -24,7 +25,7 @@ pub struct Step {
     /// None in another function.
     pub method: Option<&'static Method>,
     /// Where the instance was when the step began, or 0.
-    address: usize,
+    pub(super) address: usize,
     pub instance: &'static Instance,
     /// Whether other threads may have steps of the instance too.
     pub is_shared: bool,
@@ -49,7 +50,7 @@ pub struct Step {
     pub carried: Option<(NameId, NameId)>,
     /// The state in which an instance at another address was first taken for this one.
     pub guessed_in: Option<NameId>,
-    context: Context,
+    pub(super) context: Context,
     /// What ran since its last transition, while other steps came and went.
     pending: List<Marked>,
     /// One item if its machine notes values, and else none.
@@ -73,6 +74,19 @@ pub(super) struct Call {
 }
 
 impl Call {
+    /// One that opens a step after so many.
+    #[inline(always)]
+    pub fn of(method: &'static Method, steps: usize) -> Self {
+        Self {
+            method: Some(method),
+            function: method.name,
+            steps,
+            joined: None,
+            kept: None,
+            stack: 0,
+        }
+    }
+
     /// The position of its step.
     pub fn step(&self) -> Option<usize> {
         self.method
@@ -89,6 +103,7 @@ pub struct Steps {
     pub(super) outcomes: Outcomes,
     /// By the machine's key.
     pub(super) placeholders: Map<Placeholder>,
+    pub(super) moves: Map<Move>,
     samples: Samples,
     /// How many visits to a state are kept apart.
     visits_kept: u32,
@@ -111,6 +126,12 @@ impl Steps {
 
     pub fn is_idle(&self) -> bool {
         self.calls.is_empty()
+    }
+
+    /// Whether a step leaves more than its counts: a journal, or its visit to a state.
+    #[inline(always)]
+    pub(super) fn keeps_more(&self) -> bool {
+        self.keeps_journal || self.visits_kept > 0
     }
 
     /// The key and address of a call that would change nothing by joining the innermost step, or 0.
@@ -163,7 +184,17 @@ impl Step {
         event: Event,
         context: Context,
     ) -> Self {
-        let state = instance.solid();
+        Self::starting(machine, instance, instance.solid(), event, context)
+    }
+
+    #[inline(always)]
+    pub(super) fn starting(
+        machine: &'static Machine,
+        instance: &'static Instance,
+        state: Option<Value>,
+        event: Event,
+        context: Context,
+    ) -> Self {
         Self {
             machine,
             method: None,
@@ -173,7 +204,7 @@ impl Step {
             is_async: false,
             is_part: true,
             state,
-            first: state.map(|it| it.name),
+            first: state.map(|it| it.name()),
             visit: 0,
             event,
             last_event: event,
@@ -193,6 +224,18 @@ impl Step {
     #[inline(always)]
     pub(super) fn is_own(&self) -> bool {
         self.method.is_some_and(|it| !it.is(traits::LOOSE))
+    }
+
+    /// Whether it can take the [short ways](super::lone), if it is the only one.
+    #[inline(always)]
+    pub(super) fn is_lone(&self) -> bool {
+        self.method.is_some() && !self.is_async && self.pending.is_empty()
+    }
+
+    /// Whether its instance has made a transition since it began. Nobody else can move one that it has to itself.
+    #[inline(always)]
+    pub(super) fn has_moved(&self) -> bool {
+        !self.is_shared && self.instance.transitions.load(Relaxed) != self.earlier_transitions
     }
 
     /// Tells its instance's calls from others.
@@ -259,12 +302,9 @@ impl Recorder {
             .filter(|&index| self.steps.open[index].is_own());
         let joined = outer.filter(|&index| self.is_part_of(index, method, watch));
         self.steps.calls.push(Call {
-            method: Some(method),
-            function: method.name,
-            steps: self.steps.open.len(),
             joined: joined.map(|index| (index, self.steps.open[index].event)),
-            kept: None,
             stack,
+            ..Call::of(method, self.steps.open.len())
         });
         if joined.is_none() {
             self.open(method, watch, task, outer);
@@ -348,7 +388,7 @@ impl Recorder {
         let is_same = core::ptr::eq(reading.instance, instance)
             && reading
                 .value
-                .is_none_or(|it| it.transient || Some(it) == instance.solid());
+                .is_none_or(|it| it.is_transient() || Some(it) == instance.solid());
         drop(reading);
         if is_same {
             self.steps.reader.state(
@@ -362,7 +402,7 @@ impl Recorder {
             );
             let step = &mut self.steps.open[index];
             if step.address != watch.address.addr() {
-                step.guessed_in = step.guessed_in.or(step.state.map(|it| it.name));
+                step.guessed_in = step.guessed_in.or(step.state.map(|it| it.name()));
             }
         }
         is_same
@@ -407,7 +447,7 @@ impl Recorder {
         let outer_event = self.outer_event(method, instance, outer);
         let event = outer_event.unwrap_or(Event::Called(method.name));
         let state = instance.solid();
-        let visit = state.map_or(0, |it| self.steps.visit(instance, it.name, restarts));
+        let visit = state.map_or(0, |it| self.steps.visit(instance, it.name(), restarts));
         if state.is_none() && method.access != Access::Local && instance.current().is_none() {
             lose(Loss::Unreadable, method.at);
         }
@@ -440,8 +480,8 @@ impl Recorder {
         // As in `*self = self.next()`, where a copy of the state works out the next.
         let is_copy = method.access == Access::Moved && method.is(traits::WHOLE | traits::LOOSE);
         let outer = &self.steps.open[outer.filter(|_| is_copy)?];
-        let state = instance.solid()?.name;
-        let goes_on = outer.state.is_some_and(|it| it.name == state)
+        let state = instance.solid()?.name();
+        let goes_on = outer.state.is_some_and(|it| it.name() == state)
             || outer.carried.is_some_and(|it| it.1 == state);
         goes_on.then_some(outer.event)
     }
@@ -484,7 +524,7 @@ impl Recorder {
         let Steps { open, outcomes, .. } = &mut self.steps;
         match (open.len(), ending) {
             (0, _) | (1, Some((_, None))) => count::forget_marks(),
-            (1, Some((_, Some(taken)))) => count::drain(|counters| outcomes.give(taken, counters)),
+            (1, Some((_, Some(taken)))) => outcomes.give_marked(taken),
             _ => count::drain(|counters| {
                 for index in 0..open.len() {
                     if open[index + 1..]
@@ -514,7 +554,7 @@ impl Recorder {
             current = match step.state {
                 Some(state) => {
                     self.contexts
-                        .enter(current, state.machine, Some(state.name), step.visit)
+                        .enter(current, state.machine(), Some(state.name()), step.visit)
                 }
                 None if current == self.contexts.outside => current,
                 // A step whose state is not known gives its lines to no state of its machine.
@@ -527,12 +567,16 @@ impl Recorder {
             };
             step.context = current;
         }
-        self.contexts.current.0.set(context::OPEN_TRANSITION, 0);
         let last = open.last().and_then(|step| step.last);
-        current.0.set(
-            context::OPEN_TRANSITION,
-            last.map_or(0, |last| last.position),
-        );
+        self.count_in(current, last);
+    }
+
+    /// Makes a context current. Should the process end in it, what has run belongs to the `last` transition.
+    #[inline(always)]
+    pub(super) fn count_in(&mut self, current: Context, last: Option<Taken>) {
+        self.contexts.current.0.set(context::OPEN_TRANSITION, 0);
+        let position = last.map_or(0, |last| last.position);
+        current.0.set(context::OPEN_TRANSITION, position);
         crate::blocks::switch(&mut self.counters, self.contexts.current, current);
         self.contexts.current = current;
         count::make_current(current);
@@ -570,22 +614,15 @@ impl Recorder {
         self.settle(Some((index, self.steps.open[index].last)));
         let step = &mut self.steps.open[index];
         let (instance, mut outcome) = (step.instance, step.last);
-        // Nobody else can have moved an instance that the step has to itself.
-        let has_moved =
-            !step.is_shared && instance.transitions.load(Relaxed) != step.earlier_transitions;
-        let is_in_no_state = !step.is_shared && instance.current().is_some_and(|it| it.transient);
+        let has_moved = step.has_moved();
+        let is_in_no_state =
+            !step.is_shared && instance.current().is_some_and(|it| it.is_transient());
         match (step.last, step.state) {
             (Some(last), _) if step.transitions == 1 && step.method.is_some() => {
                 last.record.count(outcome::ALONE, step.is_async)
             }
             (None, Some(from)) if !step.is_part && !has_moved && !is_in_no_state => {
-                let stay = Outcome {
-                    from,
-                    event: step.last_event,
-                    to: from.name,
-                    write: None,
-                    is_async: step.is_async,
-                };
+                let stay = Outcome::stay(from, step.last_event, step.is_async);
                 let stay = step
                     .rewrote
                     .unwrap_or_else(|| self.steps.outcomes.find(self.test, stay, instance));
@@ -624,7 +661,7 @@ impl Recorder {
             .rfind(|it| it.machine.key == step.machine.key);
         if let (Some(caller), Some(first), Some(last)) = (caller, step.first, step.state) {
             let earlier = caller.carried.filter(|&(_, reached)| reached == first);
-            caller.carried = Some((earlier.map_or(first, |it| it.0), last.name));
+            caller.carried = Some((earlier.map_or(first, |it| it.0), last.name()));
         }
     }
 }

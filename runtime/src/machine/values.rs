@@ -157,14 +157,14 @@ impl Step {
                     (history.identity, history.length, history.clock) =
                         (self.instance.identity(), 0, clock);
                     history.push(Earlier {
-                        names: (from.name, None, from.name),
+                        names: (from.name(), None, from.name()),
                         clock,
                     });
                 }
             });
         }
         self.notes.push(Notes {
-            from: from.name,
+            from: from.name(),
             before,
             arguments: List::new(),
             has_arguments: false,

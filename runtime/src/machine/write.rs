@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use core::ops::{Deref, DerefMut};
 use core::ptr::NonNull;
 
-use super::calls::may_be_place;
+use super::calls::{self, may_be_place};
 use super::watch::Watch;
 use super::{Action, Claim, Reason, Site, marks};
 use crate::constant::defer;
@@ -32,7 +32,7 @@ const extern "C" fn tell(action: Action, site: &'static Site, value: *const (), 
         |&mut (action, site, value, of)| {
             // Most writes are not of a state, and end here.
             if action == Action::Unrelated || site.is(marks::SURE) || may_be_place(value.addr()) {
-                thread::with(|recorder| recorder.see(action, site, value, of));
+                calls::see(action, site, value, of);
             }
         },
     );

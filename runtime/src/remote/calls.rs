@@ -112,6 +112,12 @@ pub fn may_be_place(_address: usize) -> bool {
     true
 }
 
+/// Tells of a write.
+#[inline(always)]
+pub fn see(action: Action, site: &'static Site, value: *const (), of: TypeName) {
+    thread::with(|recorder| recorder.see(action, site, value, of));
+}
+
 impl Recorder {
     pub fn enter_frame(&mut self, function: &str) -> u32 {
         self.enter_frame_as(Message::Frame, function)

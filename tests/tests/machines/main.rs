@@ -7,5 +7,6 @@ mod gaps;
 mod init;
 mod mistakes;
 mod programs;
+mod repeats;
 mod routes;
 mod writes;
