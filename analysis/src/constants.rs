@@ -13,7 +13,7 @@ use crate::syntax::{self, segments};
 use crate::types::type_name;
 
 /// Ends a cycle of constants.
-const DEEPEST_CONSTANT: u8 = 16;
+pub(crate) const DEEPEST_CONSTANT: u8 = 16;
 
 /// A variable and its fields.
 type Names = Vec<String>;
@@ -99,22 +99,25 @@ fn look_up(all: &[Constant], module: &[String], path: &[String], depth: u8) -> O
         }
         None => {}
     }
-    let mut values = named
-        .iter()
-        .map(|it| evaluate(all, it.module, it.value, depth + 1));
+    let mut values = named.iter().map(|it| {
+        evaluate(it.value, &|path| {
+            look_up(all, it.module, &segments(path), depth + 1)
+        })
+    });
     let first = values.next()??;
     values.all(|it| it == Some(first)).then_some(first)
 }
 
-fn evaluate(all: &[Constant], module: &[String], expr: &Expr, depth: u8) -> Option<i128> {
-    let value = |inner: &Expr| evaluate(all, module, inner, depth);
+/// The value of an integer expression. `named` gives that of a constant.
+pub(crate) fn evaluate(expr: &Expr, named: &dyn Fn(&syn::Path) -> Option<i128>) -> Option<i128> {
+    let value = |inner: &Expr| evaluate(inner, named);
     match syntax::without_parentheses(expr) {
         Expr::Lit(it) => match &it.lit {
             Lit::Int(number) => number.base10_parse().ok(),
             Lit::Byte(byte) => Some(byte.value().into()),
             _ => None,
         },
-        Expr::Path(it) => look_up(all, module, &segments(&it.path), depth),
+        Expr::Path(it) => named(&it.path),
         // A value that every integer holds is the same after any cast.
         Expr::Cast(it) => value(&it.expr).filter(|it| (0..=i8::MAX.into()).contains(it)),
         Expr::Unary(it) if matches!(it.op, UnOp::Neg(_)) => value(&it.expr)?.checked_neg(),

@@ -91,6 +91,11 @@ pub fn may_call(expr: &Expr) -> bool {
     search.0
 }
 
+/// Whether the items of a `for` are a range without an end, such as `0..`.
+pub fn is_endless(items: &Expr) -> bool {
+    matches!(syntax::without_parentheses(items), Expr::Range(it) if it.end.is_none())
+}
+
 /// Whether an expression is `unreachable!()` or the like, and nothing more.
 pub fn is_unreachable(expr: &Expr) -> bool {
     match expr {

@@ -27,6 +27,7 @@ pub mod lines;
 pub mod load;
 pub mod macro_call;
 pub mod macros;
+pub mod masks;
 mod modules;
 pub mod narrowing;
 pub mod objects;

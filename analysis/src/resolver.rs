@@ -19,6 +19,14 @@ struct Namespace {
     globs: Vec<Vec<String>>,
 }
 
+/// One search for what a path names.
+#[derive(Default)]
+struct Search {
+    /// The names that are being looked up.
+    open: Vec<Definition>,
+    stops_at_alias: bool,
+}
+
 pub struct Resolver<'a> {
     scopes: HashMap<Vec<String>, Namespace>,
     definitions: HashMap<Definition, &'a Located<'a>>,
@@ -103,14 +111,14 @@ impl<'a> Resolver<'a> {
 
     /// What a path names in a module. `cfg` may give it several meanings.
     pub fn resolve(&self, module: &[String], path: &[String]) -> BTreeSet<Definition> {
-        self.follow(module, path, &mut Vec::new())
+        self.follow(module, path, &mut Search::default())
     }
 
     fn follow(
         &self,
         module: &[String],
         path: &[String],
-        open: &mut Vec<Definition>,
+        search: &mut Search,
     ) -> BTreeSet<Definition> {
         let mut found: BTreeSet<Definition> =
             path.first().map(|_| module.to_vec()).into_iter().collect();
@@ -123,53 +131,51 @@ impl<'a> Resolver<'a> {
                     .map(|(_, outer)| outer.to_vec())
                     .into_iter()
                     .collect(),
-                name => self.look_up(place, name, open),
+                name => self.look_up(place, name, search),
             };
             found = found.iter().flat_map(&mut next).collect();
         }
         if found.is_empty() && self.from_root && !module.is_empty() {
-            self.follow(&[], path, open)
+            self.follow(&[], path, search)
         } else {
             found
         }
     }
 
-    fn look_up(
-        &self,
-        module: &[String],
-        name: &str,
-        open: &mut Vec<Definition>,
-    ) -> BTreeSet<Definition> {
+    fn look_up(&self, module: &[String], name: &str, search: &mut Search) -> BTreeSet<Definition> {
         let here = [module, &[name.to_owned()]].concat();
         // Globs may go round in circles.
         let Some(scope) = self
             .scopes
             .get(module)
-            .filter(|_| !open.contains(&here) && open.len() < 12)
+            .filter(|_| !search.open.contains(&here) && search.open.len() < 12)
         else {
             return BTreeSet::new();
         };
-        open.push(here.clone());
+        if search.stops_at_alias && self.alias_at(&here).is_some() {
+            return [here].into();
+        }
+        search.open.push(here.clone());
         let mut found = BTreeSet::new();
         match scope.names.get(name) {
             Some(meanings) => {
                 for meaning in meanings {
                     found.extend(meaning.as_ref().map_or_else(
                         || [here.clone()].into(),
-                        |path| self.follow(module, path, open),
+                        |path| self.follow(module, path, search),
                     ));
                 }
             }
             None if self.is_named_anywhere(name) => {
                 for glob in &scope.globs {
-                    for source in self.follow(module, glob, open) {
-                        found.extend(self.look_up(&source, name, open));
+                    for source in self.follow(module, glob, search) {
+                        found.extend(self.look_up(&source, name, search));
                     }
                 }
             }
             None => {}
         }
-        open.pop();
+        search.open.pop();
         found
     }
 
@@ -189,6 +195,50 @@ impl<'a> Resolver<'a> {
         let syn::Type::Path(it) = of else { return None };
         let found = self.resolve(module, &segments(&it.path));
         self.definition(found.first().filter(|_| found.len() == 1)?)
+    }
+
+    fn alias_at(&self, path: &Definition) -> Option<&'a Located<'a>> {
+        let (name, module) = path.split_last()?;
+        self.aliases
+            .get(name)?
+            .iter()
+            .find(|it| it.module == module)
+            .copied()
+    }
+
+    /// The same as [`Self::item_of`], except that it gives an alias and not what that stands for.
+    pub fn item_or_alias(&self, module: &[String], of: &syn::Type) -> Option<&'a Located<'a>> {
+        let syn::Type::Path(it) = of else { return None };
+        let mut search = Search {
+            stops_at_alias: true,
+            ..Search::default()
+        };
+        let found = self.follow(module, &segments(&it.path), &mut search);
+        let only = found.first().filter(|_| found.len() == 1)?;
+        self.alias_at(only).or_else(|| self.definition(only))
+    }
+
+    /// Whether a type is sure to be another crate's: its path starts at a name that is imported from one, or is one.
+    pub fn is_of_other_crate(&self, module: &[String], of: &syn::Type) -> bool {
+        let syn::Type::Path(it) = of else {
+            return false;
+        };
+        let path = segments(&it.path);
+        let imports = self
+            .scopes
+            .get(module)
+            .and_then(|it| it.names.get(&path[0]));
+        let first = match imports.and_then(|it| it.first()) {
+            Some(Some(imported)) if imported.len() > 1 => &imported[..1],
+            None if path.len() > 1
+                && it.qself.is_none()
+                && path[0].starts_with(char::is_lowercase) =>
+            {
+                &path[..1]
+            }
+            _ => return false,
+        };
+        self.resolve(module, first).is_empty()
     }
 
     /// The field of a struct, and the item that it holds if that is plain to see.

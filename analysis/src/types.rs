@@ -39,9 +39,14 @@ pub fn type_arguments(of: &Type) -> Vec<&Type> {
 
 /// A smart pointer's name, and what it points to.
 pub fn pointee(of: &Type) -> Option<(String, &Type)> {
-    let name =
-        type_name(of).filter(|name| matches!(name.as_str(), "Box" | "Rc" | "Arc" | "Pin"))?;
-    Some((name, type_arguments(of).first()?))
+    let (name, inner) = (type_name(of)?, *type_arguments(of).first()?);
+    let is_pointer = match name.as_str() {
+        "Box" | "Rc" | "Arc" => true,
+        // A driver's own `Pin<Output>` holds no pointer.
+        "Pin" => matches!(inner, Type::Reference(_)) || pointee(inner).is_some(),
+        _ => false,
+    };
+    is_pointer.then_some((name, inner))
 }
 
 /// What a reference or a smart pointer leads to in the end. None if the type is neither.
@@ -67,11 +72,8 @@ pub fn held(mut of: &Type) -> &Type {
     loop {
         of = match (of, type_name(of).as_deref(), type_arguments(of).as_slice()) {
             (Type::Reference(it), ..) => &it.elem,
-            (
-                _,
-                Some("Box" | "Rc" | "Arc" | "Pin" | "Cell" | "RefCell" | "Mutex" | "RwLock"),
-                [inner],
-            ) => inner,
+            (_, Some("Cell" | "RefCell" | "Mutex" | "RwLock"), [inner]) => inner,
+            (.., [inner]) if pointee(of).is_some() => inner,
             _ => return of,
         };
     }
@@ -79,12 +81,12 @@ pub fn held(mut of: &Type) -> &Type {
 
 /// A type from a definition, with the arguments that `used` gives in the place of the definition's parameters.
 pub fn instantiated(of: &Type, generics: &syn::Generics, used: &Type) -> Type {
-    let pairs: Vec<_> = generics.type_params().zip(type_arguments(used)).collect();
+    let given = type_arguments(used);
     let argument = |word: &syn::Ident| {
-        let (_, argument) = pairs
-            .iter()
-            .find(|(parameter, _)| parameter.ident == *word)?;
-        Some(argument.to_token_stream())
+        let mut parameters = generics.type_params().enumerate();
+        let (at, parameter) = parameters.find(|(_, it)| it.ident == *word)?;
+        let default = parameter.default.as_ref().map(|it| &it.1);
+        Some(given.get(at).copied().or(default)?.to_token_stream())
     };
     let tokens = syntax::substituted(of.to_token_stream(), &argument);
     // As in `T::Item`, where the argument is no path. Nothing is known of such a type.

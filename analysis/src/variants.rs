@@ -94,9 +94,9 @@ pub fn default_state(item: &Item) -> Option<(usize, String)> {
 
 /// A variant's only field, if its type could be an enum of the workspace.
 pub fn nested_field(variant: &syn::Variant) -> Option<&syn::Field> {
-    const FOREIGN: [&str; 8] = [
-        "String", "Vec", "Box", "Option", "Result", "Arc", "Rc", "Duration",
-    ];
+    const FOREIGN: [&str; 2] = ["String", "Duration"];
+    /// Without arguments, each of these may be the crate's own.
+    const FOREIGN_HOLDERS: [&str; 6] = ["Vec", "Box", "Option", "Result", "Arc", "Rc"];
     let field =
         variant.fields.iter().next().filter(|field| {
             variant.fields.len() == 1 && syntax::conditions(&field.attrs).is_empty()
@@ -105,7 +105,9 @@ pub fn nested_field(variant: &syn::Variant) -> Option<&syn::Field> {
         return None;
     };
     let name = syntax::last_name(&it.path);
-    (name.starts_with(char::is_uppercase) && !FOREIGN.contains(&name.as_str())).then_some(field)
+    let is_holder = FOREIGN_HOLDERS.contains(&&*name) && !type_arguments(&field.ty).is_empty();
+    (name.starts_with(char::is_uppercase) && !FOREIGN.contains(&&*name) && !is_holder)
+        .then_some(field)
 }
 
 /// Whether an item is an enum with a variant that holds another of the crate's.

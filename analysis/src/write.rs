@@ -222,6 +222,23 @@ pub fn count_in_tokens(tokens: TokenStream, field: &str) -> usize {
     count
 }
 
+/// Whether a value is a struct that goes on with a place, as in `*job = Job { state, ..job.clone() }`.
+pub fn is_update_of(place: &Expr, value: &Expr) -> bool {
+    let Expr::Struct(syn::ExprStruct {
+        rest: Some(rest), ..
+    }) = value
+    else {
+        return false;
+    };
+    let old = match &**rest {
+        Expr::MethodCall(it) if it.method == "clone" => &it.receiver,
+        other => other,
+    };
+    let spelling = |it: &Expr| syntax::text(it).replace(['*', '(', ')', ' '], "");
+    // The place is worked out once more, so that must run nothing.
+    !crate::effects::may_call(place) && spelling(place) == spelling(old)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

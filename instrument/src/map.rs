@@ -299,6 +299,9 @@ pub struct Comparison {
     pub boundary: Option<Slot>,
     /// An operand that is an integer, byte or character literal, or a limit such as `u8::MAX`.
     pub literal: Option<(Side, i128)>,
+    /// Those of -1, 0 and +1 that a mask or a remainder keeps left minus right from being.
+    #[serde(default)]
+    pub ruled_out: Vec<i8>,
     /// Only in the runs of statecov 0.1.0, which know the types of only those comparisons that ran.
     #[serde(default)]
     pub guess: Option<Guess>,

@@ -1,5 +1,7 @@
 //! What gets probes.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 /// Which metrics of the source are recorded. Each set holds those before it.
@@ -50,6 +52,8 @@ pub struct Options {
     pub always_links: bool,
     /// Whether `include_str!` and `include_bytes!` read a file's twin, where a macro makes the path.
     pub reads_twins: bool,
+    /// The names of the machines whose diagrams have history. The runtime must know of their new instances.
+    pub with_history: BTreeSet<String>,
 }
 
 impl Options {

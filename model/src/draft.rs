@@ -24,10 +24,10 @@ pub fn allowances(observed: &Observed, conformance: &Conformance, reason: &str) 
     for ((to, event), from) in sources {
         entries.push(Allow {
             from: Names(from.into_iter().collect()),
-            event: Names(vec![event.to_owned()]),
+            event: Some(Names(vec![event.to_owned()])),
             via: Names::default(),
             to: Names(vec![to.to_owned()]),
-            tests: Names::default(),
+            tests: None,
             reason: reason.to_owned(),
         });
     }

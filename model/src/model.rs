@@ -279,6 +279,11 @@ impl Model {
         (0..self.arrows.len() as u32).map(ArrowId).zip(&self.arrows)
     }
 
+    /// Whether any node is a history state.
+    pub fn has_history(&self) -> bool {
+        self.states().any(|(_, state)| state.kind.is_history())
+    }
+
     /// The id of every node.
     pub fn state_ids(&self) -> impl Iterator<Item = StateId> + Clone + use<> {
         (0..self.states.len() as u32).map(StateId)

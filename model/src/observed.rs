@@ -82,8 +82,23 @@ pub struct Taken {
     pub test: String,
     /// How often.
     pub count: u64,
+    /// How often a transition was its step's only one.
+    pub alone: u64,
     /// Some of the traces that led to it.
     pub traces: Vec<Trace>,
+}
+
+impl Taken {
+    /// Whether each time is among those that its traces stand for.
+    pub(crate) fn is_all_traced(&self) -> bool {
+        self.traces.iter().map(|it| it.count).sum::<u64>() == self.count
+    }
+
+    /// Whether its traces show what history held each time.
+    pub(crate) fn shows_each_detour(&self) -> bool {
+        let are_apart = self.is_all_traced() && self.traces.iter().all(|it| it.has_one_detour);
+        !self.traces.is_empty() && (are_apart || self.count <= self.traces.len() as u64)
+    }
 }
 
 /// The last states of one instance.
@@ -93,6 +108,10 @@ pub struct Trace {
     pub states: Vec<String>,
     /// Whether nothing was cut from the front.
     pub whole: bool,
+    /// Whether history held the same each time that this trace stands for.
+    pub has_one_detour: bool,
+    /// How many times it stands for, or 0 if that is not known.
+    pub count: u64,
 }
 
 /// An observed transition or stay, by its position in [`Observed`].

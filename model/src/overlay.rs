@@ -32,16 +32,14 @@ pub struct Allow {
     /// Source states by either name, composites included. `*` stands for any text.
     pub from: Names,
     /// The events; any event if left out.
-    #[serde(default)]
-    pub event: Names,
+    pub event: Option<Names>,
     /// The diagram's states that the write passes over, in order. Their arrows count as covered.
     #[serde(default)]
     pub via: Names,
     /// Target states, written like `from`.
     pub to: Names,
     /// The only tests in which this is allowed; every test if left out.
-    #[serde(default)]
-    pub tests: Names,
+    pub tests: Option<Names>,
     /// Why, for the report.
     pub reason: String,
 }

@@ -192,7 +192,7 @@ pub mod outcome {
     pub const PLACE: usize = 8;
     /// In the text of a transition's place, stands before each inner method that the write is in.
     pub const WITHIN: u8 = 0x1f;
-    /// [`WRITTEN`], [`SAMPLED`] and [`WHOLE_TRACE`].
+    /// [`WRITTEN`], [`SAMPLED`], [`WHOLE_TRACE`] and [`ONE_DETOUR`].
     pub const FLAGS: usize = 9;
     /// How many names the trace has.
     pub const TRACE_LENGTH: usize = 10;
@@ -205,6 +205,8 @@ pub mod outcome {
     pub const SAMPLED: u64 = 2;
     /// The trace starts at the instance's first known state.
     pub const WHOLE_TRACE: u64 = 4;
+    /// Each time, the instance had been in the same states since it last had the new one, and so history held the same.
+    pub const ONE_DETOUR: u64 = 64;
 }
 
 /// The values of steps that are alike. It is laid out like an [`outcome`], with these differences.

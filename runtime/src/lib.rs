@@ -94,6 +94,7 @@ pub const SOURCES: &[(&str, &str)] = sources![
     "layout.rs",
     "lib.rs",
     "lock.rs",
+    "machine/births.rs",
     "machine/calls.rs",
     "machine/change.rs",
     "machine/description.rs",

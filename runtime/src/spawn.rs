@@ -10,7 +10,7 @@ use core::ptr::NonNull;
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::memory::{allocate, free};
-use crate::sys::{self, StartRoutine};
+use crate::sys;
 use crate::test_name::Origin;
 use crate::{doctest, thread};
 
@@ -80,9 +80,12 @@ mod stand_in {
     pub const LINKED: *mut core::ffi::c_void = core::ptr::null_mut();
 }
 
+/// What the program gives `pthread_create`. To call it as `C-unwind` would keep the runtime out of programs with `panic = "abort"`.
+type Routine = unsafe extern "C" fn(*mut c_void) -> *mut c_void;
+
 /// What a new thread is handed.
 struct Start {
-    routine: StartRoutine,
+    routine: Routine,
     argument: *mut c_void,
     origin: Origin,
 }
@@ -93,7 +96,7 @@ struct Start {
 pub unsafe extern "C" fn create_thread(
     thread: *mut c_void,
     attributes: *const c_void,
-    routine: StartRoutine,
+    routine: Routine,
     argument: *mut c_void,
 ) -> c_int {
     IS_SEEN.store(true, Relaxed);

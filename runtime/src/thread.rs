@@ -305,7 +305,9 @@ fn attach(local: &Local) -> NonNull<Shell> {
         // SAFETY: the shell is this thread's.
         (Some(shell), None) if unsafe { !(*shell.as_ptr()).recorder.steps.is_idle() } => shell,
         (old, None) => {
-            let current = old.is_none().then(std::thread::current);
+            // A plugin's std has no name for its host's thread, and once asked would crash it after `dlclose`.
+            let is_hosts = matches!(local.origin.get(), Origin::Unseen) && sys::has_own_std();
+            let current = (old.is_none() && !is_hosts).then(std::thread::current);
             store::with(|store| {
                 old.inspect(|&old| _ = give_back(store, old));
                 let own = current.as_ref().and_then(|thread| thread.name());

@@ -15,7 +15,7 @@ use crate::syntax;
 pub struct Survivors {
     /// Those that are left.
     pub kept: BTreeSet<usize>,
-    /// Those that start all of an arm's body or of a conditional block, wherever they are put.
+    /// Those that start all of a conditional block, or of an arm's, a closure's or a function's body, wherever they are put.
     pub ways: BTreeSet<usize>,
 }
 
@@ -58,9 +58,13 @@ impl Expander<'_> {
                 let mut ways = Vec::from_iter(call.is_way.then_some(&form[..]));
                 ways.extend(output.levels.iter().flat_map(|it| ways_in(it)));
                 let ways = Vec::from_iter(ways.into_iter().filter(|_| is_rust).map(unwrapped));
-                for token in output.levels.into_iter().flatten() {
-                    if let Origin::Source(byte) = token.origin {
-                        *other_uses.entry(byte).or_default() += 1;
+                for level in output.levels {
+                    for (at, token) in level.iter().enumerate() {
+                        // After a rule's dot, `name(..)` is no expression.
+                        let is_member = matches!(&level[..at], [.., dot] if dot.text() == "." && !is_given(dot));
+                        if let (Origin::Source(byte), false) = (token.origin, is_member) {
+                            *other_uses.entry(byte).or_default() += 1;
+                        }
                     }
                 }
                 for byte in ways.iter().filter_map(|it| given_start(it)) {
@@ -119,7 +123,7 @@ fn is_braces(token: &Tree) -> bool {
         || token.is_fragment() && token.inside().len() == 1 && is_braces(&token.inside()[0])
 }
 
-/// The bodies of the arms among these tokens, and the blocks of each `if` and `else`.
+/// The bodies of the arms, closures and functions among these tokens, and the blocks of each `if` and `else`.
 fn ways_in(tokens: &[Tree]) -> Vec<&[Tree]> {
     let (mut ways, mut awaits_block) = (Vec::new(), false);
     for (at, token) in tokens.iter().enumerate() {
@@ -128,12 +132,15 @@ fn ways_in(tokens: &[Tree]) -> Vec<&[Tree]> {
             // Under `if false` a macro only checks its argument's type.
             "if" | "else" => awaits_block = rest.first().is_some_and(|it| it.text() != "false"),
             ";" => awaits_block = false,
+            "fn" => awaits_block = rest.first().is_some_and(|it| it.delimiter().is_none()),
             "=>" => {
                 awaits_block = false;
-                match rest {
-                    [body, ..] if is_braces(body) => ways.push(&rest[..1]),
-                    _ => ways.extend(rest.split(|it| it.text() == ",").next()),
-                }
+                ways.extend(body(rest));
+            }
+            "||" if starts_operand(&tokens[..at]) => ways.extend(body(rest)),
+            "|" if starts_operand(&tokens[..at]) => {
+                let after_parameters = rest.splitn(2, |it| it.text() == "|").nth(1);
+                ways.extend(after_parameters.and_then(body));
             }
             _ if awaits_block && is_braces(token) => {
                 awaits_block = false;
@@ -143,6 +150,21 @@ fn ways_in(tokens: &[Tree]) -> Vec<&[Tree]> {
         }
     }
     ways
+}
+
+/// The body of an arm or a closure, which these tokens start with.
+fn body(tokens: &[Tree]) -> Option<&[Tree]> {
+    match tokens {
+        [first, ..] if is_braces(first) => Some(&tokens[..1]),
+        _ => tokens.split(|it| matches!(it.text(), "," | ";")).next(),
+    }
+}
+
+/// Whether a bar after these tokens begins a closure, and is no operator.
+fn starts_operand(before: &[Tree]) -> bool {
+    before
+        .last()
+        .is_none_or(|it| matches!(it.text(), "," | "=" | ":" | "=>" | "move"))
 }
 
 /// Without the braces and the semicolon that rules have put around it.

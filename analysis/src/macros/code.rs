@@ -19,6 +19,8 @@ pub enum Code {
     Value(Expr),
     /// One that computes nothing, and is yet all that a way of a branch does.
     Way(Expr),
+    /// The condition between an arm's `if` and its `=>`.
+    Guard(Expr),
     /// An expression whose own shape may be the macro's syntax, as before the `=>` of an arm, or that runs whenever
     /// the call does. It gets no counter of its own.
     Head(Expr),
@@ -45,9 +47,11 @@ impl Code {
                 syntax::ends_of(&all.last()).1,
             ),
             Self::Statement(statement) => syntax::ends_of(statement),
-            Self::Value(expr) | Self::Way(expr) | Self::Head(expr) | Self::Constant(expr) => {
-                (syntax::first(expr), syntax::last(expr))
-            }
+            Self::Value(expr)
+            | Self::Way(expr)
+            | Self::Guard(expr)
+            | Self::Head(expr)
+            | Self::Constant(expr) => (syntax::first(expr), syntax::last(expr)),
             Self::Unread(keyword) => (*keyword, *keyword),
         }
     }
@@ -160,6 +164,7 @@ pub(super) fn scan(tokens: TokenStream) -> Vec<Code> {
             let is_head = is_arrow(&rest[length..]);
             found.push(match value {
                 value if is_constant => Code::Constant(value),
+                value if is_head && is_guard(before, &value) => Code::Guard(value),
                 value if is_head => Code::Head(value),
                 // As in `name = value` among a formatting macro's arguments.
                 Expr::Assign(it) if !is_arrow(&before[at.saturating_sub(2)..]) => {
@@ -200,6 +205,11 @@ pub(super) fn scan(tokens: TokenStream) -> Vec<Code> {
         }
     }
     found
+}
+
+/// Whether what stands before a `=>` is a condition that can be put in a call, as a `let` cannot.
+fn is_guard(before: &[TokenTree], value: &Expr) -> bool {
+    before.last().is_some_and(|it| is_word(it, "if")) && !syntax::has_word(value, &["let"])
 }
 
 /// The code in the braces of an enum's variants, where those hold a macro's own syntax, as with `quick_error!`.

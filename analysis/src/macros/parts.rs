@@ -29,6 +29,9 @@ impl Code {
             Self::Value(Expr::Block(it)) => !has_code(&it.block),
             Self::Value(Expr::Unsafe(_)) => false,
             Self::Value(value) => anchor(value).is_none() && !is_unreachable(value),
+            Self::Statement(Stmt::Local(it)) => {
+                bound_value(it).is_some_and(|it| anchor(it).is_none())
+            }
             _ => false,
         }
     }
@@ -40,6 +43,9 @@ impl Code {
                 code.is_plain() && survivors.ways.contains(&code.ends().0.byte_range().start);
             match code {
                 Self::Value(value) if is_way => Self::Way(value),
+                Self::Statement(Stmt::Local(syn::Local { init: Some(it), .. })) if is_way => {
+                    Self::Way(*it.expr)
+                }
                 other => other,
             }
         };
@@ -63,6 +69,17 @@ impl Code {
         let code = runs.into_iter().flat_map(|it| guess(it, Delimiter::None));
         code.collect()
     }
+}
+
+/// The place or value that a `let` moves into one variable, which it would do from a block as well.
+fn bound_value(local: &syn::Local) -> Option<&Expr> {
+    let init = local.init.as_ref().filter(|it| it.diverge.is_none())?;
+    let is_moved = matches!(&local.pat, syn::Pat::Ident(it) if it.by_ref.is_none());
+    let is_place = matches!(
+        *init.expr,
+        Expr::Field(_) | Expr::Index(_) | Expr::Unary(_) | Expr::Path(_) | Expr::Lit(_)
+    );
+    (is_moved && is_place).then_some(&init.expr)
 }
 
 /// Adds each unbroken run of kept tokens. True if all are kept.

@@ -281,7 +281,7 @@ impl Template {
             for found in code::scan(tokens) {
                 match found {
                     Code::Value(Expr::Path(_)) => {}
-                    Code::Value(value) => code.push(Code::Head(value)),
+                    Code::Value(value) | Code::Guard(value) => code.push(Code::Head(value)),
                     other => code.push(other),
                 }
             }

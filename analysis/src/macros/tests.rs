@@ -10,6 +10,7 @@ fn described(source: &str, code: &[Code]) -> String {
             Code::Statement(_) => "statement",
             Code::Value(_) => "value",
             Code::Way(_) => "way",
+            Code::Guard(_) => "guard",
             Code::Head(_) => "head",
             Code::Constant(_) => "constant",
             Code::Unread(_) => "unread",
@@ -45,7 +46,7 @@ fn an_unknown_macro_is_read_between_its_separators() {
     );
     check_call(
         "m! { x = a(), if b => { c() } y = d => e() }",
-        "value a() / head b / value { c() } / head y = d / value e()",
+        "value a() / guard b / value { c() } / head y = d / value e()",
     );
     check_call("m! { static X: u8 = f(); }", "item static X: u8 = f();");
     check_call("task_local! { static X: Map<K, V> = f(); }", "value f()");

@@ -43,7 +43,7 @@ impl Job {
     /// Builds, and finds every error in the configuration and the specs that needs no run.
     pub fn build(&self, workspace: &Workspace, store: &Store) -> Result<Built> {
         specs::check_configured(workspace)?;
-        let setup = Setup::new(workspace, store, &self.probes, &self.unprobed, &self.words)?;
+        let mut setup = Setup::new(workspace, store, &self.probes, &self.unprobed, &self.words)?;
         if setup.is_remote && matches!(self.tool, Tool::Nextest | Tool::Archive) {
             return Err(Error::new(
                 "nextest keeps the output in which this target sends its records",
@@ -70,6 +70,7 @@ impl Job {
         declared::check_attached_early(workspace, &run)?;
         let specs = specs::of_run(workspace, &run)?;
         entries::check(workspace, &run, &specs)?;
+        setup.prepare_for(&run, &specs);
         specs::check_links(workspace, &run, specs)?;
         Ok(Built {
             run,

@@ -1,5 +1,6 @@
 //! The environment in which cargo builds with probes.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
@@ -11,6 +12,8 @@ use crate::options::{CargoWords, Probes};
 use crate::probing::{self, Configured, Remote, Settings};
 use crate::store::{HELD_VARIABLE, Store};
 use crate::workspace::{Member, Workspace};
+use statecov_analysis::narrowing::tuple_parts;
+use statecov_coverage::{Run, Spec};
 
 const STACK_VARIABLE: &str = "RUST_MIN_STACK";
 const CFG_COVERAGE: &str = "--cfg=coverage";
@@ -69,6 +72,19 @@ impl Setup {
             is_remote: targets.iter().any(|it| probing::is_remote(it)),
             held: store.folder().into(),
         })
+    }
+
+    /// Has the tests record each detour, if a diagram has history or a state may pass several values on its way.
+    pub fn prepare_for(&mut self, run: &Run, specs: &BTreeMap<String, Spec>) {
+        let needs_detours = run.machines().iter().any(|(name, machine)| {
+            let has_many_parts = || tuple_parts(&machine.code().state_expression).len() > 2;
+            specs
+                .get(name)
+                .is_some_and(|it| it.model.has_history() || has_many_parts())
+        });
+        if needs_detours {
+            self.variables.push(("STATECOV_DETOURS", "1".into()));
+        }
     }
 
     /// A cargo command in this environment. `arguments` start with its subcommand.
@@ -209,6 +225,7 @@ fn settings(
         stateful: !machines.is_empty() || workspace.members.iter().any(Member::uses_macros),
         machines,
         values: super::values::wanted(workspace)?,
+        with_history: super::values::with_history(workspace)?,
         metrics: probes.metrics,
         include_tests: probes.include_tests,
         include_build_script: probes.include_build_script,

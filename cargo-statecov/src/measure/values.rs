@@ -1,6 +1,6 @@
 //! What the probes must note of each machine for its spec to be checked.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use statecov_instrument::machine::{Parameter, Values};
 use statecov_model::data::{self, Data, objects};
@@ -35,6 +35,17 @@ pub(super) fn wanted(workspace: &Workspace) -> Result<BTreeMap<String, Values>> 
         all.insert(machine.name.clone(), values);
     }
     Ok(all)
+}
+
+/// The machines whose diagrams have history, so that a new instance must not be taken for one that had its address.
+pub(super) fn with_history(workspace: &Workspace) -> Result<BTreeSet<String>> {
+    let mut names = BTreeSet::new();
+    for machine in workspace.machines() {
+        if specs::load(workspace, &machine.name, None)?.is_some_and(|it| it.model.has_history()) {
+            names.insert(machine.name.clone());
+        }
+    }
+    Ok(names)
 }
 
 fn read(data: &Data) -> Values {

@@ -59,6 +59,9 @@ pub struct Settings {
     pub machines: Vec<Configured>,
     /// What the machines' steps must note, by the machine's name.
     pub values: BTreeMap<String, Values>,
+    /// The names of the machines whose diagrams have history.
+    #[serde(default)]
+    pub with_history: BTreeSet<String>,
     /// Whether there can be a machine: one is configured, or a member depends on `statecov`.
     pub stateful: bool,
     /// The metrics that get probes.

@@ -129,6 +129,8 @@ pub struct Outcome {
     pub trace: Vec<NameId>,
     /// Whether nothing is known to be cut from the front of the trace.
     pub whole_trace: bool,
+    /// Whether history held the same each time as after that trace.
+    pub has_one_detour: bool,
     /// Return addresses when it first happened, innermost first, as offsets from the ELF header of
     /// [`Process::program`]. The first few are the runtime's own. May be empty, as the trace may.
     pub stack: Vec<u64>,

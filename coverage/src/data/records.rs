@@ -247,6 +247,7 @@ impl<'a> Reader<'a> {
                 .map(name)
                 .collect::<Result<_, _>>()?,
             whole_trace: kind != Kind::Stay && flags & outcome::WHOLE_TRACE != 0,
+            has_one_detour: flags & outcome::ONE_DETOUR != 0,
             stack: (stack_start..record.0.len())
                 .map(|at| record.get(at))
                 .collect::<Result<_, _>>()?,
@@ -366,6 +367,7 @@ impl Outcome {
             count,
             trace: Vec::new(),
             whole_trace: false,
+            has_one_detour: false,
             stack: Vec::new(),
             frames: Vec::new(),
         })

@@ -77,7 +77,11 @@ impl Program {
     /// The calls that a recorded return address lies in, innermost first.
     pub fn calls(&self, return_address: u64) -> Vec<InlineCall> {
         // The return address itself may belong to the next line.
-        let address = self.base.wrapping_add(return_address).wrapping_sub(1);
+        let address = self.base.wrapping_add(return_address);
+        // A stack may end in a null address.
+        let Some(address) = address.checked_sub(1) else {
+            return Vec::new();
+        };
         let mut calls = Vec::new();
         if let Ok(mut frames) = self.debug.find_frames(address) {
             while let Ok(Some(frame)) = frames.next() {

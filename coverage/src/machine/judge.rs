@@ -101,10 +101,13 @@ pub(super) fn observe(named: &Named) -> Observed {
         let trace = |it: &Occurrence| observed::Trace {
             states: it.trace.clone(),
             whole: it.whole_trace,
+            has_one_detour: it.has_one_detour,
+            count: it.count,
         };
         let each = step.tests.iter().map(|(test, taken)| observed::Taken {
             test: test.clone(),
             count: taken.count,
+            alone: taken.alone,
             traces: taken.occurrences.iter().map(trace).collect(),
         });
         each.collect()

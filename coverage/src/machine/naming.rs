@@ -248,7 +248,8 @@ fn see_through_wrappers(machine: &mut RunMachine, spec: Option<&Spec>, code: &Co
                 .arrow_ids()
                 .flat_map(|id| binding.events(id).named.clone()),
         );
-        allowed.extend(spec.overlay.allow.iter().flat_map(|it| it.event.iter()));
+        let events = spec.overlay.allow.iter().flat_map(|it| &it.event);
+        allowed.extend(events.flat_map(|it| it.iter()));
     }
     for (mut key, record) in std::mem::take(&mut machine.transitions) {
         let inner = std::mem::take(&mut key.within)

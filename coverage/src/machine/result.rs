@@ -54,8 +54,9 @@ impl Spec {
             words.push(format!("{drawn} {}", in_code.0.join(" ")));
         }
         for allow in &self.overlay.allow {
+            let events = allow.event.clone().unwrap_or_default();
             words.push(
-                [&allow.from, &allow.event, &allow.to]
+                [&allow.from, &events, &allow.to]
                     .map(|it| it.0.join(" "))
                     .join(","),
             );

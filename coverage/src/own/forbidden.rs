@@ -66,7 +66,7 @@ pub fn forbidden<'p>(
 fn taken_once(from: String, event: &str, to: String) -> Transition {
     let trace = Trace {
         states: vec![from.clone(), to.clone()],
-        whole: false,
+        ..Trace::default()
     };
     Transition {
         from,
@@ -74,9 +74,9 @@ fn taken_once(from: String, event: &str, to: String) -> Transition {
         to,
         sampled: false,
         tests: vec![Taken {
-            test: String::new(),
             count: 1,
             traces: vec![trace],
+            ..Taken::default()
         }],
     }
 }

@@ -299,6 +299,8 @@ fn occurrence(process: &Process, outcome: &Outcome) -> Occurrence {
             .map(|&state| process[state].to_owned())
             .collect(),
         whole_trace: outcome.whole_trace,
+        has_one_detour: outcome.has_one_detour,
+        count: outcome.count,
         program: process.program.clone(),
         addresses: outcome.stack.clone(),
         stack: outcome.frames.clone(),

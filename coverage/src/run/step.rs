@@ -65,6 +65,10 @@ pub struct Occurrence {
     pub trace: Vec<String>,
     /// Whether nothing was cut from the front of the trace.
     pub whole_trace: bool,
+    /// Whether history held the same as after this trace, each time that this stands for.
+    pub has_one_detour: bool,
+    /// How many times it stands for. 0 in the runs of statecov 0.1.0.
+    pub count: u64,
     /// The executable.
     pub program: String,
     /// Return addresses, innermost first, as offsets from the executable's ELF header.
@@ -110,17 +114,29 @@ pub(crate) struct Taken {
 impl Taken {
     /// A test that starts many processes must not make the run grow without end.
     const MAX_OCCURRENCES: usize = 16;
+    /// History is judged on each of these, so more are kept.
+    const MAX_DETOURS: usize = 1024;
 
     pub fn add(&mut self, other: Self) {
         self.count = self.count.saturating_add(other.count);
         self.alone = self.alone.saturating_add(other.alone);
         for new in other.occurrences {
-            let known = self
-                .occurrences
-                .iter()
-                .any(|old| old.location == new.location && old.trace == new.trace);
-            if !known && self.occurrences.len() < Self::MAX_OCCURRENCES {
-                self.occurrences.push(new);
+            let room = match new.has_one_detour {
+                true => Self::MAX_DETOURS,
+                false => Self::MAX_OCCURRENCES,
+            };
+            let is_same = |old: &Occurrence| {
+                (&old.location, &old.trace, old.whole_trace)
+                    == (&new.location, &new.trace, new.whole_trace)
+            };
+            match self.occurrences.iter().position(is_same) {
+                Some(at) => {
+                    let old = &mut self.occurrences[at];
+                    old.count = old.count.saturating_add(new.count);
+                    old.has_one_detour &= new.has_one_detour;
+                }
+                None if self.occurrences.len() < room => self.occurrences.push(new),
+                None => {}
             }
         }
     }

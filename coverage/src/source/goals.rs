@@ -55,10 +55,10 @@ fn goals_for(comparison: &Comparison, operands: Operands) -> Vec<Boundary> {
             Some((Side::Right, literal)) => neighbour(operands, literal, difference),
             Some((Side::Left, literal)) => neighbour(operands, literal, -difference),
         };
-        if exists {
+        if exists && !comparison.ruled_out.contains(&(difference as i8)) {
             goals.extend(comparator.goals_at(difference));
         } else if in_range {
-            // The next character is a surrogate, but others lie beyond it.
+            // The next value is a surrogate or masked off, but others may lie beyond it.
             goals.push(Boundary::of_outcome(comparator.apply(difference, 0)));
         }
     }

@@ -14,7 +14,7 @@ use crate::map::{
     Branch, BranchKind, Condition, DecisionId, Logic, Slot, StatementKind, Way, WayCount,
 };
 use statecov_analysis::cfg::is_test_code;
-use statecov_analysis::effects::{is_unreachable, is_unreachable_block, may_break};
+use statecov_analysis::effects::{is_endless, is_unreachable, is_unreachable_block, may_break};
 use statecov_analysis::syntax;
 
 /// Marks a guard's cell while its `let` may fail, since nothing runs at the failure itself.
@@ -282,7 +282,10 @@ impl Walker<'_> {
         self.branch(
             BranchKind::For,
             at,
-            [into_body, ((at, false), WayCount::Slot(exhausted))],
+            [
+                into_body,
+                ((at, is_endless(&it.expr)), WayCount::Slot(exhausted)),
+            ],
         );
         statement.map(|_| exhausted)
     }
@@ -446,6 +449,18 @@ impl Walker<'_> {
             site: self.site(at),
             count: WayCount::Slot(slot),
             unreachable,
+        }
+    }
+
+    /// Probes the guard of an arm that only a macro puts into a `match`.
+    pub(super) fn guard_in_macro(&mut self, guard: &Expr) {
+        if let Some(id) = self.guard(guard, None) {
+            self.decided_branch(
+                BranchKind::Guard,
+                ends(guard),
+                id,
+                [(ends(guard), false); 2],
+            );
         }
     }
 

@@ -116,6 +116,7 @@ impl Walker<'_> {
                 outcomes,
                 boundary,
                 literal,
+                ruled_out: self.masks.ruled_out(binary),
                 guess: None,
             });
         }

@@ -31,7 +31,7 @@ impl Walker<'_> {
                 if self.cells.need_home =>
             {
                 self.fresh = fresh;
-                self.in_own_block(expr)
+                self.in_own_block(expr, Self::expression)
             }
             Expr::Binary(_) if self.is_loose(expr) => self.operands(expr),
             Expr::Block(it) => self.statements(&it.block, fresh),

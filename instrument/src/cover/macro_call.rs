@@ -68,7 +68,7 @@ impl Walker<'_> {
             let first_wrap = self.plan.wraps.len();
             let is_doubtful = may_be_quoted || is_any_syntax || kept_tokens.is_some();
             let code = match code {
-                Code::Value(value) | Code::Way(value) | Code::Head(value)
+                Code::Value(value) | Code::Way(value) | Code::Guard(value) | Code::Head(value)
                     if time == Time::Never =>
                 {
                     Code::Constant(value)
@@ -78,12 +78,15 @@ impl Walker<'_> {
                 Code::Value(Expr::Block(_))
                 | Code::Statement(syn::Stmt::Expr(Expr::Block(_), _)) => code,
                 // The call's own counter stands for these.
-                Code::Value(value) | Code::Statement(syn::Stmt::Expr(value, _))
+                Code::Value(value)
+                | Code::Guard(value)
+                | Code::Statement(syn::Stmt::Expr(value, _))
                     if is_doubtful || name == "dbg" =>
                 {
                     Code::Head(value)
                 }
                 Code::Value(_) | Code::Way(_) if is_asserted => continue,
+                Code::Guard(value) if is_asserted => Code::Head(value),
                 other => other,
             };
             self.in_branch(call, code.ends().0, |walker| {
@@ -116,8 +119,10 @@ impl Walker<'_> {
 
     /// The bytes of each token of an expression, if the macro could tell them from the same in parentheses.
     fn tokens_to_keep(&self, call: &Macro, code: &Code) -> Option<Vec<Range<usize>>> {
-        let (Code::Value(value) | Code::Head(value) | Code::Statement(syn::Stmt::Expr(value, _))) =
-            code
+        let (Code::Value(value)
+        | Code::Guard(value)
+        | Code::Head(value)
+        | Code::Statement(syn::Stmt::Expr(value, _))) = code
         else {
             return None;
         };

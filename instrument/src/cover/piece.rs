@@ -58,6 +58,7 @@ impl Walker<'_> {
             }
             Code::Value(value) => self.counted(value, None),
             Code::Way(value) => self.way(value),
+            Code::Guard(value) => self.in_own_block(value, Self::guard_in_macro),
             Code::Head(Expr::Block(_)) => {}
             Code::Head(value) => self.visit_expr(value),
             _ => {}
@@ -125,10 +126,10 @@ impl Walker<'_> {
     }
 
     /// Walks an expression, and declares around it the cells that it needs.
-    pub(super) fn in_own_block(&mut self, expr: &Expr) {
+    pub(super) fn in_own_block(&mut self, expr: &Expr, walk: fn(&mut Self, &Expr)) {
         let group = self.group(Purpose::Foundation, syntax::first(expr));
         let declarations = self.with_cells(self.cells.is_async, has_const_loop(expr), |walker| {
-            walker.expression(expr)
+            walk(walker, expr)
         });
         if !declarations.is_empty() {
             self.enclose(

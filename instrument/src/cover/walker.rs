@@ -9,6 +9,7 @@ use statecov_analysis::expansion::{Expander, Survivors};
 use statecov_analysis::krate::Crate;
 use statecov_analysis::load::Source;
 use statecov_analysis::macros::Macros;
+use statecov_analysis::masks::Masks;
 use statecov_analysis::operands::Types;
 use statecov_analysis::{lex, syntax};
 use syn::{Attribute, Expr};
@@ -106,6 +107,7 @@ pub(super) struct Walker<'a> {
     pub time: Time,
     pub cells: Cells,
     pub types: Types,
+    pub masks: Masks,
     /// A counter that has just run, and so also counts what the next expression starts with.
     pub fresh: Option<Slot>,
     /// The line on which the latest counted thing starts.
@@ -374,6 +376,7 @@ pub(crate) fn plan(
         time: Time::Never,
         cells: Cells::default(),
         types: Types::of(file),
+        masks: Masks::of(file),
         fresh: None,
         line: 0,
     };

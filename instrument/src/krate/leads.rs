@@ -20,6 +20,8 @@ pub(super) struct Finder<'a> {
     pub krate: &'a Crate<'a>,
     pub signatures: &'a Signatures<'a>,
     pub judged: &'a Judged,
+    /// See [`Options::with_history`](crate::options::Options::with_history).
+    pub with_history: &'a BTreeSet<String>,
     pub leads: Leads,
     /// The fields and the methods that have been added to the source.
     pub added: BTreeSet<u64>,
@@ -81,6 +83,7 @@ impl<'a> Finder<'a> {
             && root.definition.is_some()
             && !is_made_unseen
             && !has_unknown_macro(attributes);
+        let has_history = self.with_history.contains(&machine.name);
         for (path, route) in machine.state.iter().zip(&routes) {
             let mut lead = Lead {
                 machine: machine.name.clone(),
@@ -111,7 +114,7 @@ impl<'a> Finder<'a> {
                 is_opaque: path.is_opaque(),
                 is_fragile: route.is_fragile,
                 needs_births: is_one_field
-                    && (machine.sees_births || route.is_behind_shared_pointer),
+                    && (machine.sees_births || has_history || route.is_behind_shared_pointer),
             };
             let Some(inputs) = &path.inputs else {
                 self.add(lead, root, plans);

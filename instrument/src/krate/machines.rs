@@ -88,6 +88,7 @@ pub(super) fn plan<'a>(
         planned,
         objects: Objects::new(krate.items),
         finder: Finder {
+            with_history: &request.options.with_history,
             krate,
             signatures: &signatures,
             judged: request.judged,
@@ -163,6 +164,13 @@ impl<'a> Planner<'a> {
                 .iter()
                 .filter_map(|it| type_name(&it.owner?.self_ty)),
         );
+        let are_known = parts.iter().all(|part| !part.types.is_empty());
+        let type_paths = Vec::from_iter(
+            definitions
+                .iter()
+                .filter(|_| are_known)
+                .map(|&it| it.clone()),
+        );
         let default_state = match Vec::from_iter(definitions)[..] {
             [only] => self
                 .krate
@@ -185,6 +193,7 @@ impl<'a> Planner<'a> {
                 locate: &|span: Span| format!("{path}:{}", span.start().line),
                 methods: &methods,
                 types: &types,
+                type_paths: &type_paths,
                 reader: reader.as_deref(),
                 definitions: Some(&InModule(self.krate, &part.owner.module)),
             };
@@ -197,7 +206,7 @@ impl<'a> Planner<'a> {
         let Some((machine, declaration)) = last else {
             return Ok(());
         };
-        self.plan_conversions(&machine, &methods, &types, &progress);
+        self.plan_conversions(&machine, &methods, &types, &type_paths, &progress);
         for field in machine
             .state
             .iter()
@@ -305,6 +314,7 @@ impl<'a> Planner<'a> {
         machine: &Probes,
         methods: &[Function],
         types: &[String],
+        type_paths: &[Vec<String>],
         progress: &Progress,
     ) {
         for owner in self.krate.items.iter().filter(|it| !it.is_test) {
@@ -313,6 +323,7 @@ impl<'a> Planner<'a> {
                 locate: &|span: Span| format!("{path}:{}", span.start().line),
                 methods,
                 types,
+                type_paths,
                 reader: None,
                 definitions: Some(&InModule(self.krate, &owner.module)),
             };

@@ -128,6 +128,7 @@ fn plan(
         methods: &getter,
         types: &[name],
         reader: None,
+        type_paths: &[],
         definitions: None,
     };
     let mut plan = Plan::default();

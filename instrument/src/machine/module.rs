@@ -1,8 +1,8 @@
 //! What the rewriter can tell the planning of steps, and the attribute cannot.
 
 use statecov_analysis::krate::Crate;
+use statecov_analysis::resolver::Definition;
 use statecov_analysis::syntax;
-use statecov_analysis::types::type_name;
 use syn::Item;
 
 use super::probes::Definitions;
@@ -12,11 +12,20 @@ pub(crate) struct InModule<'a>(pub &'a Crate<'a>, pub &'a [String]);
 
 impl Definitions for InModule<'_> {
     fn item(&self, of: &syn::Type) -> Option<&Item> {
+        let found = self.0.resolver.item_or_alias(self.1, of);
+        found.map(|located| &*located.item)
+    }
+
+    fn is_one_of(&self, of: &syn::Type, types: &[Definition]) -> Option<bool> {
         let resolver = &self.0.resolver;
-        let alias = || resolver.alias(self.1, &type_name(of)?);
-        alias()
-            .or_else(|| resolver.item_of(self.1, of))
-            .map(|located| &*located.item)
+        match resolver.item_of(self.1, of) {
+            Some(own) => Some(types.contains(&own.path()?)),
+            None => resolver.is_of_other_crate(self.1, of).then_some(false),
+        }
+    }
+
+    fn path_of(&self, of: &syn::Type) -> Option<Definition> {
+        self.0.resolver.item_of(self.1, of)?.path()
     }
 
     fn can_see(&self, of: &syn::Type, field: &syn::Field) -> bool {

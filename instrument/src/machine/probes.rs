@@ -4,6 +4,7 @@ use super::holding::Access;
 use proc_macro2::Span;
 use statecov_analysis::declaration::Declaration;
 use statecov_analysis::place::Place;
+use statecov_analysis::resolver::Definition;
 
 use super::path::{Getters, StatePath, reader};
 use super::values::Noting;
@@ -39,6 +40,8 @@ pub(crate) struct Surroundings<'a> {
     pub methods: Getters<'a>,
     /// The names of the types whose impls make up the machine.
     pub types: &'a [String],
+    /// Where the crate defines those types. Empty unless that is known of all.
+    pub type_paths: &'a [Definition],
     /// A method that reads the state, for an impl that cannot see the field.
     pub reader: Option<&'a str>,
     /// The crate's types and macros, which the attribute's macro cannot see.
@@ -282,6 +285,12 @@ pub(super) fn site(at: &str, function: &str) -> String {
 pub(crate) trait Definitions {
     /// The item that a type names.
     fn item(&self, of: &syn::Type) -> Option<&syn::Item>;
+
+    /// Where the crate defines the type.
+    fn path_of(&self, of: &syn::Type) -> Option<Definition>;
+
+    /// Whether a type is one of these, if that can be told.
+    fn is_one_of(&self, of: &syn::Type, types: &[Definition]) -> Option<bool>;
 
     /// Whether a field of the struct that a type names can be read here.
     fn can_see(&self, of: &syn::Type, field: &syn::Field) -> bool;

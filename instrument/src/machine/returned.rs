@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use statecov_analysis::exits::Exits;
 use statecov_analysis::function::{Function, parameter};
+use statecov_analysis::resolver::Definition;
 use statecov_analysis::result::carried;
 use statecov_analysis::types::{
     associated_name, instantiated, pointee, referent, traits, type_arguments, type_name,
@@ -24,6 +25,8 @@ struct Search<'a> {
     around: &'a Surroundings<'a>,
     owner: Option<&'a syn::ItemImpl>,
     types: Vec<String>,
+    /// Where those are defined, if that is known.
+    type_paths: Vec<Definition>,
     /// The statement for a state of the machine's own type.
     concrete: String,
     /// The statement for a trait object, if one can be a state.
@@ -95,20 +98,16 @@ impl Search<'_> {
                 .flatten()
                 .reduce(|first, next| first + &next)
         };
-        if let Some((_, inner)) = pointee(of) {
+        if self.is_state(of) {
+            return Some(self.concrete.clone());
+        }
+        let definition = self.around.definitions.and_then(|it| it.item(of));
+        if let Some((_, inner)) = pointee(of).filter(|_| definition.is_none()) {
             return part("**__statecov_part", inner);
         }
         if let Some(meant) = self.associated(of) {
             return within(meant);
         }
-        // A crate's own `Result<T>` is as good as the standard one, and would stand for itself.
-        let is_standard =
-            type_name(of).is_some_and(|it| it == "Result") && !type_arguments(of).is_empty();
-        let definition = self
-            .around
-            .definitions
-            .filter(|_| !is_standard)
-            .and_then(|it| it.item(of));
         match (of, type_name(of), definition) {
             (Type::TraitObject(it), ..) => self.object.clone().filter(|_| self.is_state_trait(it)),
             (Type::Paren(it), ..) => within(&it.elem),
@@ -116,9 +115,6 @@ impl Search<'_> {
                 .in_order((0..).map(|index: usize| index.to_string()).zip(&it.elems))
                 .into_iter()
                 .find_map(|index| part(&format!("__statecov_part.{index}"), &it.elems[index])),
-            (_, Some(name), _) if name == "Self" || self.types.contains(&name) => {
-                Some(self.concrete.clone())
-            }
             (.., Some(Item::Type(alias))) => within(&instantiated(&alias.ty, &alias.generics, of)),
             (Type::Path(used), _, Some(Item::Enum(it))) => {
                 let path: Vec<String> = used
@@ -172,6 +168,19 @@ impl Search<'_> {
         }
     }
 
+    /// Whether a type is one of the machine's own, by what its path names or else by its last name.
+    fn is_state(&self, of: &Type) -> bool {
+        let Some(name) = type_name(of) else {
+            return false;
+        };
+        let definitions = self
+            .around
+            .definitions
+            .filter(|_| !self.type_paths.is_empty());
+        let resolved = definitions.and_then(|it| it.is_one_of(of, &self.type_paths));
+        name == "Self" || resolved.unwrap_or_else(|| self.types.contains(&name))
+    }
+
     /// What the impl says that `Self::Output` is.
     fn associated(&self, of: &Type) -> Option<&Type> {
         let name = associated_name(of)?;
@@ -206,6 +215,14 @@ impl Probes {
             .state
             .first()
             .and_then(|path| parameter(function.signature, &path.place.root));
+        let type_paths = match argument {
+            Some(it) => Vec::from_iter(
+                around
+                    .definitions
+                    .and_then(|all| all.path_of(referent(&it.ty))),
+            ),
+            None => around.type_paths.to_vec(),
+        };
         let argument = argument.and_then(|it| type_name(referent(&it.ty)));
         let of_trait = function
             .owner
@@ -227,6 +244,7 @@ impl Probes {
                     .receiver()
                     .is_none_or(|it| it.mutability.is_none()),
             types: argument.map_or_else(|| own.collect(), |name| vec![name]),
+            type_paths,
             concrete: see(format!("__statecov_part, {read}")),
             object: self
                 .state

@@ -162,6 +162,9 @@ impl<'a> Walker<'a> {
 
     pub(super) fn assignment(&mut self, whole: &Expr, left: &Expr, right: &Expr) {
         self.assign(whole, left, Some(right));
+        if statecov_analysis::write::is_update_of(left, right) {
+            self.updated = Some((syntax::range(right), syntax::text(left)));
+        }
         self.visit_expr(right);
     }
 

@@ -87,9 +87,11 @@ impl Walker<'_> {
             Code::Item(item) => self.item_in_macro(item),
             Code::Statements(statements) => self.statements(statements),
             Code::Statement(statement) => self.statements(std::slice::from_ref(statement)),
-            Code::Value(value) | Code::Way(value) | Code::Head(value) | Code::Constant(value) => {
-                self.within(|_| (), |walker| walker.visit_expr(value))
-            }
+            Code::Value(value)
+            | Code::Way(value)
+            | Code::Guard(value)
+            | Code::Head(value)
+            | Code::Constant(value) => self.within(|_| (), |walker| walker.visit_expr(value)),
             Code::Unread(_) => {}
         }
         self.context.runs = outer;

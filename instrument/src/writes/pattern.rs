@@ -347,16 +347,13 @@ impl Walker<'_> {
     /// Walks a struct's literal. The runtime must know of a state that others share, or that may start as a placeholder.
     pub(super) fn literal(&mut self, literal: &syn::ExprStruct) {
         let path = syntax::segments(&literal.path);
-        let is_update = literal
-            .rest
-            .as_deref()
-            .is_some_and(|it| self.scope.variable(it).is_some());
+        let (old, mut updated) = (self.old(literal), Vec::new());
         for field in &literal.fields {
             let (name, at) = (
                 syntax::text(&field.member),
                 syntax::ends_of(&field.member).0,
             );
-            let matters = |lead: &Lead| lead.needs_births || is_update;
+            let matters = |lead: &Lead| lead.needs_births || old.is_some();
             let of = self.scope.of_path(&path);
             let (leads, region) = self.identify(
                 &name,
@@ -365,11 +362,15 @@ impl Walker<'_> {
                 &path.join("::"),
                 &matters,
             );
-            for &(lead, _) in leads
-                .iter()
-                .filter(|(_, is_checked)| is_update && !is_checked)
-            {
-                self.update(literal, lead);
+            for &(lead, is_checked) in &leads {
+                // A literal may give several parts of one state.
+                if let Some(old) = &old
+                    && !is_checked
+                    && !updated.contains(&&lead.machine)
+                {
+                    updated.push(&lead.machine);
+                    self.update(literal, old, lead);
+                }
             }
             for (lead, is_checked) in leads {
                 if !lead.needs_births

@@ -3,57 +3,71 @@
 use statecov_analysis::guess::Binding;
 use statecov_analysis::syntax;
 
+use super::claim::instance_reader;
 use super::lead::{Lead, Subject};
 use super::walker::Walker;
 use crate::edit::{Layer, Purpose};
 use crate::names::{RUNTIME, STEP};
 
+/// What a literal goes on with.
+pub(super) struct Old {
+    /// The place, as an expression.
+    text: String,
+    /// Whether it is a parameter, and so can be read at the function's head.
+    is_parameter: bool,
+}
+
 impl Walker<'_> {
+    /// The instance after a literal's `..`, if that is a variable or the place that the literal is assigned to.
+    pub(super) fn old(&self, literal: &syn::ExprStruct) -> Option<Old> {
+        let rest = literal.rest.as_deref()?;
+        if let Some((at, place)) = &self.updated
+            && *at == syntax::between(syntax::ends_of(literal))
+        {
+            return Some(Old {
+                text: format!("({place})"),
+                is_parameter: false,
+            });
+        }
+        let variable = self.scope.variable(rest)?;
+        (variable.binding != Binding::Built).then_some(Old {
+            text: variable.name.clone(),
+            is_parameter: self.scope.position(rest)? < self.visits.variables,
+        })
+    }
+
     /// Plans the probes of a literal that gives a lead's field a value. A step sees its result as it returns.
-    pub(super) fn update(&mut self, literal: &syn::ExprStruct, lead: &Lead) {
-        let Some(old) = literal
-            .rest
-            .as_deref()
-            .and_then(|it| Some((self.scope.position(it)?, self.scope.variable(it)?)))
-        else {
-            return;
-        };
-        let (position, old) = old;
+    pub(super) fn update(&mut self, literal: &syn::ExprStruct, old: &Old, lead: &Lead) {
         let context = &self.context;
         let is_in_step = context.steps.iter().any(|(it, _)| *it == lead.machine);
         let cannot_have_step = !context.runs
             || context.is_constant
             || context.may_be_quoted
             || syntax::has_word(literal, &["await"]);
-        if old.binding == Binding::Built
-            || context.is_test
-            || is_in_step
-            || cannot_have_step
-            || lead.subject != Subject::Field
-        {
+        if context.is_test || is_in_step || cannot_have_step {
             return;
         }
-        let at = syntax::ends_of(literal);
-        let (machine, field, read) = (&lead.description, lead.field(), &lead.readers[0]);
+        let (at, machine) = (syntax::ends_of(literal), &lead.description);
+        let (field, read) = match lead.subject {
+            Subject::Field => (format!(".{}", lead.field()), lead.readers[0].clone()),
+            Subject::Instance | Subject::Input => (String::new(), instance_reader(lead)),
+        };
         let method = format!(
             "&{RUNTIME}::machine::Method {{ machine: {machine}, noting: {RUNTIME}::None, name: {}, at: {:?}, \
              access: {RUNTIME}::machine::Access::Moved, traits: {RUNTIME}::machine::traits::LOOSE }}",
             context.function,
             self.locate(at.0)
         );
-        let enter = format!("{STEP}::enter({method}, &{}.{field}, {read})", old.name);
+        let enter = format!("{STEP}::enter({method}, &{}{field}, {read})", old.text);
         let start = |guard: &str| {
             format!(
                 "{STEP}::updated({guard}, &{machine}, &{},",
                 self.site(at.0, &[])
             )
         };
-        let end = format!(", |it| &it.{field}, {read})");
+        let end = format!(", |it| &(*it){field}, {read})");
         // The old state may have been moved out by now. That of a parameter can then be read at the function's head.
-        let head = context
-            .head
-            .clone()
-            .filter(|_| position < self.visits.variables);
+        let head = context.head.clone().filter(|_| old.is_parameter);
         let (first, second) = (start(&enter), start("()"));
         let group = self.group(Purpose::Optional, at.0);
         let wrap = self.wrap_outside(group, syntax::between(at), [first, end.clone()]);

@@ -72,6 +72,7 @@ pub(crate) fn plan<'a>(
             chain: 0..0,
             inputs: Vec::new(),
             discarded: None,
+            updated: None,
         };
         source.file().inspect(|file| walker.visit_file(file));
         walker.found

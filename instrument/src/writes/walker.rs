@@ -107,6 +107,8 @@ pub(super) struct Walker<'a> {
     pub inputs: Vec<(syn::ExprField, bool)>,
     /// Where the statement's expression ends, if its value is thrown away.
     pub discarded: Option<usize>,
+    /// The bytes of the latest literal that is assigned to the very place that it goes on with, and that place.
+    pub updated: Option<(Range<usize>, String)>,
 }
 
 impl<'a> Walker<'a> {

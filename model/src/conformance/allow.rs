@@ -34,8 +34,8 @@ impl Allow {
 
     /// Whether it allows some transition from a state on an event.
     pub fn starts(&self, binding: &Binding<'_>, from: &str, event: &str) -> bool {
-        (self.event.is_empty() || self.event.iter().any(|it| binding.names_event(it, event)))
-            && names_state(binding, &self.from, from)
+        let names_event = |events: &Names| events.iter().any(|it| binding.names_event(it, event));
+        self.event.as_ref().is_none_or(names_event) && names_state(binding, &self.from, from)
     }
 
     /// A test may be named in full, or without its leading modules.
@@ -43,7 +43,7 @@ impl Allow {
         let tails =
             || std::iter::once(test).chain(test.match_indices("::").map(|(at, _)| &test[at + 2..]));
         let names_test = |pattern| tails().any(|tail| WildMatch::new(pattern).matches(tail));
-        self.tests.is_empty() || self.tests.iter().any(names_test)
+        (self.tests.as_ref()).is_none_or(|tests| tests.iter().any(names_test))
     }
 
     /// The arrows from one state of the code to another over the `via` states, if they are drawn.
@@ -88,7 +88,7 @@ impl Allow {
         let (from, to) = (either(&self.from), either(&self.to));
         let mut text = chain!([&*from], self.via.iter(), [&*to]).join(" -> ");
         for (word, names) in [("on", &self.event), ("in", &self.tests)] {
-            if !names.is_empty() {
+            if let Some(names) = names {
                 text = format!("{text} {word} {}", either(names));
             }
         }
@@ -142,5 +142,8 @@ fn names_exactly(binding: &Binding<'_>, patterns: &Names, id: StateId) -> bool {
 }
 
 fn either(names: &Names) -> String {
+    if names.is_empty() {
+        return "nothing".to_owned();
+    }
     names.0.join(" | ")
 }

@@ -2,7 +2,7 @@
 
 use super::judge::{Judge, Offence};
 use crate::observed::{Taken, Trace, Transition};
-use crate::{Configuration, Route};
+use crate::{ArrowId, Configuration, Route};
 
 impl Judge<'_, '_> {
     /// The configurations before a trace's last transition, with what history has stored by then.
@@ -67,13 +67,30 @@ impl Judge<'_, '_> {
         let count = if wrong.len() == taken.traces.len() {
             taken.count
         } else {
-            taken.count.min(wrong.len() as u64)
+            taken
+                .count
+                .min(wrong.iter().map(|it| it.count.max(1)).sum())
         };
         Some(Offence {
             test: &taken.test,
             count,
             shown: Some((wrong[0], format!("history resumes `{due}` here"))),
         })
+    }
+
+    /// The routes that a transition took where history held another state, each with how often.
+    pub(super) fn routes_past_history(&self, transition: &Transition) -> Vec<(Vec<ArrowId>, u64)> {
+        let mut found = Vec::new();
+        for trace in transition.tests.iter().flat_map(|it| &it.traces) {
+            let routes = self.routes_after(transition, trace);
+            if let Some(first) = routes
+                .first()
+                .filter(|_| !routes.iter().any(|it| it.resumes))
+            {
+                found.push((first.arrows.clone(), trace.count.max(1)));
+            }
+        }
+        found
     }
 
     /// Whether some test's traces do not show what history held.
@@ -86,7 +103,7 @@ impl Judge<'_, '_> {
         transition
             .tests
             .iter()
-            .any(|taken| taken.traces.is_empty() || taken.traces.iter().any(is_open))
+            .any(|taken| !taken.shows_each_detour() || taken.traces.iter().any(is_open))
     }
 
     /// A history state's default arrow is earned only by a trace that shows a first visit.

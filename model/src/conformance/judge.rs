@@ -1,9 +1,8 @@
 //! Decides whether the spec allows one transition or stay.
 
-use itertools::{Itertools, izip};
+use itertools::Itertools;
 
 use super::{Verdict, Violation};
-use crate::binding::parts;
 use crate::chart::MAX_ROUTES;
 use crate::observed::{Stay, Taken, Trace, Transition};
 use crate::{ArrowId, Binding, Configuration, Fit, Observed, Overlay, Route, name};
@@ -61,10 +60,9 @@ impl Judge<'_, '_> {
             // The code tells apart what the diagram draws as one state.
             return allowed(routes, tests);
         }
-        if routes.is_empty()
-            && let Some(judged) = self.half_written(transition)
-        {
-            return judged;
+        if routes.is_empty() && self.is_half_written(transition) {
+            let (judged, offences) = self.half_written(transition);
+            return self.conclude(judged, transition, offences);
         }
         let needs_history = !routes.is_empty() && routes.iter().all(|route| route.resumes);
         let offences: Vec<_> = if routes.is_empty() {
@@ -77,18 +75,35 @@ impl Judge<'_, '_> {
         } else {
             Vec::new()
         };
-        let is_violation = routes.is_empty();
         let mut judged = allowed(self.on_first_visits(transition, routes), tests);
         judged.past_unknown = needs_history && self.is_past_unknown(transition);
         judged.count -= offences.iter().map(|offence| offence.count).sum::<u64>();
-        if is_violation || !offences.is_empty() {
+        if needs_history {
+            judged.paths = self.routes_past_history(transition);
+            let elsewhere = judged.paths.iter().map(|(_, count)| count).sum();
+            judged.count = judged.count.saturating_sub(elsewhere);
+        }
+        self.conclude(judged, transition, offences)
+    }
+
+    /// Adds a violation, with its reason, unless the overlay allows each offence.
+    fn conclude(
+        &self,
+        mut judged: Judged,
+        transition: &Transition,
+        offences: Vec<Offence<'_>>,
+    ) -> Judged {
+        let Transition {
+            from, event, to, ..
+        } = transition;
+        if !offences.is_empty() {
             self.excuse(&mut judged, [from, event, to], offences);
         }
         if let Some(Violation {
             note: note @ None, ..
         }) = &mut judged.verdict.violation
         {
-            *note = self.explain(transition, &sources);
+            *note = self.explain(transition, &self.binding.configurations(from));
         }
         judged
     }
@@ -187,68 +202,6 @@ impl Judge<'_, '_> {
                 (!whole.arrows.is_empty() && goal.iter().all(|&id| whole.target.contains(id)))
                     .then_some(whole)
             })
-    }
-
-    /// A state in several variables is written one variable at a time. Values that the diagram lacks
-    /// pass if the same tests and event went on, by a drawn arrow, to a state that it has.
-    fn half_written(&self, transition: &Transition) -> Option<Judged> {
-        let Transition {
-            from,
-            event,
-            to,
-            tests,
-            ..
-        } = transition;
-        let is_drawn = |state: &str| !self.binding.meanings(state).is_empty();
-        if parts(from).len() < 2 || (is_drawn(from) && is_drawn(to)) {
-            return None;
-        }
-        let mut routes = Vec::new();
-        for taken in tests {
-            let starts = self.drawn_ends(from, event, &taken.test, |step| (&step.to, &step.from));
-            let ends = self.drawn_ends(to, event, &taken.test, |step| (&step.from, &step.to));
-            let pairs = starts.iter().cartesian_product(&ends);
-            let mut on_the_way = pairs.filter(|(start, end)| {
-                [from, to].iter().all(|state| is_between(state, start, end))
-            });
-            routes = on_the_way.find_map(|(start, end)| {
-                Some(self.routes(&self.binding.configurations(start), event, end))
-                    .filter(|routes| !routes.is_empty())
-            })?;
-        }
-        // The first write earns the arrow, so that it counts once.
-        let judged = allowed(best(self.binding, routes, event), tests);
-        Some(Judged {
-            count: if is_drawn(from) { judged.count } else { 0 },
-            ..judged
-        })
-    }
-
-    /// The states of the diagram that a test came to from `state`, in one direction, on one event.
-    fn drawn_ends<'s>(
-        &'s self,
-        state: &'s str,
-        event: &str,
-        test: &str,
-        direction: impl Fn(&'s Transition) -> (&'s String, &'s String),
-    ) -> Vec<&'s str> {
-        let (mut seen, mut ends, mut next) = (vec![state], Vec::new(), 0);
-        while let Some(&state) = seen.get(next) {
-            next += 1;
-            if !self.binding.meanings(state).is_empty() {
-                ends.push(state);
-            } else if !self.observed.stays.iter().any(|stay| stay.state == state) {
-                for step in &self.observed.transitions {
-                    let (near, far) = direction(step);
-                    let is_same_run =
-                        step.event == event && step.tests.iter().any(|taken| taken.test == test);
-                    if is_same_run && near == state && !seen.contains(&far.as_str()) {
-                        seen.push(far);
-                    }
-                }
-            }
-        }
-        ends
     }
 
     /// Lets the overlay allow what it can, and makes a violation of the rest.
@@ -356,7 +309,7 @@ impl Judge<'_, '_> {
     }
 }
 
-fn allowed(routes: Vec<Route>, tests: &[Taken]) -> Judged {
+pub(super) fn allowed(routes: Vec<Route>, tests: &[Taken]) -> Judged {
     let routes = routes
         .into_iter()
         .map(|route| route.arrows)
@@ -374,14 +327,8 @@ fn allowed(routes: Vec<Route>, tests: &[Taken]) -> Judged {
 }
 
 /// Routes that name the event shut out those that allow any.
-fn best(binding: &Binding<'_>, routes: Vec<Route>, event: &str) -> Vec<Route> {
+pub(super) fn best(binding: &Binding<'_>, routes: Vec<Route>, event: &str) -> Vec<Route> {
     routes
         .into_iter()
         .max_set_by_key(|route| binding.fit(route, event))
-}
-
-/// Whether each part of a tuple has the value that it has at one of two ends.
-fn is_between(state: &str, start: &str, end: &str) -> bool {
-    izip!(parts(state), parts(start), parts(end))
-        .all(|(part, start, end)| part == start || part == end)
 }

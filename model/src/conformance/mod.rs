@@ -3,6 +3,7 @@
 mod allow;
 mod check;
 mod cover;
+mod half_written;
 mod history;
 mod judge;
 mod result;

@@ -216,7 +216,9 @@ impl Validator<'_> {
     fn allow(&mut self, allow: &Allow) {
         let before = self.errors.len();
         self.reason(&allow.reason, &allow.describe());
-        self.events(&allow.event, "allow");
+        if let Some(events) = &allow.event {
+            self.events(events, "allow");
+        }
         for states in [&allow.from, &allow.via, &allow.to] {
             self.states(states, "allow");
         }

@@ -57,7 +57,7 @@ impl Case {
             let mut taken = Taken {
                 test: test.to_owned(),
                 count: 1,
-                traces: Vec::new(),
+                ..Taken::default()
             };
             if to == from || to == "=" {
                 self.observed.stays.push(Stay {
@@ -72,6 +72,8 @@ impl Case {
             taken.traces.push(Trace {
                 states: states.clone(),
                 whole: true,
+                has_one_detour: true,
+                count: 1,
             });
             let transitions = &mut self.observed.transitions;
             match transitions

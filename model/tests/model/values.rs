@@ -66,7 +66,7 @@ impl Run {
             let tests = vec![Taken {
                 test: "t".into(),
                 count: count as u64,
-                traces: Vec::new(),
+                ..Taken::default()
             }];
             let stay = Stay {
                 state: from.clone(),

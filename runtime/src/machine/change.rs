@@ -184,7 +184,11 @@ impl Recorder {
         };
         let step = &mut self.steps.open[index];
         if step.transitions == 0 && step.rewrote.is_none() && !step.is_part {
-            let write = Some(Write { at, sampled: false });
+            let write = Some(Write {
+                at,
+                sampled: false,
+                detour: None,
+            });
             let stay = Outcome {
                 from: value,
                 event: step.event,
@@ -228,6 +232,7 @@ impl Recorder {
         let write = Some(Write {
             at: change.at,
             sampled: change.cause == Cause::Unseen,
+            detour: self.steps.keeps_detours.then(|| instance.detour()),
         });
         // A spec may name one of these as the event, where it does not name the step's own method.
         let inside = index.filter(|_| matches!(event, Event::Called(_)));

@@ -11,6 +11,7 @@ use super::turn::Turn;
 use super::values::Past;
 use crate::index::Index;
 use crate::store::NameId;
+use crate::table::{List, mix};
 
 /// How many states of a trace are kept.
 pub const TRACE: usize = 32;
@@ -30,6 +31,8 @@ pub struct Instance {
     generation: AtomicU32,
     length: AtomicU64,
     states: [AtomicU32; TRACE],
+    /// Whether states may have come before the trace's first.
+    is_cut: AtomicBool,
     /// How many steps are open on it. While one is, it cannot move or end.
     holds: AtomicU32,
     /// Whether its step may have moved it all the same, so that another value may lie at its places.
@@ -65,6 +68,10 @@ impl Drop for Peek {
 #[inline(always)]
 pub fn advance(word: &AtomicU32) {
     word.store(word.load(Relaxed).wrapping_add(1), Relaxed);
+}
+
+fn digest(seed: u64, states: &[NameId]) -> u64 {
+    states.iter().fold(seed, |all, &it| mix(all, it.into()))
 }
 
 impl Instance {
@@ -198,6 +205,16 @@ impl Instance {
     pub fn forget(&self) {
         advance(&self.generation);
         self.length.store(0, Relaxed);
+        self.is_cut.store(false, Relaxed);
+    }
+
+    /// Keeps only the latest state, since the others may be those of another instance at its address.
+    pub fn doubt_past(&self) {
+        if let (Some(latest), Some(_)) = (self.state(0), self.state(1)) {
+            self.forget();
+            self.push(latest);
+            self.is_cut.store(true, Relaxed);
+        }
     }
 
     /// Goes on from this state, or starts again if it is not the last one seen. Says whether it did.
@@ -211,6 +228,22 @@ impl Instance {
         restarts
     }
 
+    /// A word for the *detour*: the states since it last had the present one, by how recent they are. History holds no others.
+    pub fn detour(&self) -> u64 {
+        let mut others = List::new();
+        for state in (1..TRACE as u64).map_while(|back| self.state(back)) {
+            if Some(state) == self.state(0) {
+                return digest(0, &others);
+            } else if !others.contains(&state) {
+                others.push(state);
+            }
+        }
+        // Then it also matters where the trace starts.
+        let (mut states, is_whole) = self.trace();
+        let first = states.next().filter(|_| is_whole);
+        digest(first.map_or(1, |it| it + 2), &others)
+    }
+
     /// The states kept, oldest first, and whether they are all.
     pub fn trace(&self) -> (impl Iterator<Item = u64>, bool) {
         let length = self.length.load(Relaxed);
@@ -218,6 +251,6 @@ impl Instance {
             .rev()
             .filter_map(|back| self.state(back))
             .map(u64::from);
-        (kept, length <= TRACE as u64)
+        (kept, length <= TRACE as u64 && !self.is_cut.load(Relaxed))
     }
 }

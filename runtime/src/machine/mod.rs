@@ -13,6 +13,8 @@ pub(crate) mod watch;
 pub mod write;
 
 #[cfg(not(statecov_remote))]
+mod births;
+#[cfg(not(statecov_remote))]
 mod calls;
 #[cfg(not(statecov_remote))]
 mod change;

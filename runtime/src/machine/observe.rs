@@ -299,6 +299,9 @@ impl Recorder {
                 .insert((machine.key, 0), Placeholder::Born);
         }
         let is_shared = instance.is_shared.load(Relaxed);
+        if let (Reason::Birth, false, Some(state)) = (reason, is_shared, reading.value) {
+            self.steps.births.add(state);
+        }
         if reason != Reason::Birth || is_shared {
             let cause = (instance.is_followed() && reason != Reason::Birth).then_some((
                 Cause::Unseen,

@@ -10,6 +10,8 @@ use crate::sys::KeepErrno;
 use crate::table::{List, Map, mix};
 
 pub const MOST_FRAMES: usize = 64;
+/// Bounds a thread's data where a test wanders at random.
+const MOST_DETOURS: u32 = 4096;
 
 /// A step's event.
 #[derive(Clone, Copy)]
@@ -35,6 +37,8 @@ pub struct Write {
     /// Its `path:line`.
     pub at: &'static str,
     pub sampled: bool,
+    /// See [`Instance::detour`]. Present if a diagram has history, which is judged for each one.
+    pub detour: Option<u64>,
 }
 
 /// A transition, or a stay if the two states are the same.
@@ -75,6 +79,8 @@ pub struct Outcomes {
     records: Map<Taken>,
     owned: Map<Record>,
     writes: Map<()>,
+    /// How many of the records are for one detour.
+    detours: u32,
 }
 
 impl Outcomes {
@@ -89,11 +95,11 @@ impl Outcomes {
     pub fn find_within(
         &mut self,
         test: NameId,
-        outcome: Outcome,
+        mut outcome: Outcome,
         instance: &Instance,
         methods: impl Iterator<Item = &'static str> + Clone,
     ) -> Taken {
-        // One trace is kept for each state that came before, which is what history needs.
+        // One trace is kept for each state that came before.
         let moves = outcome.from.name() != outcome.to;
         let before = instance
             .state(2)
@@ -114,6 +120,16 @@ impl Outcomes {
                 write ^ u64::from(outcome.from.machine()) << 48,
             ),
         );
+        if let Some(detour) = outcome.write.and_then(|it| it.detour) {
+            let key = (key.0, mix(key.1, detour));
+            if let Some(taken) = self.records.get(key) {
+                return taken;
+            } else if self.detours < MOST_DETOURS {
+                self.detours += 1;
+                return (self.records).insert(key, add(test, outcome, instance, methods));
+            }
+            outcome.write = outcome.write.map(|it| Write { detour: None, ..it });
+        }
         match self.records.get(key) {
             Some(taken) => taken,
             None => (self.records).insert(key, add(test, outcome, instance, methods)),
@@ -183,7 +199,8 @@ fn add(
         stack = crate::thread::stack(&mut frames);
         flags = outcome::WRITTEN
             | (u64::from(write.sampled) * outcome::SAMPLED)
-            | (u64::from(whole) * outcome::WHOLE_TRACE);
+            | (u64::from(whole) * outcome::WHOLE_TRACE)
+            | (u64::from(write.detour.is_some()) * outcome::ONE_DETOUR);
     }
     let mut place = List::new();
     place.extend(write.map_or("", |write| write.at).bytes());

@@ -2,6 +2,7 @@
 
 use core::sync::atomic::Ordering::Relaxed;
 
+use super::births::Births;
 use super::change::Placeholder;
 use super::instance::{Instance, advance};
 use super::lone::Move;
@@ -104,12 +105,14 @@ pub struct Steps {
     /// By the machine's key.
     pub(super) placeholders: Map<Placeholder>,
     pub(super) moves: Map<Move>,
+    pub(super) births: Births,
     samples: Samples,
     /// How many visits to a state are kept apart.
     visits_kept: u32,
     /// The trace's generation and the count, for each instance and state.
     visits: Map<(u32, u32)>,
     pub(super) keeps_journal: bool,
+    pub(super) keeps_detours: bool,
 }
 
 impl Steps {
@@ -120,6 +123,7 @@ impl Steps {
         Self {
             visits_kept: visits_kept.into(),
             keeps_journal: journal::is_wanted(),
+            keeps_detours: sys::variable(c"STATECOV_DETOURS").is_some(),
             ..Self::default()
         }
     }
@@ -128,10 +132,10 @@ impl Steps {
         self.calls.is_empty()
     }
 
-    /// Whether a step leaves more than its counts: a journal, or its visit to a state.
+    /// Whether a step leaves more than its counts: a journal, its visit to a state, or its detour.
     #[inline(always)]
     pub(super) fn keeps_more(&self) -> bool {
-        self.keeps_journal || self.visits_kept > 0
+        self.keeps_journal || self.visits_kept > 0 || self.keeps_detours
     }
 
     /// The key and address of a call that would change nothing by joining the innermost step, or 0.
@@ -142,6 +146,22 @@ impl Steps {
             .last()
             .filter(|step| step.is_own() && step.notes.is_empty());
         step.map_or(0, Step::word)
+    }
+
+    /// Whether the last call is of a `const fn` that a panic has left, now that a method begins at this place in the stack.
+    #[inline(always)]
+    fn has_unwound_call(&self, method: &Method, stack: usize) -> bool {
+        let calls = self
+            .calls
+            .iter()
+            .rev()
+            .take_while(|call| call.stack <= stack);
+        let mut constants =
+            calls.map_while(|call| call.method.filter(|it| it.is(traits::CONSTANT)));
+        // A function of several machines begins one call for each.
+        constants.any(|it| {
+            it.at != method.at || it.name != method.name || it.machine.key == method.machine.key
+        })
     }
 
     /// The innermost step of a machine.
@@ -289,10 +309,7 @@ impl Recorder {
     pub(super) fn enter(&mut self, method: &'static Method, watch: &Watch, task: usize) -> u32 {
         let marker = 0_u8;
         let stack = (&raw const marker).addr();
-        let is_unwound = |call: &Call| {
-            call.method.is_some_and(|it| it.is(traits::CONSTANT)) && call.stack <= stack
-        };
-        while self.steps.calls.last().is_some_and(is_unwound) {
+        while self.steps.has_unwound_call(method, stack) {
             self.leave(self.steps.calls.len() - 1);
         }
         let depth = self.steps.calls.len() as u32;
@@ -432,6 +449,12 @@ impl Recorder {
         let instance = reading.instance;
         instance.pass_to(self.test);
         let restarts = !reading.is_refused && self.take_as_given(machine, instance, reading.value);
+        if self.steps.keeps_detours && !instance.is_held() {
+            let is_new = reading.value.is_some_and(|it| self.steps.births.take(it));
+            if is_new && !restarts {
+                instance.doubt_past();
+            }
+        }
         let is_shared = method.access == Access::Shared || instance.is_shared.load(Relaxed);
         instance.change_holds(1, is_shared);
         drop(reading);

@@ -39,6 +39,11 @@ pub fn is_in_executable() -> bool {
     false
 }
 
+/// Other systems keep a library loaded once it has recorded, so this makes no difference there.
+pub fn has_own_std() -> bool {
+    false
+}
+
 /// One address that means nothing, so that the report says why it has no stack.
 pub fn stack(buffer: &mut [u64]) -> &[u64] {
     &buffer[..1]

@@ -228,6 +228,39 @@ pub fn is_in_executable() -> bool {
     offset(HEADERS.load(Relaxed)) < PAGE
 }
 
+/// Whether this runtime is in a shared library that has its own copy of std, as a `cdylib` does.
+pub fn has_own_std() -> bool {
+    unsafe extern "C" {
+        fn dladdr(address: *const c_void, info: *mut [usize; 4]) -> c_int;
+    }
+    let mut info = [0; 4];
+    // SAFETY: `Dl_info` is four pointers, of which the second is the ELF header of the address's library.
+    !is_in_executable()
+        && unsafe { dladdr(std::process::id as *const c_void, &mut info) } != 0
+        && offset(info[1]) == 0
+}
+
+/// Keeps a key's destructor from being called once `dlclose` has taken its code away.
+pub fn delete_on_unload(key: ThreadKey) {
+    /// The key plus one, or 0.
+    static KEY: AtomicUsize = AtomicUsize::new(0);
+    #[used]
+    #[unsafe(link_section = ".fini_array")]
+    static AT_UNLOAD: extern "C" fn() = delete;
+    extern "C" fn delete() {
+        unsafe extern "C" {
+            fn pthread_key_delete(key: ThreadKey) -> c_int;
+        }
+        if let Some(key) = KEY.load(Relaxed).checked_sub(1) {
+            // SAFETY: the key exists, and this runs once.
+            unsafe { pthread_key_delete(key as ThreadKey) };
+        }
+    }
+    if !is_in_executable() {
+        KEY.store(key as usize + 1, Relaxed);
+    }
+}
+
 /// Fills the buffer with return addresses, innermost first, as offsets from the ELF header.
 #[cfg(not(target_arch = "arm"))]
 pub fn stack(buffer: &mut [u64]) -> &[u64] {

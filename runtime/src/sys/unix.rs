@@ -230,7 +230,12 @@ impl ThreadExit {
     pub fn new(call: extern "C" fn(*mut c_void)) -> Option<Self> {
         let mut key = 0;
         // SAFETY: the key is writable.
-        (unsafe { pthread_key_create(&mut key, call) } == 0).then_some(Self(key))
+        let is_made = unsafe { pthread_key_create(&mut key, call) } == 0;
+        #[cfg(target_os = "linux")]
+        if is_made {
+            system::delete_on_unload(key);
+        }
+        is_made.then_some(Self(key))
     }
 
     pub fn ask(self) {

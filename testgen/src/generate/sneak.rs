@@ -174,7 +174,7 @@ impl Generator<'_> {
             .overlay
             .allow
             .iter()
-            .filter(|allow| allow.tests.is_empty());
+            .filter(|allow| allow.tests.is_none());
         chart.arrows_from(&at.at).into_iter().any(is_open)
             || allowances.any(|allow| allow.starts(self.binding, state, event))
     }

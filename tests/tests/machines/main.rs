@@ -5,6 +5,7 @@ mod examples;
 mod expected;
 mod gaps;
 mod init;
+mod late;
 mod mistakes;
 mod programs;
 mod repeats;

@@ -387,7 +387,7 @@ fn rare_forms_of_writes_and_waits_give_the_transitions_of_their_comments() {
     let outcome = project.statecov(&["test", "--lib"]).exits(0);
     outcome.never_says("a bug in statecov");
     let report = project.report();
-    for path in ["src/machines.rs", "src/lives.rs"] {
+    for path in ["src/machines.rs", "src/lives.rs", "src/names.rs"] {
         let differences = crate::expected::differences(&report, path, &project.read(path), true);
         assert!(differences.is_empty(), "{differences:#?}");
     }

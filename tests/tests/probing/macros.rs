@@ -235,3 +235,35 @@ fn a_block_that_only_spells_a_value_counts_and_an_attribute_does_not() {
     assert_eq!(report.hits("src/lib.rs", 6), Some(1));
     assert_eq!(report.uncovered("src/lib.rs"), [7]);
 }
+
+#[test]
+fn a_guard_or_a_plain_value_that_a_macro_makes_a_way_is_a_goal() {
+    let project = Project::library(
+        "macro_rules! with_default { ($x:expr, $($arms:tt)*) => { match $x { $($arms)* _ => 0 } } } // x2
+        macro_rules! or { ($first:expr, $other:expr) => { $first.or_else(|| $other) } } // x1
+        macro_rules! when { ($on:expr, $($body:tt)*) => { if $on { $($body)* } } } // x1
+        macro_rules! method { ($it:expr, $($call:tt)*) => { $it.$($call)* } }
+        pub fn guarded(n: u8, on: bool) -> u8 { // x2
+            with_default!(n, // x2
+                1 if on => 5, // x1
+            )
+        }
+        pub fn lazy(items: &[u8]) -> Option<u8> { // x1
+            when!(items.len() > 5, // x1
+                let _first = items[0]; // x0
+            );
+            or!(Some(method!(1_u8, // x1
+                wrapping_add(1))),
+                Some(items[7])) // x0
+        }
+        #[test] fn runs() { assert_eq!((guarded(1, true), guarded(2, true), lazy(&[])), (5, 0, Some(2))); }",
+    );
+    project.statecov(&["test", "--lib"]).exits(0);
+    check_counts(&project, &["src/lib.rs"]);
+    // The guard and the `if` have each gone one way.
+    let report = project.report();
+    assert_eq!(
+        [report.total("branches"), report.total("mcdc")],
+        [(2, 4), (0, 2)]
+    );
+}

@@ -6,6 +6,7 @@ mod constants;
 mod counts;
 mod fallback;
 mod files;
+mod linking;
 mod macros;
 mod tokens;
 mod totals;

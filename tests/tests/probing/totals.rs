@@ -133,3 +133,20 @@ fn a_way_past_the_last_statement_before_unreachable_is_no_goal() {
     // Into the loop, both ways of its `if`, both of the first `if` in `sign`, and into the second.
     assert_eq!(project.report().total("branches"), (6, 6));
 }
+
+#[test]
+fn what_a_mask_or_an_endless_range_rules_out_is_no_goal() {
+    let project = Project::library(
+        "const ACK: u8 = 1 << 4;
+        pub fn flags(b: u8) -> [bool; 3] { [b & 0x80 != 0, b & ACK == ACK, b % 2 == 1] }
+        pub fn root(n: u32) -> u32 { for i in 0.. { if i * i >= n { return i } } 0 }
+        #[test] fn all() { for b in 0..=255 { flags(b); root(b.into()); } }",
+    );
+    project.statecov(&["test", "--lib"]).exits(0);
+    let report = project.report();
+    // Each mask has true, false and 0, the remainder has -1 too, and the square all five.
+    assert_eq!(
+        [report.total("relational"), report.total("branches")],
+        [(15, 15), (3, 3)]
+    );
+}

@@ -49,13 +49,11 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
 
 fn table(entry: &Allow) -> Table {
     let mut table = Table::new();
-    for (key, names) in [
-        ("from", &entry.from),
-        ("event", &entry.event),
-        ("to", &entry.to),
-    ] {
-        table[key] = one_or_list(&names.0);
+    table["from"] = one_or_list(&entry.from.0);
+    if let Some(events) = &entry.event {
+        table["event"] = one_or_list(&events.0);
     }
+    table["to"] = one_or_list(&entry.to.0);
     table["reason"] = value(&entry.reason);
     table
 }

@@ -40,6 +40,9 @@ const MIRROR: &str = "mirror";
 /// Why a crate has no probes if its original builds, though a check of that had failed.
 const FAILED_ONCE: &str = "the compiler failed on it, and then did not";
 
+/// rustc's code for a `panic_handler` beside std's.
+const SECOND_HANDLER: &str = "E0152";
+
 /// A crate that gets probes.
 struct CrateBuild<'a> {
     settings: &'a Settings,
@@ -316,6 +319,7 @@ impl<'a> CrateBuild<'a> {
                 include_assertions,
                 keeps_journal: self.settings.test_modules.is_some(),
                 always_links: self.settings.blocks.any(),
+                with_history: self.settings.with_history.clone(),
                 reads_twins: concessions.twins == Twins::Given,
             },
         };
@@ -422,6 +426,14 @@ impl<'a> CrateBuild<'a> {
         }
         let errors = diagnostic::errors(&output.stderr);
         if !self.original()?.compiles {
+            if errors
+                .iter()
+                .any(|it| it.code == SECOND_HANDLER && it.notes.contains("__statecov"))
+            {
+                diagnostic::print_warning(
+                    "this crate has its own `panic_handler`, and the probes in a library that it uses need std on a host\n  help: leave its package out with `--exclude`, or build it for its own target",
+                );
+            }
             if self.suspect_macros(&errors, planned)? {
                 if super::exported::can_retry() {
                     diagnostic::print_error(
@@ -480,7 +492,7 @@ impl<'a> CrateBuild<'a> {
         let reason = errors
             .first()
             .map_or_else(|| "rustc failed".to_owned(), |error| error.message.clone());
-        if errors.iter().any(|error| error.code == "E0152") {
+        if errors.iter().any(|error| error.code == SECOND_HANDLER) {
             return Ok(Round::Hopeless(
                 "it has its own `panic_handler`, and so cannot link the runtime".to_owned(),
             ));
