@@ -299,7 +299,10 @@ impl Recorder {
                 .insert((machine.key, 0), Placeholder::Born);
         }
         let is_shared = instance.is_shared.load(Relaxed);
-        if let (Reason::Birth, false, Some(state)) = (reason, is_shared, reading.value) {
+        // A literal in a step is mostly that step's own instance, made again.
+        let is_new =
+            reason == Reason::Birth && !is_shared && self.steps.innermost(machine.key).is_none();
+        if let Some(state) = reading.value.filter(|_| is_new) {
             self.steps.births.add(state);
         }
         if reason != Reason::Birth || is_shared {

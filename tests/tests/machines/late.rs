@@ -6,9 +6,9 @@ const OVEN: &str = "#[derive(Clone, Copy)] pub enum S { Off, Warm, Bake, Cooling
     pub struct Oven { state: S }
     impl Oven {
         pub fn new() -> Self { Oven { state: S::Off } }
-        pub fn start(&mut self, to: S) { self.state = to }
+        pub fn start(&mut self, to: S) { *self = Oven { state: to } }
         pub fn bake(&mut self) { self.state = S::Bake }
-        pub fn stop(&mut self) { self.state = S::Cooling; self.state = S::Off }
+        pub fn stop(&mut self) { self.state = S::Cooling; *self = Oven::new() }
     }";
 const DIAGRAM: &str = "@startuml\n[*] --> Off\nstate On {\n[*] --> Warm\nWarm --> Bake : bake\n}
     On --> Cooling : stop\nCooling --> Off : stop\nOff --> On[H] : start\n";
