@@ -41,6 +41,7 @@ pub mod result;
 pub mod revision;
 pub mod route;
 pub mod signatures;
+pub mod state_types;
 pub mod syntax;
 pub mod types;
 pub mod variants;

@@ -80,18 +80,6 @@ impl Enum<'_> {
     }
 }
 
-/// How many types and constants a struct takes, and the name of the last one's default, if it is a type with one.
-pub fn default_state(item: &Item) -> Option<(usize, String)> {
-    let Item::Struct(syn::ItemStruct { generics, .. }) = item else {
-        return None;
-    };
-    let syn::GenericParam::Type(last) = generics.params.last()? else {
-        return None;
-    };
-    let count = generics.params.len() - generics.lifetimes().count();
-    Some((count, type_name(&last.default.as_ref()?.1)?))
-}
-
 /// A variant's only field, if its type could be an enum of the workspace.
 pub fn nested_field(variant: &syn::Variant) -> Option<&syn::Field> {
     const FOREIGN: [&str; 2] = ["String", "Duration"];

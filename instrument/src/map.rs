@@ -175,6 +175,8 @@ pub enum BranchKind {
     LetElse,
     /// `?`.
     Try,
+    /// The arms that a macro is given, of which it runs one. The site of each is its first statement.
+    MacroArms,
 }
 
 /// One way out of a [`Branch`].

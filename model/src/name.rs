@@ -2,13 +2,14 @@
 
 use wildmatch::WildMatch;
 
-/// The form in which names are compared: lower case, without spaces, hyphens and underscores.
+/// The form in which names are compared: lower case, without spaces, hyphens, underscores and `::`.
 pub fn key(name: &str) -> String {
     let name = name.strip_prefix("r#").unwrap_or(name);
     // A leading hyphen is a sign: the states `-1` and `1` differ.
     let negative = name.parse::<i128>().is_ok_and(i128::is_negative);
     let significant = |c: &char| !c.is_whitespace() && *c != '_' && (*c != '-' || negative);
-    name.chars()
+    name.split("::")
+        .flat_map(str::chars)
         .filter(significant)
         .flat_map(char::to_lowercase)
         .collect()

@@ -265,7 +265,7 @@ fn is_braces(token: &TokenTree) -> bool {
     matches!(token, TokenTree::Group(it) if it.delimiter() == Delimiter::Brace)
 }
 
-fn is_arrow(tokens: &[TokenTree]) -> bool {
+pub(super) fn is_arrow(tokens: &[TokenTree]) -> bool {
     is_punct(tokens.first(), "=") && is_punct(tokens.get(1), ">")
 }
 

@@ -2,6 +2,7 @@
 //!
 //! No macro is expanded here. Tokens are read as the code that they most likely are, and rustc has the last word.
 
+mod arms;
 mod code;
 mod defined;
 mod eager;
@@ -12,6 +13,7 @@ mod template;
 #[cfg(test)]
 mod tests;
 
+pub use arms::arm_lists;
 pub use code::{Code, anchor, has_code, is_block_like};
 pub use defined::Macros;
 pub use rule::{Rule, rules};

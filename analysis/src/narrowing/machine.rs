@@ -353,7 +353,12 @@ impl<'a> Machine<'a> {
         };
         let states = |name: &str| shape.states(name).iter().copied();
         if shape.has(&name) {
-            return Some(states(&name).collect());
+            let types = workspace.owner(id);
+            let mut own = types.own().map(|it| workspace.get(it));
+            return Some(match own.find(|it| it.name == name) {
+                Some(it) => shape.states_in(&it.scope, &name).into_iter().collect(),
+                None => states(&name).collect(),
+            });
         }
         if owner.generics.type_params().any(|it| it.ident == name) {
             let allowed = self.within_bounds(&owner.generics, &name)?;

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use itertools::Itertools;
+
 /// A set of positions in the values of a machine's state.
 pub type States = fixedbitset::FixedBitSet;
 
@@ -42,6 +44,8 @@ pub(super) struct Shape {
     /// The variant, number or type that each state has here, if it has this place.
     names: HashMap<usize, Rc<str>>,
     states: HashMap<Rc<str>, Vec<usize>>,
+    /// The `rx` of a state that is called `rx::Wait`.
+    modules: HashMap<usize, Vec<String>>,
     /// The enums that are nested in its variants.
     inner: HashMap<Rc<str>, ShapeId>,
     pub parts: Vec<ShapeId>,
@@ -65,6 +69,16 @@ impl Shape {
     /// The states that have this name here, in order.
     pub fn states(&self, name: &str) -> &[usize] {
         self.states.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Of those, the ones that may be the type of this name in a module.
+    pub fn states_in(&self, module: &[String], name: &str) -> Vec<usize> {
+        let fit = |state: &usize| {
+            let own = self.modules.get(state).map_or(&[][..], Vec::as_slice);
+            module.ends_with(own).then_some(own.len())
+        };
+        // Under `#[path]` none may fit, and then any may be meant.
+        self.states(name).iter().copied().max_set_by_key(fit)
     }
 
     pub fn inner(&self, variant: &str) -> Option<ShapeId> {
@@ -133,8 +147,16 @@ impl Shapes {
             Some((name, rest)) => (name, Some(rest)),
             None => (value, None),
         };
-        let name: Rc<str> = name.trim_start_matches("r#").into();
         let shape = &mut self.all[id.0];
+        let name = match name.rsplit_once("::") {
+            Some((module, name)) if !module.contains('<') => {
+                let module = module.split("::").map(str::to_owned).collect();
+                shape.modules.insert(state, module);
+                name
+            }
+            _ => name,
+        };
+        let name: Rc<str> = name.trim_start_matches("r#").into();
         shape.names.insert(state, name.clone());
         shape.states.entry(name.clone()).or_default().push(state);
         if let Some(rest) = rest {

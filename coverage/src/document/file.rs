@@ -138,12 +138,12 @@ impl Branch {
             BranchKind::LetElse => ("let-else", ["matched", "else"]),
             BranchKind::For => ("for", ["body", "exhausted"]),
             BranchKind::Try => ("?", ["onward", "return"]),
-            BranchKind::Match => ("match", ["arm", "arm"]),
+            BranchKind::Match | BranchKind::MacroArms => ("match", ["arm", "arm"]),
         };
         let ways = branch.ways.iter().map(|way| Way {
             name: names[way.index.min(1)].to_owned(),
             line: match branch.kind {
-                BranchKind::Match => way.span.start.line,
+                BranchKind::Match | BranchKind::MacroArms => way.span.start.line,
                 _ => branch.span.start.line,
             },
             count: way.count,

@@ -177,7 +177,8 @@ impl RunMachine {
             .iter()
             .any(|part| tuple_parts(&part.declared.declaration.state).len() > 1);
         if values.is_empty() && !is_tuple {
-            values.extend(self.names().into_keys());
+            // Other names for some types say nothing of the rest.
+            values.extend(self.names().into_keys().filter(|it| !it.contains("::")));
             values.sort_by_key(|value| value.parse::<i128>().ok());
         }
         values

@@ -33,6 +33,7 @@ impl Sources<'_> {
             && !self.text(file, branch.site.span).contains("&&");
         match (branch.kind, place.edge.deed) {
             (BranchKind::Match, _) => format!("{tested} matches {}", source(place.span)),
+            (BranchKind::MacroArms, _) => format!("{tested} takes the arm with {}", line()),
             (BranchKind::Try, deed) => {
                 // A line may have several, so the quote ends with this one.
                 let Position { line, column } = place.span.end;

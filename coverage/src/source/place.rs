@@ -75,7 +75,7 @@ pub fn start_of(file: FileId, site: &Site) -> Edge {
 /// The edge that is a way of a branch.
 pub fn way_of(file: FileId, branch: &Branch, way: usize) -> Edge {
     let deeds = match branch.kind {
-        BranchKind::Match => return start_of(file, &branch.ways[way].site),
+        BranchKind::Match | BranchKind::MacroArms => return start_of(file, &branch.ways[way].site),
         BranchKind::Try => [Deed::Succeeds, Deed::Fails],
         _ => [Deed::True, Deed::False],
     };
@@ -93,6 +93,8 @@ fn way_place(file: FileId, plan: &Plan, at: usize, way: usize) -> Place {
         let next = branch.ways.get(way + 1);
         let end = next.map_or(END, |next| next.site.span.start);
         (own, Span { end, ..own })
+    } else if branch.kind == BranchKind::MacroArms {
+        (own, own)
     } else if own.start >= branch.site.span.end {
         (branch.site.span, own)
     } else {

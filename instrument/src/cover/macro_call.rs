@@ -1,17 +1,19 @@
 //! The code that macros are given.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use quote::ToTokens;
+use statecov_analysis::expansion::Survivors;
 use statecov_analysis::macro_call::{self, Matches};
-use statecov_analysis::macros::{Code, is_block_like};
+use statecov_analysis::macros::{Code, arm_lists, is_block_like};
 use statecov_analysis::{lex, syntax};
 use syn::visit::Visit;
 use syn::{Expr, Macro};
 
 use super::walker::{Time, Walker};
 use crate::edit::{Layer, Plan, Purpose};
-use crate::map::GapKind;
+use crate::map::{Branch, BranchKind, GapKind, StatementKind, Way, WayCount};
 
 fn ends(call: &Macro) -> (proc_macro2::Span, proc_macro2::Span) {
     (syntax::ends_of(&call.path).0, call.delimiter.span().close())
@@ -56,7 +58,15 @@ impl Walker<'_> {
         // Whether an exported macro quotes a probe would show only in the crates that use it.
         let is_exported = self.definition.as_ref().is_some_and(|it| it.is_exported);
         let may_be_quoted = is_exported && !self.macros.never_quotes(call);
-        for (at, code) in self.code_in(call).into_iter().enumerate() {
+        let lists = arm_lists(call.tokens.clone());
+        let (pieces, survivors) = self.code_in(call, &lists);
+        // Without an expansion to tell, only a `select!` is known to choose among its arms.
+        let is_chosen = |start: &usize| match &survivors {
+            Some(left) => left.ways.contains(start),
+            None => name.starts_with("select"),
+        };
+        let mut arms = BTreeMap::new();
+        for (at, code) in pieces.into_iter().enumerate() {
             let is_asserted = is_assertion && (!has_error || at == 0);
             if is_asserted && !self.macros.defines(call) {
                 continue;
@@ -89,9 +99,14 @@ impl Walker<'_> {
                 Code::Guard(value) if is_asserted => Code::Head(value),
                 other => other,
             };
+            let first_statement = self.map.statements.len();
             self.in_branch(call, code.ends().0, |walker| {
                 walker.piece(&code, GapKind::MacroArguments(name.clone()))
             });
+            if is_chosen(&range.start) {
+                let way = self.way_into(&code, first_statement);
+                arms.extend(way.map(|it| (range.start, it)));
+            }
             if may_be_quoted {
                 self.give_up(
                     first_group,
@@ -101,20 +116,47 @@ impl Walker<'_> {
                 self.give_up(first_group, "a macro takes it apart");
             }
         }
+        for list in lists {
+            let ways = Vec::from_iter(list.iter().filter_map(|it| arms.remove(it)));
+            if ways.len() > 1 {
+                self.map.branches.push(Branch {
+                    site: self.site((ends(call).0, call.bang_token.span)),
+                    kind: BranchKind::MacroArms,
+                    ways,
+                });
+            }
+        }
     }
 
-    /// The code that a call is given, without what only reads as code.
-    fn code_in(&mut self, call: &Macro) -> Vec<Code> {
+    /// The way into code that has just been walked, whose statements start at this one.
+    fn way_into(&self, code: &Code, first: usize) -> Option<Way> {
+        let start = code.first_statement()?.start().into();
+        let mut statements = self.map.statements[first..].iter();
+        let statement = statements.find(|it| it.site.span.start == start)?;
+        Some(Way {
+            site: statement.site,
+            count: WayCount::Slot(statement.slot),
+            unreachable: statement.kind == StatementKind::Unreachable,
+        })
+    }
+
+    /// The code that a call is given, without what only reads as code, and what the macro leaves of it if that matters.
+    fn code_in(&mut self, call: &Macro, arms: &[Vec<usize>]) -> (Vec<Code>, Option<Survivors>) {
         let code = self.macros.code_in(call);
+        let is_arm = |it: &Code| {
+            let start = it.ends().0.byte_range().start;
+            arms.iter().any(|list| list.binary_search(&start).is_ok())
+        };
+        let is_settled = |it: &Code| it.breakable().is_none() && !it.is_plain() && !is_arm(it);
         // What a call in a rule keeps may depend on the rule's variables.
-        let is_settled = |it: &Code| it.breakable().is_none() && !it.is_plain();
         if self.definition.is_some() || code.iter().all(is_settled) {
-            return code;
+            return (code, None);
         }
-        match (self.survivors)(call) {
-            Some(left) => code.into_iter().flat_map(|it| it.as_left(&left)).collect(),
-            None => code,
-        }
+        let Some(left) = (self.survivors)(call) else {
+            return (code, None);
+        };
+        let code = code.into_iter().flat_map(|it| it.as_left(&left)).collect();
+        (code, Some(left))
     }
 
     /// The bytes of each token of an expression, if the macro could tell them from the same in parentheses.

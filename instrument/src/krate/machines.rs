@@ -14,6 +14,7 @@ use statecov_analysis::parts::Part;
 use statecov_analysis::place::Place;
 use statecov_analysis::route::Holders;
 use statecov_analysis::signatures::Signatures;
+use statecov_analysis::state_types::{self, Qualified};
 use statecov_analysis::types::{held, referent, type_name};
 use statecov_analysis::{syntax, variants};
 use syn::Item;
@@ -114,7 +115,8 @@ pub(super) fn plan<'a>(
     planner.plan_waits();
     naming::name_enums(krate.items, krate.macros, planner.plans);
     for (file, it) in planner.objects.traits() {
-        naming::name_object(it, &mut planner.plans[file]);
+        let qualified = Qualified::in_objects(krate, it);
+        naming::name_object(it, &qualified, &mut planner.plans[file]);
     }
     let Planner {
         finder: Finder { mut leads, .. },
@@ -171,12 +173,9 @@ impl<'a> Planner<'a> {
                 .filter(|_| are_known)
                 .map(|&it| it.clone()),
         );
+        let qualified = Qualified::in_typestate(self.krate, parts);
         let default_state = match Vec::from_iter(definitions)[..] {
-            [only] => self
-                .krate
-                .resolver
-                .definition(only)
-                .and_then(|it| variants::default_state(&it.item)),
+            [only] => state_types::default_state(self.krate, only, &qualified),
             _ => None,
         };
         let (mut progress, mut last) = (Progress::default(), None);
@@ -184,6 +183,7 @@ impl<'a> Planner<'a> {
             let mut machine = Probes::new(&part.declaration, "", &methods)?
                 .with_values(self.request.values.get(part.name()), &methods)?;
             machine.default_state.clone_from(&default_state);
+            machine.qualified.clone_from(&qualified);
             let path = &self.krate.source(part.owner).path;
             machine.at = format!("{path}:{}", first_line(part));
             let root = self.root_of(&machine, part);
@@ -291,7 +291,10 @@ impl<'a> Planner<'a> {
                 );
             }
             if machine.is_stateless() {
-                declared.states = around.types.to_vec();
+                declared.states = match around.type_paths {
+                    [] => around.types.to_vec(),
+                    paths => paths.iter().map(|it| machine.qualified.name(it)).collect(),
+                };
             }
             if let Some(found) = find(machine.event_place(), false) {
                 declared.events = found.variants(&self.krate.resolver, 1);

@@ -4,11 +4,13 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use statecov_analysis::items::Located;
 use statecov_analysis::macro_call::defined_item;
 use statecov_analysis::macros::Macros;
+use statecov_analysis::state_types::Qualified;
 use statecov_analysis::syntax;
 use statecov_analysis::variants::nested_field;
 use syn::{Fields, Item, ItemEnum};
 
 use crate::edit::{Layer, Plan, Purpose};
+use crate::machine::naming_type_itself;
 use crate::names::RUNTIME;
 
 /// Adds items after one, under its own `cfg`.
@@ -179,7 +181,7 @@ fn name_in_rule(tokens: TokenStream, plan: &mut Plan) {
 }
 
 /// Lets the trait objects of a state pattern tell the type behind them.
-pub(super) fn name_object(it: &syn::ItemTrait, plan: &mut Plan) {
+pub(super) fn name_object(it: &syn::ItemTrait, qualified: &Qualified, plan: &mut Plan) {
     let mut generics = it.generics.clone();
     let bounds = &it.generics.where_clause;
     let lifetimes = generics.lifetimes().map(|it| it.lifetime.to_string());
@@ -204,10 +206,12 @@ pub(super) fn name_object(it: &syn::ItemTrait, plan: &mut Plan) {
         syntax::text(&generics.split_for_impl().0),
         syntax::text(&bounds),
     );
+    let concrete = format!("{RUNTIME}::name::Concrete::__statecov_type(self)");
+    let naming = naming_type_itself(&concrete, qualified);
     let object = |markers: &str| {
         format!(
             "impl{parameters} {RUNTIME}::name::Named for dyn {}<{arguments}> {markers} + '_ {bounds} {{ \
-             fn name(&self, __out: &mut {RUNTIME}::name::Name) {{ __out.type_itself({RUNTIME}::name::Concrete::__statecov_type(self)) }} }}",
+             fn name(&self, __statecov_out: &mut {RUNTIME}::name::Name) {{ {naming} }} }}",
             it.ident
         )
     };

@@ -23,6 +23,7 @@ pub use announcement::Announcement;
 pub use answer::{REFUSAL, answer};
 pub(crate) use module::InModule;
 pub use probes::check;
+pub(crate) use probes::naming_type_itself;
 pub(crate) use probes::{Probes, Surroundings};
 pub(crate) use step::Step;
 pub use values::{Parameter, Values};

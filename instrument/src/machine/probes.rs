@@ -5,6 +5,7 @@ use proc_macro2::Span;
 use statecov_analysis::declaration::Declaration;
 use statecov_analysis::place::Place;
 use statecov_analysis::resolver::Definition;
+use statecov_analysis::state_types::Qualified;
 
 use super::path::{Getters, StatePath, reader};
 use super::values::Noting;
@@ -22,6 +23,8 @@ pub(crate) struct Probes {
     pub(super) noting: Option<Noting>,
     /// For typestate: how many parameters the type has, and the default of the last, if it has one.
     pub default_state: Option<(usize, String)>,
+    /// For typestate: the states that need their module in their name.
+    pub qualified: Qualified,
     /// The `path:line` of its declaration.
     pub at: String,
     /// The number of the field that holds its state, if one does.
@@ -51,6 +54,23 @@ pub(crate) struct Surroundings<'a> {
 /// Says what is wrong with a declaration's `state` or `event`, if anything is.
 pub fn check(declaration: &Declaration) -> Result<(), String> {
     Probes::new(declaration, "", &[]).map(drop)
+}
+
+/// Statements that name a state which is a type, whatever its arguments.
+pub(crate) fn naming_type_itself(name: &str, qualified: &Qualified) -> String {
+    let plain = format!("__statecov_out.type_itself({name});");
+    qualified_or("without_arguments", name, qualified, plain)
+}
+
+/// `part` is the runtime's function that finds the state's type in a name.
+fn qualified_or(part: &str, name: &str, qualified: &Qualified, plain: String) -> String {
+    let ends = qualified.names();
+    if ends.is_empty() {
+        return plain;
+    }
+    format!(
+        "if !__statecov_out.qualified({RUNTIME}::name::{part}({name}), &{ends:?}) {{ {plain} }}"
+    )
 }
 
 impl Probes {
@@ -112,6 +132,7 @@ impl Probes {
             has_names: !declaration.names.is_empty(),
             noting: None,
             default_state: None,
+            qualified: Qualified::default(),
             at: String::new(),
             family: None,
             sees_births: false,
@@ -175,13 +196,20 @@ impl Probes {
 
     /// Statements that name a typestate, given the name of its type.
     pub(super) fn naming_type(&self, name: &str) -> String {
-        match &self.default_state {
-            _ if self.is_stateless() => format!("__statecov_out.type_itself({name});"),
-            Some((count, default)) => {
-                format!("__statecov_out.type_state_or({name}, {count}, {default:?});")
-            }
-            None => format!("__statecov_out.type_state({name});"),
+        if self.is_stateless() {
+            return naming_type_itself(name, &self.qualified);
         }
+        let Some((count, default)) = &self.default_state else {
+            return self.naming_last_argument(name);
+        };
+        let plain = format!("__statecov_out.type_state_or({name}, {count}, {default:?});");
+        qualified_or("state_type", name, &self.qualified, plain)
+    }
+
+    /// The same for a type whose last parameter has no default.
+    pub(super) fn naming_last_argument(&self, name: &str) -> String {
+        let plain = format!("__statecov_out.type_state({name});");
+        qualified_or("state_type", name, &self.qualified, plain)
     }
 
     /// Joins the statements that name each part of the state.

@@ -209,7 +209,7 @@ impl Probes {
         let see =
             |arguments: String| self.arrive("Returned", &at, &function.name(), &arguments) + ";";
         let concrete = format!("{RUNTIME}::name::Concrete::__statecov_type(*__statecov_root)");
-        let by_variant = reader(&format!("__statecov_out.type_state({concrete});"));
+        let by_variant = reader(&self.naming_last_argument(&concrete));
         // The state of a function is an argument, whose type is what the function must return.
         let argument = self
             .state

@@ -5,7 +5,7 @@ use crate::table::List;
 
 /// `Door` for `house::Door<house::Open>`.
 pub fn itself(name: &str) -> &str {
-    let (path, _) = split_arguments(name);
+    let path = without_arguments(name);
     path.rsplit("::").next().unwrap_or(path)
 }
 
@@ -53,13 +53,36 @@ fn arguments_from_end(name: &str) -> impl Iterator<Item = &str> {
         .filter(|text| !text.is_empty() && !text.starts_with('\''))
 }
 
+fn is_constant(argument: &str) -> bool {
+    argument.starts_with(|c: char| c.is_ascii_digit() || c == '-')
+        || matches!(argument, "true" | "false")
+}
+
+/// `house::Open` for `house::Door<'_, u8, house::Open, 3>`. A type without arguments is its own state.
+pub fn state_type(name: &str) -> &str {
+    match arguments_from_end(name).find(|it| !is_constant(it)) {
+        Some(argument) => argument,
+        None if count_arguments(name) == 0 => without_arguments(name),
+        None => "",
+    }
+}
+
+/// `house::Door` for `house::Door<house::Open>`.
+pub fn without_arguments(name: &str) -> &str {
+    split_arguments(name).0
+}
+
+/// `rx::Wait<u8>` for `link::rx::Wait<u8>`, if `rx::Wait` is the longest of these ends that its path has.
+pub fn from_end<'a>(name: &'a str, ends: &[&str]) -> Option<&'a str> {
+    let path = without_arguments(name);
+    let starts = ends.iter().filter_map(|end| path.strip_suffix(end));
+    let start = starts.filter(|it| it.ends_with("::")).map(str::len).min()?;
+    Some(&name[start..])
+}
+
 /// Writes `Open` for `house::Door<'_, u8, house::Open, 3>`.
 #[cfg(not(statecov_remote))]
 pub fn spell_state(name: &str, out: &mut List<u8>) {
-    let is_constant = |text: &str| {
-        text.starts_with(|c: char| c.is_ascii_digit() || c == '-')
-            || matches!(text, "true" | "false")
-    };
     let mut constant = None;
     for argument in arguments_from_end(name) {
         if !is_constant(argument) {

@@ -89,10 +89,22 @@ impl Name {
     pub fn type_state_or(&mut self, name: &'static str, parameters: usize, default: &'static str) {
         let is_default = types::count_arguments(name) < parameters;
         if is_default {
-            self.type_itself(default)
+            self.unlisted();
+            self.piece(default)
         } else {
             self.type_state(name)
         }
+    }
+
+    /// Adds a type's name with its module, if its path has one of these ends. Tells whether it has.
+    #[inline(never)]
+    pub fn qualified(&mut self, name: &'static str, ends: &[&str]) -> bool {
+        let Some(end) = types::from_end(name, ends) else {
+            return false;
+        };
+        self.unlisted();
+        self.piece(end);
+        true
     }
 
     /// Says that the names cannot be listed.

@@ -7,6 +7,7 @@ mod gaps;
 mod init;
 mod late;
 mod mistakes;
+mod namesakes;
 mod programs;
 mod repeats;
 mod routes;

@@ -14,7 +14,37 @@ fn code_in_macros_counts_and_behaves_as_before() {
             panic!("{}", report.0["unmeasured"])
         };
         assert_eq!(only["line"], quoted);
+        let branches = report.file("src/arguments.rs")["branches"]
+            .as_array()
+            .unwrap();
+        for (line_before, counts) in [
+            ("fn with_tokio", &[1, 0][..]),
+            ("fn with_futures", &[1, 0]),
+            ("fn plain_arms", &[1, 0]),
+            ("fn picked", &[1, 0]),
+        ] {
+            let line = project.line("src/arguments.rs", line_before) + 1;
+            let here = branches.iter().filter(|it| it["line"] == line);
+            let ways = here.flat_map(|it| it["ways"].as_array().unwrap());
+            let found = Vec::from_iter(ways.map(|it| it["count"].as_u64().unwrap()));
+            assert_eq!(found, counts, "{line_before}");
+        }
     }
+}
+
+#[test]
+fn arms_are_a_branch_only_if_their_macro_chooses_among_them() {
+    let project = Project::library(
+        "macro_rules! one { ($key:expr; $($case:pat => $code:expr),*) => { match $key { $($case => $code),* } } }
+        macro_rules! all { ($($key:expr => $value:expr),*) => { [$(($key, $value)),*] } }
+        pub fn chosen(n: u8) -> u8 {
+            one!(n; 0 => n + 1, 1 => { let m = n * 2; m }, 2 => unsafe { n.unchecked_add(1) }, 3 => unreachable!(), _ => 9)
+        }
+        pub fn listed(n: u8) -> usize { all!(1 => n + 1, 2 => n + 2).len() }
+        #[test] fn runs() { assert_eq!((chosen(0), chosen(2), listed(0)), (1, 3, 2)) }",
+    );
+    project.statecov(&["test", "--lib"]).exits(0);
+    assert_eq!(project.report().total("branches"), (2, 4));
 }
 
 #[test]

@@ -395,7 +395,7 @@ fn branch<'a>(branch: &Branch, quoter: &Quoter<'_>) -> Option<(Construct<'a>, Fi
         BranchKind::For => Some(["into the body", "exhausted"]),
         BranchKind::LetElse => Some(["matched", "else"]),
         BranchKind::Try => Some(["onward", "early return"]),
-        BranchKind::Match => None,
+        BranchKind::Match | BranchKind::MacroArms => None,
     };
     let ways = branch.ways.iter().map(|way| {
         let name = names.and_then(|names| names.get(way.index).copied());

@@ -1,0 +1,81 @@
+//! States that are types of one name in different modules.
+
+use statecov_tests::Project;
+
+const DIAGRAM: &str = "stateDiagram-v2\n[*] --> Idle\nIdle --> RxWait\nRxWait --> Idle\nIdle --> tx_wait\ntx_wait --> Idle\n";
+const TYPES: &str =
+    "pub struct Idle; pub mod rx { pub struct Wait; } pub mod tx { pub struct Wait; }
+    pub mod other { pub struct Idle; }";
+
+/// `source` has a test that goes from `Idle` to `rx::Wait`, by `turn` to `tx::Wait`, and back.
+fn check(source: &str, keys: &str) -> Project {
+    let project = Project::library(&format!("{TYPES}\n{source}"))
+        .file(
+            "statecov.toml",
+            format!("[[machine]]\nname = 'Link'\nspec = 'link.mmd'\n{keys}"),
+        )
+        .file("link.mmd", DIAGRAM);
+    project.statecov(&["test", "--lib"]).exits(3);
+    let report = project.report();
+    assert_eq!(
+        report.machine("Link").violations(),
+        ["rx::Wait -turn-> tx::Wait x1"]
+    );
+    assert_eq!(report.machine("Link").total("transitions"), (2, 4));
+    project
+}
+
+#[test]
+fn typestates_of_one_name_are_two_states() {
+    let source = "pub struct Link<S = rx::Wait>(S);
+        impl Link<Idle> { pub fn listen(self) -> Link { Link(rx::Wait) } }
+        impl Link<rx::Wait> { pub fn turn(self) -> Link<tx::Wait> { Link(tx::Wait) } }
+        impl Link<tx::Wait> { pub fn stop(self) -> Link<Idle> { Link(Idle) } }
+        impl Link<tx::Wait> { pub fn untested(&self) {} }
+        #[test] fn runs() { Link(Idle).listen().turn().stop(); }";
+    let keys = "type = 'Link'\nstate = 'type'\n";
+    let project = check(source, keys);
+    let report = project.report();
+    for (state, covered, total) in [("rx::Wait", 1, 1), ("tx::Wait", 1, 2)] {
+        let lines = &report.machine("Link").state(state)["totals"]["lines"];
+        assert_eq!(
+            [&lines["covered"], &lines["total"]],
+            [covered, total],
+            "{state}"
+        );
+    }
+
+    let names = "names = { 'rx::Wait' = 'Wait', 'tx::Wait' = 'Wait' }";
+    project.write("statecov.toml", format!("[[machine]]\n{keys}{names}"));
+    project.statecov(&["test", "--lib"]).exits(0);
+    assert_eq!(
+        project.report().machine("Link").transitions(),
+        ["Idle -listen-> Wait x1", "Wait -stop-> Idle x1"]
+    );
+}
+
+#[test]
+fn separate_types_of_one_name_are_two_states() {
+    let source = "impl Idle { pub fn listen(self) -> rx::Wait { rx::Wait } }
+        impl rx::Wait { pub fn turn(self) -> tx::Wait { tx::Wait } }
+        impl tx::Wait { pub fn stop(self) -> Idle { Idle } }
+        #[test] fn runs() { Idle.listen().turn().stop(); }";
+    check(
+        source,
+        "type = ['crate::Idle', 'rx::Wait', 'tx::Wait']\nstate = 'type'",
+    );
+}
+
+#[test]
+fn objects_of_one_name_are_two_states() {
+    let source = "pub trait State {}
+        impl State for Idle {} impl State for rx::Wait {} impl State for tx::Wait {}
+        pub struct Link { state: Box<dyn State> }
+        impl Link {
+            pub fn listen(&mut self) { self.state = Box::new(rx::Wait) }
+            pub fn turn(&mut self) { self.state = Box::new(tx::Wait) }
+            pub fn stop(&mut self) { self.state = Box::new(Idle) }
+        }
+        #[test] fn runs() { let mut it = Link { state: Box::new(Idle) }; it.listen(); it.turn(); it.stop() }";
+    check(source, "type = 'Link'\nstate = 'self.state'");
+}
