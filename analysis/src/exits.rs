@@ -74,3 +74,24 @@ impl<'a> Visit<'a> for Exits<'a> {
 
     fn visit_item(&mut self, _: &syn::Item) {}
 }
+
+/// Whether the body that evaluates an expression may wait in it.
+pub fn awaits(expr: &Expr) -> bool {
+    struct Search(bool);
+    impl Visit<'_> for Search {
+        fn visit_expr(&mut self, expr: &Expr) {
+            match expr {
+                Expr::Await(_) => self.0 = true,
+                Expr::Closure(_) | Expr::Async(_) => {}
+                _ => visit::visit_expr(self, expr),
+            }
+        }
+
+        fn visit_macro(&mut self, call: &syn::Macro) {
+            self.0 |= !macro_call::is_standard(call) || macro_call::waits(call);
+        }
+    }
+    let mut search = Search(false);
+    search.visit_expr(expr);
+    search.0
+}

@@ -101,10 +101,36 @@ impl Matches {
     }
 }
 
-/// `PATTERN = FUTURE => BODY`, or a last arm such as `else => BODY`.
+/// `PATTERN = FUTURE, if GUARD => BODY`, or a last arm such as `else => BODY`.
 pub struct SelectArm {
     pub pattern: Option<Pat>,
+    pub future: Option<Expr>,
+    pub guard: Option<Expr>,
     pub body: Expr,
+}
+
+impl SelectArm {
+    /// `head` is what stands before the `=>`.
+    fn new(head: Vec<TokenTree>, body: Expr) -> Self {
+        let mut head = head.into_iter();
+        let pattern = head
+            .by_ref()
+            .take_while(|it| !syntax::is_punct(Some(it), "="));
+        let pattern = Pat::parse_multi.parse2(pattern.collect()).ok();
+        let parser = |input: ParseStream| {
+            let future: Expr = input.parse()?;
+            input.parse::<Option<Token![,]>>()?;
+            let keyword = input.parse::<Option<Token![if]>>()?;
+            Ok((Some(future), keyword.map(|_| input.parse()).transpose()?))
+        };
+        let (future, guard) = parser.parse2(head.collect()).unwrap_or_default();
+        Self {
+            pattern,
+            future,
+            guard,
+            body,
+        }
+    }
 }
 
 /// The arms of a `select!`. Empty for any other macro.
@@ -124,11 +150,7 @@ pub fn select_arms(call: &Macro) -> Vec<SelectArm> {
                 } else {
                     input.parse()?
                 };
-                let pattern = head
-                    .drain(..)
-                    .take_while(|token| !syntax::is_punct(Some(token), "="));
-                let pattern = Pat::parse_multi.parse2(pattern.collect()).ok();
-                arms.push(SelectArm { pattern, body });
+                arms.push(SelectArm::new(std::mem::take(&mut head), body));
                 input.parse::<Option<Token![,]>>()?;
             }
         }
@@ -138,6 +160,15 @@ pub fn select_arms(call: &Macro) -> Vec<SelectArm> {
         return Vec::new();
     }
     call.parse_body_with(parser).unwrap_or_default()
+}
+
+/// The futures of a `join!` or a `try_join!`. Empty for any other macro.
+pub fn joined_futures(call: &Macro) -> Vec<Expr> {
+    let is_join = matches!(&*last_name(&call.path), "join" | "try_join");
+    is_join
+        .then(|| expressions(call))
+        .flatten()
+        .unwrap_or_default()
 }
 
 /// The block that a counter has put around a macro's argument. The attribute meets these in probed source.

@@ -10,7 +10,7 @@ pub enum Layer {
     Function,
     /// A piece of code in a macro, on the same terms. Its probes are given up before those around it.
     Piece,
-    /// A future that is awaited, or a value that a method is called on.
+    /// A future that is awaited, a value that a method is called on, or what a macro that waits is given.
     Receiver,
     /// The counter of a piece.
     Counted,

@@ -61,6 +61,11 @@ impl Spot {
         self.insert_at(Layer::Call, plan, group, statement);
     }
 
+    /// The same before even the counter of a macro's argument.
+    pub fn precede(self, plan: &mut Plan, group: GroupId, statement: &str) {
+        self.insert_at(Layer::Receiver, plan, group, statement);
+    }
+
     fn insert_at(self, layer: Layer, plan: &mut Plan, group: GroupId, statement: &str) {
         let [open, inner, close] = self.around;
         if self.follows {

@@ -254,6 +254,11 @@ impl Walk<'_, '_> {
         let mut joined = Joined::default();
         for arm in arms {
             self.live = before.clone();
+            if let Some(guard) = &arm.guard {
+                self.branch(guard);
+                // Another arm's future may change the state before this one's is ready.
+                self.live = before.clone();
+            }
             if let Some(pattern) = &arm.pattern {
                 self.bind(pattern, &Value::UNKNOWN);
             }

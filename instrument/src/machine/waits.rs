@@ -1,6 +1,6 @@
 //! Takes the call of an async body off its thread wherever the body may wait.
 
-use statecov_analysis::{macro_call, syntax};
+use statecov_analysis::{exits, macro_call, syntax};
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, Macro, Stmt};
 
@@ -74,9 +74,14 @@ impl Waits<'_> {
             return false;
         }
         for arm in macro_call::select_arms(call) {
+            arm.future.iter().for_each(|it| self.future(it));
+            arm.guard.iter().for_each(|it| self.resume_for(it));
             let resume = format!("{{ {} }}", self.resume());
-            Spot::of_body(&arm.body).open(self.plan, self.group, &resume);
+            Spot::of_body(&arm.body).precede(self.plan, self.group, &resume);
             self.visit_expr(&arm.body);
+        }
+        for future in macro_call::joined_futures(call) {
+            self.future(&future);
         }
         macro_call::waits(call)
             || match self.definitions {
@@ -88,6 +93,40 @@ impl Waits<'_> {
                     !macro_call::only_shows(call) && !syntax::has_word(&call.path, &["__statecov"])
                 }
             }
+    }
+
+    /// Walks a future that a macro polls. One that is only named or borrowed stays so, as it may be used as a place.
+    fn future(&mut self, future: &Expr) {
+        if matches!(future, Expr::Call(_) | Expr::MethodCall(_)) {
+            self.resume_for(future);
+        }
+        let mut first = future;
+        while let Expr::MethodCall(it) = first {
+            first = &it.receiver;
+        }
+        if matches!(first, Expr::Async(_)) {
+            let line = syntax::first(first).start().line;
+            let group = self.plan.group(Purpose::Optional, line);
+            for task in self.tasks {
+                let before = format!("{RUNTIME}::machine::resumed(&{task},");
+                self.plan
+                    .wrap(group, Layer::Receiver, syntax::range(first), before, ")");
+            }
+        }
+    }
+
+    /// Puts the call back while a macro evaluates a future or a guard, which it does before it waits.
+    fn resume_for(&mut self, head: &Expr) {
+        if exits::awaits(head) {
+            return;
+        }
+        let group = self
+            .plan
+            .group(Purpose::Optional, syntax::first(head).start().line);
+        let before = format!("{WRITE}::first({WRITE}::then({{ {} }},", self.resume());
+        let after = format!("), {{ {} }})", self.pause());
+        self.plan
+            .wrap(group, Layer::Receiver, syntax::range(head), before, after);
     }
 
     fn around_value(&mut self, range: std::ops::Range<usize>) {

@@ -62,3 +62,29 @@ impl<T> Drop for Polled<'_, T> {
         self.task.cancel();
     }
 }
+
+/// An async block that a macro such as `select!` polls while the call is off its thread.
+pub struct Resumed<'a, F> {
+    task: &'a Task,
+    future: F,
+}
+
+/// Puts the call back for each poll of a future.
+#[inline(always)]
+pub fn resumed<F: Future>(task: &Task, future: F) -> Resumed<'_, F> {
+    Resumed { task, future }
+}
+
+impl<F: Future> Future for Resumed<'_, F> {
+    type Output = F::Output;
+
+    #[inline(always)]
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
+        let task = self.task;
+        task.resume();
+        // SAFETY: nothing moves the future out of its place.
+        let poll = unsafe { self.map_unchecked_mut(|it| &mut it.future) }.poll(context);
+        task.pause();
+        poll
+    }
+}

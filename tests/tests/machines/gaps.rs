@@ -416,3 +416,60 @@ fn walks() {
         .never_says("rules nothing out");
     assert_saturated(&project.report());
 }
+
+#[test]
+fn the_code_in_a_select_or_a_join_runs_in_the_state_of_its_step() {
+    let source = "#[derive(PartialEq)] pub enum S { Shut, Open }
+        pub struct Gate { state: S }
+        fn tick(n: u8) -> std::future::Ready<u8> {
+            std::future::ready(n)
+        }
+        impl Gate {
+            pub async fn run(&mut self, go: bool) {
+                tokio::join!(tick(0), async {
+                    tokio::task::yield_now().await;
+                    drop(go);
+                });
+                tokio::select! {
+                    biased;
+                    _ = tick(1), if go => self.state = S::Open,
+                    _ = &mut tick(2), if self.state == S::Shut => {}
+                    _ = tick(3) => self.state = S::Shut,
+                }
+            }
+        }
+        #[tokio::test] async fn runs() {
+            let mut it = Gate { state: S::Shut };
+            for go in [false, true, true, false] { it.run(go).await }
+        }";
+    let project = Project::library(source)
+        .dependency("tokio = { version = '1', features = ['macros', 'rt'] }")
+        .file(
+            "statecov.toml",
+            "[[machine]]\ntype = 'Gate'\nstate = 'self.state'\n",
+        );
+    project.statecov(&["test", "--lib"]).exits(0);
+    let report = project.report();
+    let gate = report.machine("Gate");
+    assert_eq!(
+        gate.transitions(),
+        ["Open -run-> Shut x1", "Shut -run-> Open x1"]
+    );
+    for text in ["future::ready(n)", "yield_now", "drop(go)"] {
+        let line = project.line("src/lib.rs", text);
+        assert_eq!(
+            gate.states_of("src/lib.rs", line),
+            ["Open", "Shut"],
+            "{text}"
+        );
+    }
+    // Each state has both ways of `go`, one of the other guard, and three arms of which it takes two.
+    for state in ["Shut", "Open"] {
+        let branches = &gate.state(state)["totals"]["branches"];
+        assert_eq!(
+            [&branches["covered"], &branches["total"]],
+            [5, 6],
+            "{state}"
+        );
+    }
+}
