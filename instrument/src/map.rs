@@ -175,7 +175,7 @@ pub enum BranchKind {
     LetElse,
     /// `?`.
     Try,
-    /// The arms that a macro is given, of which it runs one. The site of each is its first statement.
+    /// The arms that a macro is given, of which it runs one. The site of each is its body.
     MacroArms,
 }
 

@@ -1,10 +1,8 @@
 //! The arms that a macro is given, as `select!` is.
 
-use proc_macro2::{Span, TokenStream, TokenTree};
-use syn::{Expr, Stmt};
+use proc_macro2::{TokenStream, TokenTree};
 
-use super::code::{Code, is_arrow};
-use crate::syntax;
+use super::code::is_arrow;
 
 /// For each list of two or more arms among some tokens, the first byte of what follows each `=>`.
 pub fn arm_lists(tokens: TokenStream) -> Vec<Vec<usize>> {
@@ -18,24 +16,4 @@ pub fn arm_lists(tokens: TokenStream) -> Vec<Vec<usize>> {
         }
     }
     lists
-}
-
-impl Code {
-    /// The first token of the statement that runs whenever this value does.
-    pub fn first_statement(&self) -> Option<Span> {
-        let (Self::Value(value) | Self::Way(value)) = self else {
-            return None;
-        };
-        let statements = match value {
-            Expr::Block(syn::ExprBlock { block, .. })
-            | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => &block.stmts[..],
-            _ => &[],
-        };
-        let first = statements.iter().find(|it| !matches!(it, Stmt::Item(_)));
-        Some(
-            first
-                .and_then(syntax::statement)
-                .map_or(syntax::first(value), |it| it.ends.0),
-        )
-    }
 }

@@ -13,10 +13,14 @@ use syn::{Expr, Macro};
 
 use super::walker::{Time, Walker};
 use crate::edit::{Layer, Plan, Purpose};
-use crate::map::{Branch, BranchKind, GapKind, StatementKind, Way, WayCount};
+use crate::map::{Branch, BranchKind, GapKind};
 
 fn ends(call: &Macro) -> (proc_macro2::Span, proc_macro2::Span) {
     (syntax::ends_of(&call.path).0, call.delimiter.span().close())
+}
+
+fn is_listed(arms: &[Vec<usize>], start: usize) -> bool {
+    arms.iter().any(|list| list.binary_search(&start).is_ok())
 }
 
 impl Walker<'_> {
@@ -60,10 +64,11 @@ impl Walker<'_> {
         let may_be_quoted = is_exported && !self.macros.never_quotes(call);
         let lists = arm_lists(call.tokens.clone());
         let (pieces, survivors) = self.code_in(call, &lists);
+        let is_select = matches!(&*name, "select" | "select_biased") && !self.macros.defines(call);
         // Without an expansion to tell, only a `select!` is known to choose among its arms.
         let is_chosen = |start: &usize| match &survivors {
             Some(left) => left.ways.contains(start),
-            None => name.starts_with("select"),
+            None => is_select,
         };
         let mut arms = BTreeMap::new();
         for (at, code) in pieces.into_iter().enumerate() {
@@ -77,6 +82,8 @@ impl Walker<'_> {
             let kept_tokens = self.tokens_to_keep(call, &code);
             let first_wrap = self.plan.wraps.len();
             let is_doubtful = may_be_quoted || is_any_syntax || kept_tokens.is_some();
+            let is_arm = is_listed(&lists, range.start) && is_chosen(&range.start);
+            let is_plain = code.is_plain();
             let code = match code {
                 Code::Value(value) | Code::Way(value) | Code::Guard(value) | Code::Head(value)
                     if time == Time::Never =>
@@ -84,6 +91,7 @@ impl Walker<'_> {
                     Code::Constant(value)
                 }
                 Code::Statement(_) | Code::Statements(_) if time == Time::Never => continue,
+                Code::Value(value) if is_arm && is_plain && !is_doubtful => Code::Way(value),
                 // A block is counted from within.
                 Code::Value(Expr::Block(_))
                 | Code::Statement(syn::Stmt::Expr(Expr::Block(_), _)) => code,
@@ -99,14 +107,12 @@ impl Walker<'_> {
                 Code::Guard(value) if is_asserted => Code::Head(value),
                 other => other,
             };
-            let first_statement = self.map.statements.len();
-            self.in_branch(call, code.ends().0, |walker| {
-                walker.piece(&code, GapKind::MacroArguments(name.clone()))
+            self.in_branch(call, code.ends().0, |walker| match &code {
+                Code::Value(body) | Code::Way(body) if is_arm => {
+                    arms.extend(walker.arm_piece(&code, body).map(|it| (range.start, it)));
+                }
+                _ => walker.piece(&code, GapKind::MacroArguments(name.clone())),
             });
-            if is_chosen(&range.start) {
-                let way = self.way_into(&code, first_statement);
-                arms.extend(way.map(|it| (range.start, it)));
-            }
             if may_be_quoted {
                 self.give_up(
                     first_group,
@@ -128,25 +134,10 @@ impl Walker<'_> {
         }
     }
 
-    /// The way into code that has just been walked, whose statements start at this one.
-    fn way_into(&self, code: &Code, first: usize) -> Option<Way> {
-        let start = code.first_statement()?.start().into();
-        let mut statements = self.map.statements[first..].iter();
-        let statement = statements.find(|it| it.site.span.start == start)?;
-        Some(Way {
-            site: statement.site,
-            count: WayCount::Slot(statement.slot),
-            unreachable: statement.kind == StatementKind::Unreachable,
-        })
-    }
-
     /// The code that a call is given, without what only reads as code, and what the macro leaves of it if that matters.
     fn code_in(&mut self, call: &Macro, arms: &[Vec<usize>]) -> (Vec<Code>, Option<Survivors>) {
         let code = self.macros.code_in(call);
-        let is_arm = |it: &Code| {
-            let start = it.ends().0.byte_range().start;
-            arms.iter().any(|list| list.binary_search(&start).is_ok())
-        };
+        let is_arm = |it: &Code| is_listed(arms, it.ends().0.byte_range().start);
         let is_settled = |it: &Code| it.breakable().is_none() && !it.is_plain() && !is_arm(it);
         // What a call in a rule keeps may depend on the rule's variables.
         if self.definition.is_some() || code.iter().all(is_settled) {

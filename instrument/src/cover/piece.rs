@@ -11,11 +11,64 @@ use syn::{Expr, Stmt};
 use super::call::Counter;
 use super::walker::{Cells, Time, Walker, ends};
 use crate::edit::{GroupId, Layer, Purpose};
-use crate::map::{GapKind, StatementKind};
+use crate::map::{GapKind, Slot, StatementKind, Way, WayCount};
 
 impl Walker<'_> {
     /// `gap` tells where code is that cannot be read.
     pub(super) fn piece(&mut self, code: &Code, gap: GapKind) {
+        self.as_piece(code, |walker| match code {
+            Code::Item(item) => walker.at_compile_time(|walker| walker.item(item)),
+            Code::Constant(value) => walker.at_compile_time(|walker| walker.visit_expr(value)),
+            Code::Unread(_) => {
+                // No marker can go here, so it counts wherever the code around it does.
+                walker.gap(code.ends(), gap);
+                let slot = walker.uncounted(1);
+                walker.note(StatementKind::Statement, code.ends(), slot);
+            }
+            _ => walker.if_kept(|walker| walker.running(code)),
+        });
+    }
+
+    /// Walks the body of an arm that a macro may choose, and gives the way into it.
+    pub(super) fn arm_piece(&mut self, code: &Code, body: &Expr) -> Option<Way> {
+        self.as_piece(code, |walker| {
+            walker.if_kept(|walker| {
+                // A block's first statement may be left out by `cfg`, so its counter cannot stand for the arm.
+                let own = match (code, body) {
+                    (Code::Way(_), _) => None,
+                    (_, Expr::Block(syn::ExprBlock { block, .. }))
+                    | (_, Expr::Unsafe(syn::ExprUnsafe { block, .. })) => {
+                        Some(walker.counter(syntax::interior(block, &[]), syntax::first(body)))
+                    }
+                    _ => None,
+                };
+                let first = walker.map.statements.len();
+                walker.running(code);
+                Some(Way {
+                    site: walker.site(ends(body)),
+                    count: WayCount::Slot(own.or_else(|| walker.first_counter(first, code))?),
+                    unreachable: is_unreachable(body),
+                })
+            })
+        })
+    }
+
+    /// The counter of a value that has just been walked, whose statements start at this one.
+    fn first_counter(&self, first: usize, code: &Code) -> Option<Slot> {
+        let statement = self.map.statements.get(first)?;
+        let is_whole = statement.site.span == code.ends().into();
+        (is_whole || matches!(code, Code::Way(_))).then_some(statement.slot)
+    }
+
+    /// Walks code that the macro may leave out, and then so does its marker.
+    fn if_kept<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
+        match self.definition {
+            None => self.in_region("", walk),
+            Some(_) => walk(self),
+        }
+    }
+
+    fn as_piece<T>(&mut self, code: &Code, walk: impl FnOnce(&mut Self) -> T) -> T {
         let at = code.ends();
         let wraps = self.plan.wraps.len();
         let cells = Cells {
@@ -25,25 +78,14 @@ impl Walker<'_> {
         };
         let outer_cells = std::mem::replace(&mut self.cells, cells);
         let outer_time = std::mem::replace(&mut self.time, Time::Both);
-        match code {
-            Code::Item(item) => self.at_compile_time(|walker| walker.item(item)),
-            Code::Constant(value) => self.at_compile_time(|walker| walker.visit_expr(value)),
-            Code::Unread(_) => {
-                // No marker can go here, so it counts wherever the code around it does.
-                self.gap(at, gap);
-                let slot = self.uncounted(1);
-                self.note(StatementKind::Statement, at, slot);
-            }
-            // The macro may leave it out, and then so does the marker.
-            _ if self.definition.is_none() => self.in_region("", |walker| walker.running(code)),
-            _ => self.running(code),
-        }
+        let result = walk(self);
         (self.cells, self.time) = (outer_cells, outer_time);
         if self.plan.wraps.len() > wraps {
             let group = self.group(Purpose::Foundation, at.0);
             self.plan
                 .wrap(group, Layer::Piece, syntax::between(at), "", "");
         }
+        result
     }
 
     fn running(&mut self, code: &Code) {

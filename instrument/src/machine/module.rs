@@ -1,5 +1,6 @@
 //! What the rewriter can tell the planning of steps, and the attribute cannot.
 
+use statecov_analysis::function::functions;
 use statecov_analysis::krate::Crate;
 use statecov_analysis::resolver::Definition;
 use statecov_analysis::syntax;
@@ -35,6 +36,12 @@ impl Definitions for InModule<'_> {
                 .resolver
                 .item_of(self.1, of)
                 .is_some_and(|it| self.1.starts_with(&it.module))
+    }
+
+    fn is_async(&self, method: &syn::Ident) -> bool {
+        let all = self.0.items.iter().flat_map(|it| functions(&it.item));
+        let mut named = all.filter(|it| it.signature.ident == *method).peekable();
+        named.peek().is_some() && named.all(|it| it.signature.asyncness.is_some())
     }
 
     fn expands_to(&self, call: &syn::Macro, words: &[&str]) -> bool {

@@ -323,6 +323,9 @@ pub(crate) trait Definitions {
     /// Whether a field of the struct that a type names can be read here.
     fn can_see(&self, of: &syn::Type, field: &syn::Field) -> bool;
 
+    /// Whether the crate has methods of this name, and all of them are async.
+    fn is_async(&self, method: &syn::Ident) -> bool;
+
     /// Whether a call is of the crate's own macro, whose expansion may have one of these words.
     fn expands_to(&self, call: &syn::Macro, words: &[&str]) -> bool;
 }

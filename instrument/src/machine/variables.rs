@@ -336,6 +336,9 @@ impl Visit<'_> for Variables<'_> {
     fn visit_macro(&mut self, call: &syn::Macro) {
         macro_call::counted_block(call).inspect(|it| self.visit_block(it));
         for arm in macro_call::select_arms(call) {
+            for head in arm.guard.iter().chain(&arm.future) {
+                self.visit_expr(head);
+            }
             self.body_under(
                 &arm.pattern.as_ref().map(bound_names).unwrap_or_default(),
                 &arm.body,

@@ -100,11 +100,21 @@ impl Waits<'_> {
         if matches!(future, Expr::Call(_) | Expr::MethodCall(_)) {
             self.resume_for(future);
         }
+        // Any other method may need more of its receiver than that it is a future.
         let mut first = future;
-        while let Expr::MethodCall(it) = first {
+        while let Expr::MethodCall(it) = first
+            && (it.method == "fuse" || it.method == "boxed")
+        {
             first = &it.receiver;
         }
-        if matches!(first, Expr::Async(_)) {
+        let is_own_code = match first {
+            Expr::MethodCall(it) => {
+                syntax::is_variable(&it.receiver, "self")
+                    && self.definitions.is_some_and(|all| all.is_async(&it.method))
+            }
+            other => matches!(other, Expr::Async(_)),
+        };
+        if is_own_code {
             let line = syntax::first(first).start().line;
             let group = self.plan.group(Purpose::Optional, line);
             for task in self.tasks {

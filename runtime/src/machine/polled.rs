@@ -63,7 +63,7 @@ impl<T> Drop for Polled<'_, T> {
     }
 }
 
-/// An async block that a macro such as `select!` polls while the call is off its thread.
+/// A future of the call's own code, which a macro such as `select!` polls while the call is off its thread.
 pub struct Resumed<'a, F> {
     task: &'a Task,
     future: F,

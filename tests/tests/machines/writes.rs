@@ -413,3 +413,44 @@ fn a_package_that_the_report_leaves_out_still_has_its_writes_checked() {
     project.statecov(&words).exits(3).says("`Done -> Idle`");
     assert_eq!(project.report().0["files"].as_array().unwrap().len(), 1);
 }
+
+#[test]
+fn the_futures_of_a_select_are_part_of_its_step() {
+    let source = "use tokio::task::yield_now;
+        #[derive(Clone, Copy)] pub enum S { A, B, C }
+        pub async fn run() -> S {
+            let mut state = S::A;
+            tokio::select! { _ = async { yield_now().await; state = S::B } => {} }
+            state = S::C;
+            state
+        }
+        pub struct Shared { state: std::cell::Cell<S> }
+        impl Shared {
+            async fn set(&self, to: S, waits: u8) { for _ in 0..waits { yield_now().await } self.state.set(to) }
+            pub async fn both(&self) { tokio::join!(self.set(S::B, 1), self.set(S::C, 3)); }
+            pub async fn first(&self) { tokio::select! { _ = self.set(S::A, 1) => {} _ = self.set(S::B, 9) => {} } }
+        }
+        #[tokio::test] async fn runs() {
+            run().await;
+            let it = Shared { state: S::A.into() };
+            it.both().await;
+            it.first().await;
+        }";
+    let machines = "[[machine]]\nfunction = 'run'\nstate = 'state'
+        [[machine]]\ntype = 'Shared'\nstate = 'self.state'";
+    let project = Project::library(source)
+        .dependency("tokio = { version = '1', features = ['macros', 'rt'] }")
+        .file("statecov.toml", machines);
+    project.statecov(&["test", "--lib"]).exits(0);
+    let report = project.report();
+    assert_eq!(
+        report.machine("run").transitions(),
+        ["A -run-> B x1", "B -run-> C x1"]
+    );
+    let shared = report.machine("Shared");
+    assert_eq!(
+        shared.transitions(),
+        ["A -both-> B x1", "B -both-> C x1", "C -first-> A x1"]
+    );
+    assert_eq!(shared.0["stays"], serde_json::json!([]));
+}

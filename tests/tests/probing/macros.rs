@@ -40,11 +40,15 @@ fn arms_are_a_branch_only_if_their_macro_chooses_among_them() {
         pub fn chosen(n: u8) -> u8 {
             one!(n; 0 => n + 1, 1 => { let m = n * 2; m }, 2 => unsafe { n.unchecked_add(1) }, 3 => unreachable!(), _ => 9)
         }
+        macro_rules! select_all { ($($tokens:tt)*) => { all!($($tokens)*) } }
+        macro_rules! both { ($n:expr) => { select_all!(1 => $n + 1, 2 => $n + 2) } }
+        pub fn in_rule(n: u8) -> usize { both!(n).len() }
+        pub fn logged(n: u8) { one!(n; 0 => { #[cfg(any())] log(); drop(n) }, _ => { const _: u8 = 1; }) }
         pub fn listed(n: u8) -> usize { all!(1 => n + 1, 2 => n + 2).len() }
         #[test] fn runs() { assert_eq!((chosen(0), chosen(2), listed(0)), (1, 3, 2)) }",
     );
     project.statecov(&["test", "--lib"]).exits(0);
-    assert_eq!(project.report().total("branches"), (2, 4));
+    assert_eq!(project.report().total("branches"), (2, 6));
 }
 
 #[test]
