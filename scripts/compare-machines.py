@@ -83,10 +83,11 @@ CRATES: list[Crate] = [
         prescribed=(
             "ExpectServerHelloOrHelloRetryRequest ExpectEncryptedExtensions",
             "ExpectEncryptedExtensions ExpectCertificateOrCertReq",
-            "ExpectCertificateOrCertReq ExpectCertificateVerify",
-            "ExpectCertificateVerify ExpectFinished",
-            "ExpectClientHello ExpectFinished",
-            "ExpectFinished ExpectTraffic",
+            "ExpectCertificateOrCertReq client::tls13::ExpectCertificateVerify",
+            "client::tls13::ExpectCertificateVerify client::tls13::ExpectFinished",
+            "client::tls13::ExpectFinished client::tls13::ExpectTraffic",
+            "ExpectClientHello server::tls13::ExpectFinished",
+            "server::tls13::ExpectFinished server::tls13::ExpectTraffic",
         ),
     ),
     Crate(

@@ -39,6 +39,7 @@ pub mod position;
 pub mod resolver;
 pub mod result;
 pub mod revision;
+pub mod rooted;
 pub mod route;
 pub mod signatures;
 pub mod state_types;

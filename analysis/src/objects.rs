@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
+use syn::visit::Visit;
 use syn::{Item, ItemTrait};
 
 use crate::items::Located;
@@ -15,16 +16,32 @@ pub struct Objects<'a> {
     traits: BTreeSet<String>,
     /// The names that have been searched for an alias.
     searched: BTreeSet<String>,
+    renames: Renames,
+}
+
+/// The `B` and the `A` of each `use A as B`.
+#[derive(Default)]
+struct Renames(Vec<(String, String)>);
+
+impl Visit<'_> for Renames {
+    fn visit_use_rename(&mut self, it: &syn::UseRename) {
+        self.0.push((it.rename.to_string(), it.ident.to_string()));
+    }
+}
+
+impl Renames {
+    /// A name, and those that it may stand for.
+    fn meanings(&self, name: &str) -> Vec<String> {
+        let renamed = self.0.iter().filter(|it| it.0 == name);
+        let originals = renamed.map(|it| it.1.clone());
+        originals.chain([name.to_owned()]).collect()
+    }
 }
 
 impl<'a> Objects<'a> {
     /// Starts with those of the machines that are left to the attribute's macro.
     pub fn new(items: &'a [Located<'a>]) -> Self {
-        let mut objects = Self {
-            items,
-            traits: BTreeSet::new(),
-            searched: BTreeSet::new(),
-        };
+        let mut objects = Self::empty(items);
         for located in items {
             let tokens = match &*located.item {
                 Item::Macro(it) => it.mac.tokens.clone(),
@@ -37,6 +54,21 @@ impl<'a> Objects<'a> {
             }
         }
         objects
+    }
+
+    fn empty(items: &'a [Located<'a>]) -> Self {
+        let mut renames = Renames::default();
+        for located in items {
+            if let Item::Use(it) = &*located.item {
+                renames.visit_item_use(it);
+            }
+        }
+        Self {
+            items,
+            traits: BTreeSet::new(),
+            searched: BTreeSet::new(),
+            renames,
+        }
     }
 
     /// Adds those of each `state` key among the tokens, which may hold a macro's variables.
@@ -82,17 +114,14 @@ impl<'a> Objects<'a> {
             } else if text == "dyn" {
                 let is_path =
                     |it: &&TokenTree| matches!(it, TokenTree::Ident(_)) || it.to_string() == ":";
-                self.traits.extend(
-                    tokens[index + 1..]
-                        .iter()
-                        .take_while(is_path)
-                        .last()
-                        .map(TokenTree::to_string),
-                );
+                if let Some(name) = tokens[index + 1..].iter().take_while(is_path).last() {
+                    self.traits.extend(self.renames.meanings(&name.to_string()));
+                }
             } else if text.starts_with(char::is_uppercase) && self.searched.insert(text.clone()) {
+                let names = self.renames.meanings(&text);
                 for located in self.items {
                     if let Item::Type(alias) = &*located.item
-                        && alias.ident == text
+                        && names.iter().any(|it| alias.ident == it)
                     {
                         self.find(alias.ty.to_token_stream());
                     }
@@ -110,6 +139,20 @@ impl<'a> Objects<'a> {
                 self.find(field.ty.to_token_stream());
             }
         }
+    }
+
+    /// Adds those of these traits whose objects a struct or an enum holds, since a step may return its state in one.
+    pub fn find_held(&mut self, names: &BTreeSet<String>) {
+        if names.is_subset(&self.traits) {
+            return;
+        }
+        let mut held = Self::empty(self.items);
+        for located in self.items {
+            if matches!(&*located.item, Item::Struct(_) | Item::Enum(_)) {
+                held.find(located.item.to_token_stream());
+            }
+        }
+        self.traits.extend(held.traits.intersection(names).cloned());
     }
 
     /// The traits that were found, each with its file.

@@ -223,7 +223,15 @@ impl<'a> Resolver<'a> {
         let syn::Type::Path(it) = of else {
             return false;
         };
-        let path = segments(&it.path);
+        let whole = segments(&it.path);
+        // In `crate::link::io::Error`, the first name that is no module of this crate decides.
+        let inside = |end: usize| {
+            let mut found = self.resolve(module, &whole[..end]).into_iter();
+            Some((found.find(|it| self.scopes.contains_key(it))?, end))
+        };
+        let last_module = (1..whole.len()).rev().find_map(inside);
+        let (module, start) = last_module.unwrap_or((module.to_vec(), 0));
+        let (module, path) = (&module[..], &whole[start..]);
         let imports = self
             .scopes
             .get(module)

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::edge::Edge;
 use super::live::Live;
 use super::outline::{Exposure, Kind, Owner};
-use super::shape::{ShapeId, Shapes, States};
+use super::shape::{Shape, ShapeId, Shapes, States};
 use super::value::Spot;
 use super::workspace::{Id, Types, Workspace};
 use crate::function::{self, Function};
@@ -322,6 +322,26 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// The states that have a name in one place. Where it is a type's, its definition tells it from its namesakes.
+    pub fn states_of(&self, shape: &Shape, name: &str, definition: Option<Id>) -> Vec<usize> {
+        let workspace = self.workspace;
+        let mut all = shape.states(name).to_vec();
+        let Some(own) = definition.filter(|&it| workspace.get(it).name == name) else {
+            return all;
+        };
+        let fitting = |id: Id| shape.states_in(&workspace.get(id).scope, name);
+        let found = fitting(own);
+        if !found.is_empty() {
+            return found;
+        }
+        // No run has shown it, or `#[path]` hides its module. It may be any state that is no other type's.
+        for namesake in workspace.named(name, |_| true) {
+            let taken = fitting(namesake);
+            all.retain(|state| !taken.contains(state));
+        }
+        all
+    }
+
     /// The states that a method belongs to, where each state is a type. None if it belongs to all.
     /// `peers` are the methods that the same call may mean.
     pub fn limit(
@@ -354,11 +374,8 @@ impl<'a> Machine<'a> {
         let states = |name: &str| shape.states(name).iter().copied();
         if shape.has(&name) {
             let types = workspace.owner(id);
-            let mut own = types.own().map(|it| workspace.get(it));
-            return Some(match own.find(|it| it.name == name) {
-                Some(it) => shape.states_in(&it.scope, &name).into_iter().collect(),
-                None => states(&name).collect(),
-            });
+            let own = types.own().find(|&it| workspace.get(it).name == name);
+            return Some(self.states_of(shape, &name, own).into_iter().collect());
         }
         if owner.generics.type_params().any(|it| it.ident == name) {
             let allowed = self.within_bounds(&owner.generics, &name)?;

@@ -71,14 +71,14 @@ impl Shape {
         self.states.get(name).map_or(&[], Vec::as_slice)
     }
 
-    /// Of those, the ones that may be the type of this name in a module.
+    /// Of those, the ones whose modules best fit the type of this name in a module.
     pub fn states_in(&self, module: &[String], name: &str) -> Vec<usize> {
         let fit = |state: &usize| {
             let own = self.modules.get(state).map_or(&[][..], Vec::as_slice);
             module.ends_with(own).then_some(own.len())
         };
-        // Under `#[path]` none may fit, and then any may be meant.
-        self.states(name).iter().copied().max_set_by_key(fit)
+        let fitting = self.states(name).iter().filter(|it| fit(it).is_some());
+        fitting.copied().max_set_by_key(fit)
     }
 
     pub fn inner(&self, variant: &str) -> Option<ShapeId> {

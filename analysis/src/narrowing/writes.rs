@@ -280,7 +280,7 @@ impl<'a> Walk<'_, 'a> {
                 (Some(inner), [(_, field)]) => self.targets(inner, field, moment),
                 _ => None,
             };
-            return intersection(Some(shape.states(name).to_vec()), inner);
+            return intersection(Some(self.machine.states_of(shape, name, named.of)), inner);
         }
         if name.is_empty() {
             let parts = shape.parts.iter().zip(&named.fields);

@@ -206,6 +206,11 @@ impl<'a> Planner<'a> {
         let Some((machine, declaration)) = last else {
             return Ok(());
         };
+        if machine.state.is_empty() {
+            let traits = methods.iter().filter_map(|it| it.owner?.trait_.as_ref());
+            let names = traits.map(|it| syntax::last_name(&it.0));
+            self.objects.find_held(&names.collect());
+        }
         self.plan_conversions(&machine, &methods, &types, &type_paths, &progress);
         for field in machine
             .state

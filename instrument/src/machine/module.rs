@@ -1,10 +1,10 @@
 //! What the rewriter can tell the planning of steps, and the attribute cannot.
 
 use statecov_analysis::function::functions;
+use statecov_analysis::items::Located;
 use statecov_analysis::krate::Crate;
 use statecov_analysis::resolver::Definition;
-use statecov_analysis::syntax;
-use syn::Item;
+use statecov_analysis::{rooted, syntax};
 
 use super::probes::Definitions;
 
@@ -12,9 +12,16 @@ use super::probes::Definitions;
 pub(crate) struct InModule<'a>(pub &'a Crate<'a>, pub &'a [String]);
 
 impl Definitions for InModule<'_> {
-    fn item(&self, of: &syn::Type) -> Option<&Item> {
-        let found = self.0.resolver.item_or_alias(self.1, of);
-        found.map(|located| &*located.item)
+    fn item(&self, of: &syn::Type) -> Option<&Located<'_>> {
+        self.0.resolver.item_or_alias(self.1, of)
+    }
+
+    fn path_to(&self, item: &Definition) -> String {
+        rooted::path_from(&self.0.resolver, self.0.items, self.1, item)
+    }
+
+    fn defined_name(&self, path: &syn::Path) -> String {
+        rooted::defined_name(&self.0.resolver, self.1, path)
     }
 
     fn is_one_of(&self, of: &syn::Type, types: &[Definition]) -> Option<bool> {

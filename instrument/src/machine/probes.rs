@@ -3,6 +3,7 @@
 use super::holding::Access;
 use proc_macro2::Span;
 use statecov_analysis::declaration::Declaration;
+use statecov_analysis::items::Located;
 use statecov_analysis::place::Place;
 use statecov_analysis::resolver::Definition;
 use statecov_analysis::state_types::Qualified;
@@ -312,7 +313,13 @@ pub(super) fn site(at: &str, function: &str) -> String {
 /// Looks up the crate's types and macros.
 pub(crate) trait Definitions {
     /// The item that a type names.
-    fn item(&self, of: &syn::Type) -> Option<&syn::Item>;
+    fn item(&self, of: &syn::Type) -> Option<&Located<'_>>;
+
+    /// The path by which code here can name an item.
+    fn path_to(&self, item: &Definition) -> String;
+
+    /// The name that a trait has where it is defined.
+    fn defined_name(&self, path: &syn::Path) -> String;
 
     /// Where the crate defines the type.
     fn path_of(&self, of: &syn::Type) -> Option<Definition>;

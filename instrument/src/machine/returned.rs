@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use statecov_analysis::exits::Exits;
 use statecov_analysis::function::{Function, parameter};
+use statecov_analysis::items::Located;
 use statecov_analysis::resolver::Definition;
 use statecov_analysis::result::carried;
 use statecov_analysis::types::{
-    associated_name, instantiated, pointee, referent, traits, type_arguments, type_name,
+    associated_name, pointee, referent, traits, type_arguments, type_name,
 };
-use statecov_analysis::{macro_call, syntax};
+use statecov_analysis::{macro_call, rooted, syntax};
 use syn::{FnArg, Item, Type};
 
 use super::path::reader;
@@ -108,26 +109,24 @@ impl Search<'_> {
         if let Some(meant) = self.associated(of) {
             return within(meant);
         }
-        match (of, type_name(of), definition) {
+        let in_definition = |own: &Type, generics: &syn::Generics| {
+            Some(rooted::member(own, definition?, generics, of))
+        };
+        match (of, type_name(of), definition.map(|it| &*it.item)) {
             (Type::TraitObject(it), ..) => self.object.clone().filter(|_| self.is_state_trait(it)),
             (Type::Paren(it), ..) => within(&it.elem),
             (Type::Tuple(it), ..) => self
                 .in_order((0..).map(|index: usize| index.to_string()).zip(&it.elems))
                 .into_iter()
                 .find_map(|index| part(&format!("__statecov_part.{index}"), &it.elems[index])),
-            (.., Some(Item::Type(alias))) => within(&instantiated(&alias.ty, &alias.generics, of)),
+            (.., Some(Item::Type(alias))) => within(&in_definition(&alias.ty, &alias.generics)?),
             (Type::Path(used), _, Some(Item::Enum(it))) => {
-                let path: Vec<String> = used
-                    .path
-                    .segments
-                    .iter()
-                    .map(|it| it.ident.to_string())
-                    .collect();
+                let path = self.enum_path(&used.path, definition?)?;
                 let variant = |variant: &syn::Variant| {
                     self.fields(&variant.fields).find_map(|(member, field)| {
-                        let (path, name) = (path.join("::"), &variant.ident);
+                        let name = &variant.ident;
                         let pattern = format!("{path}::{name} {{ {member}: __statecov_part, .. }}");
-                        let found = inside(&pattern, &instantiated(&field.ty, &it.generics, of))?;
+                        let found = inside(&pattern, &in_definition(&field.ty, &it.generics)?)?;
                         Some(format!(
                             "{}{{ {found} }};",
                             syntax::conditions(&variant.attrs)
@@ -140,7 +139,7 @@ impl Search<'_> {
                 let is_there = syntax::conditions(&field.attrs).is_empty()
                     && self.around.definitions?.can_see(of, field);
                 let place = is_there.then(|| format!("__statecov_part.{member}"))?;
-                part(&place, &instantiated(&field.ty, &it.generics, of))
+                part(&place, &in_definition(&field.ty, &it.generics)?)
             }),
             (_, Some(name), _) if name == "Poll" => inside(
                 &format!("{RUNTIME}::Ready(__statecov_part)"),
@@ -168,6 +167,15 @@ impl Search<'_> {
         }
     }
 
+    /// The path that names an enum's variants here. One from the root may come out of another module, through its private imports.
+    fn enum_path(&self, used: &syn::Path, definition: &Located) -> Option<String> {
+        if used.segments.first()?.ident == "crate" {
+            return Some(self.around.definitions?.path_to(&definition.path()?));
+        }
+        let names = Vec::from_iter(used.segments.iter().map(|it| it.ident.to_string()));
+        Some(names.join("::"))
+    }
+
     /// Whether a type is one of the machine's own, by what its path names or else by its last name.
     fn is_state(&self, of: &Type) -> bool {
         let Some(name) = type_name(of) else {
@@ -192,7 +200,11 @@ impl Search<'_> {
 
     /// Tells a next state from, say, a `Box<dyn Error>`.
     fn is_state_trait(&self, object: &syn::TypeTraitObject) -> bool {
-        traits(&object.bounds).any(|it| self.types.contains(&syntax::last_name(it)))
+        traits(&object.bounds).any(|path| {
+            let defined = self.around.definitions.map(|it| it.defined_name(path));
+            let mut names = defined.into_iter().chain([syntax::last_name(path)]);
+            names.any(|it| self.types.contains(&it))
+        })
     }
 }
 

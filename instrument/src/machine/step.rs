@@ -73,7 +73,7 @@ fn may_lend(function: Function, root: &str, around: &Surroundings) -> bool {
     };
     has_named_lifetime
         || declared_result(function)
-            .is_some_and(|of| may_borrow(of, &|of| around.definitions?.item(of)))
+            .is_some_and(|of| may_borrow(of, &|of| Some(&*around.definitions?.item(of)?.item)))
 }
 
 impl Probes {

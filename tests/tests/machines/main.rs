@@ -10,5 +10,6 @@ mod mistakes;
 mod namesakes;
 mod programs;
 mod repeats;
+mod returned;
 mod routes;
 mod writes;

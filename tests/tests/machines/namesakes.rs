@@ -79,3 +79,27 @@ fn objects_of_one_name_are_two_states() {
         #[test] fn runs() { let mut it = Link { state: Box::new(Idle) }; it.listen(); it.turn(); it.stop() }";
     check(source, "type = 'Link'\nstate = 'self.state'");
 }
+
+#[test]
+fn a_state_that_no_test_reaches_lends_nothing_to_its_namesake() {
+    let source = "pub trait State { fn turn(self: Box<Self>, far: bool) -> Box<dyn State>; }
+        impl State for Idle { fn turn(self: Box<Self>, far: bool) -> Box<dyn State> {
+            if far {
+                return Box::new(tx::Wait);
+            }
+            Box::new(rx::Wait)
+        } }
+        impl State for rx::Wait { fn turn(self: Box<Self>, _: bool) -> Box<dyn State> { Box::new(Idle) } }
+        impl State for tx::Wait { fn turn(self: Box<Self>, _: bool) -> Box<dyn State> { self } }
+        #[test] fn runs() { Box::new(Idle).turn(false).turn(false); }";
+    let project = Project::library(&format!("{TYPES}\n{source}")).file(
+        "statecov.toml",
+        "[[machine]]\nname = 'Link'\ntype = 'State'\nstate = 'type'",
+    );
+    project.statecov(&["test", "--lib"]).exits(0);
+    let report = project.report();
+    let lines = &report.machine("Link").state("rx::Wait")["totals"]["lines"];
+    assert_eq!([&lines["covered"], &lines["total"]], [1, 1]);
+    let gaps = project.statecov(&["gaps"]).exits(0);
+    gaps.says("`far`").never_says("lead to rx::Wait");
+}
