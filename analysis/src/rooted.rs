@@ -87,3 +87,75 @@ pub fn path_from(
     let open = paths.find(|path| resolver.resolve(&[], path).contains(of) && !is_hidden(path));
     spelled(open.as_ref().unwrap_or(of))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::borrow::Cow;
+
+    use super::*;
+
+    /// The items of each module, which is given by its path.
+    fn items(modules: &[(&str, &str)]) -> Vec<Located<'static>> {
+        let mut found = Vec::new();
+        for (module, text) in modules {
+            let file = syn::parse_file(text).unwrap();
+            found.extend(file.items.into_iter().map(|item| Located {
+                item: Cow::Owned(item),
+                file: 0,
+                module: path(module),
+                is_test: false,
+            }));
+        }
+        found
+    }
+
+    fn path(text: &str) -> Definition {
+        text.split_terminator("::").map(str::to_owned).collect()
+    }
+
+    #[test]
+    fn an_alias_has_its_own_modules_names_and_its_users_arguments() {
+        let items = items(&[
+            ("", "mod a; mod b;"),
+            (
+                "a",
+                "type Pair<T> = (Own, T, Error); struct Own; use std::io::Error;",
+            ),
+            ("b", "struct Own; struct Error;"),
+        ]);
+        let (resolver, user) = (Resolver::new(&items, 2024), path("b"));
+        let used = syn::parse_str("crate::a::Pair<Own>").unwrap();
+        let definition = resolver.item_or_alias(&user, &used).unwrap();
+        let syn::Item::Type(alias) = &*definition.item else {
+            panic!("no alias")
+        };
+        let Type::Tuple(tuple) = member(&alias.ty, definition, &alias.generics, &used) else {
+            panic!("no tuple")
+        };
+        let meaning = |at: usize| resolver.item_of(&user, &tuple.elems[at])?.path();
+        assert_eq!(
+            [0, 1, 2].map(meaning),
+            [Some(path("a::Own")), Some(path("b::Own")), None]
+        );
+        assert!(resolver.is_of_other_crate(&user, &tuple.elems[2]));
+    }
+
+    #[test]
+    fn a_path_goes_through_no_private_module_or_import() {
+        let items = items(&[
+            ("", "mod a; mod b; mod c;"),
+            ("b", "use crate::a::Way;"),
+            ("a", "mod hidden; pub use hidden::Way; pub enum Open {}"),
+            ("a::hidden", "pub enum Way {}"),
+        ]);
+        let resolver = Resolver::new(&items, 2024);
+        for (user, item, expected) in [
+            ("b", "a::hidden::Way", "Way"),
+            ("c", "a::hidden::Way", "crate::a::Way"),
+            ("c", "a::Open", "crate::a::Open"),
+        ] {
+            let found = path_from(&resolver, &items, &path(user), &path(item));
+            assert_eq!(found.replace("r#", ""), expected);
+        }
+    }
+}
