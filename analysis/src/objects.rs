@@ -4,44 +4,25 @@ use std::collections::BTreeSet;
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
-use syn::visit::Visit;
 use syn::{Item, ItemTrait};
 
 use crate::items::Located;
+use crate::resolver::Resolver;
 use crate::syntax;
 
 /// The traits whose objects may be states.
 pub struct Objects<'a> {
     items: &'a [Located<'a>],
+    resolver: &'a Resolver<'a>,
     traits: BTreeSet<String>,
     /// The names that have been searched for an alias.
     searched: BTreeSet<String>,
-    renames: Renames,
-}
-
-/// The `B` and the `A` of each `use A as B`.
-#[derive(Default)]
-struct Renames(Vec<(String, String)>);
-
-impl Visit<'_> for Renames {
-    fn visit_use_rename(&mut self, it: &syn::UseRename) {
-        self.0.push((it.rename.to_string(), it.ident.to_string()));
-    }
-}
-
-impl Renames {
-    /// A name, and those that it may stand for.
-    fn meanings(&self, name: &str) -> Vec<String> {
-        let renamed = self.0.iter().filter(|it| it.0 == name);
-        let originals = renamed.map(|it| it.1.clone());
-        originals.chain([name.to_owned()]).collect()
-    }
 }
 
 impl<'a> Objects<'a> {
     /// Starts with those of the machines that are left to the attribute's macro.
-    pub fn new(items: &'a [Located<'a>]) -> Self {
-        let mut objects = Self::empty(items);
+    pub fn new(items: &'a [Located<'a>], resolver: &'a Resolver<'a>) -> Self {
+        let mut objects = Self::empty(items, resolver);
         for located in items {
             let tokens = match &*located.item {
                 Item::Macro(it) => it.mac.tokens.clone(),
@@ -56,18 +37,12 @@ impl<'a> Objects<'a> {
         objects
     }
 
-    fn empty(items: &'a [Located<'a>]) -> Self {
-        let mut renames = Renames::default();
-        for located in items {
-            if let Item::Use(it) = &*located.item {
-                renames.visit_item_use(it);
-            }
-        }
+    fn empty(items: &'a [Located<'a>], resolver: &'a Resolver<'a>) -> Self {
         Self {
             items,
+            resolver,
             traits: BTreeSet::new(),
             searched: BTreeSet::new(),
-            renames,
         }
     }
 
@@ -115,10 +90,11 @@ impl<'a> Objects<'a> {
                 let is_path =
                     |it: &&TokenTree| matches!(it, TokenTree::Ident(_)) || it.to_string() == ":";
                 if let Some(name) = tokens[index + 1..].iter().take_while(is_path).last() {
-                    self.traits.extend(self.renames.meanings(&name.to_string()));
+                    self.traits
+                        .extend(self.resolver.original_names(&name.to_string()));
                 }
             } else if text.starts_with(char::is_uppercase) && self.searched.insert(text.clone()) {
-                let names = self.renames.meanings(&text);
+                let names = self.resolver.original_names(&text);
                 for located in self.items {
                     if let Item::Type(alias) = &*located.item
                         && names.iter().any(|it| alias.ident == it)
@@ -146,7 +122,7 @@ impl<'a> Objects<'a> {
         if names.is_subset(&self.traits) {
             return;
         }
-        let mut held = Self::empty(self.items);
+        let mut held = Self::empty(self.items, self.resolver);
         for located in self.items {
             if matches!(&*located.item, Item::Struct(_) | Item::Enum(_)) {
                 held.find(located.item.to_token_stream());

@@ -186,6 +186,14 @@ impl<'a> Resolver<'a> {
             .any(|scope| scope.names.contains_key(name))
     }
 
+    /// A name, and those that some module's import or alias has it stand for.
+    pub fn original_names(&self, name: &str) -> BTreeSet<String> {
+        let meanings = self.scopes.values().filter_map(|it| it.names.get(name));
+        let paths = meanings.flatten().flatten();
+        let originals = paths.filter_map(|path| path.last().cloned());
+        originals.chain([name.to_owned()]).collect()
+    }
+
     pub fn definition(&self, path: &Definition) -> Option<&'a Located<'a>> {
         self.definitions.get(path).copied()
     }

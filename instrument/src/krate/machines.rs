@@ -87,7 +87,7 @@ pub(super) fn plan<'a>(
         request,
         plans,
         planned,
-        objects: Objects::new(krate.items),
+        objects: Objects::new(krate.items, &krate.resolver),
         finder: Finder {
             with_history: &request.options.with_history,
             krate,
