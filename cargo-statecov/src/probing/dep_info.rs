@@ -32,6 +32,16 @@ pub fn inputs(path: &Path) -> io::Result<Vec<PathBuf>> {
         .collect())
 }
 
+/// The names of the variables that the crate read.
+pub fn variables(path: &Path) -> io::Result<BTreeSet<String>> {
+    let text = fs::read_to_string(path)?;
+    let entries = text.lines().filter_map(|it| it.strip_prefix(VARIABLE));
+    Ok(entries
+        .filter_map(|it| it.split_once('='))
+        .map(|(name, _)| name.to_owned())
+        .collect())
+}
+
 fn input(line: &str) -> Option<PathBuf> {
     let name = line.strip_suffix(':').filter(|_| !line.starts_with('#'))?;
     Some(name.replace("\\ ", " ").into())

@@ -3,6 +3,7 @@
 //! Cargo starts this program in place of rustc for each workspace crate. It plans the crate's probes,
 //! compiles a probed mirror of the sources, and stores what it learned as a `Unit`.
 
+mod bare;
 mod blame;
 mod blocks;
 mod build_script;

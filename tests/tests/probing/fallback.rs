@@ -106,3 +106,62 @@ fn a_crate_with_its_own_panic_handler_is_built_plain_and_listed() {
         .says("its own `panic_handler`");
     assert_eq!(project.report().total("functions"), (0, 2));
 }
+
+/// `sum` has probes, `base` has the handler, and the program uses both.
+#[test]
+#[cfg(target_os = "linux")]
+fn a_program_with_its_own_panic_handler_gets_its_libraries_without_probes() {
+    let package = |name: &str, rest: &str| {
+        format!(
+            "[package]\nname = '{name}'\nversion = '0.{}.0'\nedition = '2024'\n{rest}",
+            name.len()
+        )
+    };
+    let program = r#"#![no_std] #![no_main]
+        #[link(name = "c")] unsafe extern "C" {}
+        #[unsafe(no_mangle)] extern "C" fn rust_eh_personality() {}
+        #[unsafe(no_mangle)] extern "C" fn main() -> i32 { base::six() + sum::add(0, 1) }"#;
+    let sum = r#"#![no_std]
+        const _: () = assert!(env!("CARGO_PKG_VERSION").as_bytes()[2] == b'3' && env!("FROM_SCRIPT").len() == 2);
+        pub fn add(a: i32, b: i32) -> i32 { a.wrapping_add(b) }"#;
+    let base = "#![no_std]
+        #[panic_handler] fn stop(_: &core::panic::PanicInfo) -> ! { loop {} }
+        pub fn six() -> i32 { sum::add(2, 4) }";
+    let test = r#"#[test] fn runs() {
+        let status = std::process::Command::new(env!("CARGO_BIN_EXE_small")).status().unwrap();
+        assert_eq!(status.code(), Some(sum::add(3, 4)));
+    }"#;
+    let root = "[workspace]\n[[bin]]\nname = 'small'\npath = 'src/main.rs'\ntest = false\n\
+        [dependencies]\nsum.path = 'sum'\nbase.path = 'base'\n[profile.dev]\npanic = 'abort'\nopt-level = 1";
+    let project = Project::empty()
+        .file("Cargo.toml", package("small", root))
+        .file("src/main.rs", program)
+        .file("tests/run.rs", test)
+        .file("sum/Cargo.toml", package("sum", ""))
+        .file(
+            "sum/build.rs",
+            r#"fn main() { println!("cargo::rustc-env=FROM_SCRIPT=ok") }"#,
+        )
+        .file("sum/src/lib.rs", sum)
+        .file(
+            "base/Cargo.toml",
+            package("base", "[dependencies]\nsum.path = '../sum'"),
+        )
+        .file("base/src/lib.rs", base);
+    project.cargo(&["test"]).exits(0);
+    project
+        .statecov(&["test"])
+        .exits(0)
+        .says("its own `panic_handler`");
+    // Of the five functions, only the test's own call of `add` is seen.
+    assert_eq!(project.report().total("functions"), (1, 5));
+    let left_out = [
+        "test",
+        "--exclude-from-report",
+        "base",
+        "--exclude-from-report",
+        "small",
+    ];
+    project.statecov(&left_out).exits(0);
+    assert_eq!(project.report().total("functions"), (1, 1));
+}

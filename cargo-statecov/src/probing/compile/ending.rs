@@ -16,7 +16,7 @@ use super::{CrateBuild, FAILED_ONCE, Round, relative};
 use crate::probing::blame::{Attempt, Concessions};
 use crate::probing::dep_info::{self, DepInfo};
 use crate::probing::fields::{self, Verdict};
-use crate::probing::invocation::exit_code;
+use crate::probing::invocation::{Invocation, exit_code};
 use crate::probing::settings::COMMAND_VARIABLE;
 use crate::probing::stored::{self, Identity};
 use crate::probing::{Configured, diagnostic, leads, operands, outcome, quoted};
@@ -163,8 +163,13 @@ impl CrateBuild<'_> {
 
     /// Builds the original, which shows the user's own errors as they always look. The next command tries again.
     pub(super) fn without_probes(&self, reason: &str) -> io::Result<ExitCode> {
+        self.as_written(&self.plain, reason)
+    }
+
+    /// The same, by this call.
+    pub(super) fn as_written(&self, call: &Invocation, reason: &str) -> io::Result<ExitCode> {
         debug!(reason, "compiling the original");
-        let status = self.recording(&self.plain)?.status()?;
+        let status = self.recording(call)?.status()?;
         if !status.success() {
             return Ok(exit_code(status));
         }

@@ -29,7 +29,7 @@ use super::mirror::{self, Contents, Mirror, Twins};
 use super::remote::{self, Placement};
 use super::settings::DATA_VARIABLE;
 use super::stored::{self, UnitFolder};
-use super::{Settings, build_script, dep_info, diagnostic, leads, libraries, runtime};
+use super::{Settings, bare, build_script, dep_info, diagnostic, leads, libraries, runtime};
 
 /// More than the fall-back needs to work down to a function without probes, several times over.
 const MOST_ROUNDS: usize = 24;
@@ -42,6 +42,12 @@ const FAILED_ONCE: &str = "the compiler failed on it, and then did not";
 
 /// rustc's code for a `panic_handler` beside std's.
 const SECOND_HANDLER: &str = "E0152";
+
+/// rustc's code for a library that was built against another copy of one that it needs.
+const OTHER_COPY: &str = "E0460";
+
+const OWN_HANDLER: &str =
+    "it has its own `panic_handler`, and so can link neither the runtime nor a library's probes";
 
 /// A crate that gets probes.
 struct CrateBuild<'a> {
@@ -94,13 +100,17 @@ pub fn run(settings: &Settings, invocation: &Invocation) -> io::Result<ExitCode>
         build_script::mark(&build.out_folder)?;
     }
     let is_reported = settings.members.contains(&build.package_folder);
-    if invocation.is_build_script() && !(is_reported && settings.include_build_script) {
-        build_script::without_probes(invocation, &build.dep_info_path())
+    let code = if invocation.is_build_script() && !(is_reported && settings.include_build_script) {
+        build_script::without_probes(invocation, &build.dep_info_path())?
     } else if is_reported {
-        build.run()
+        build.run()?
     } else {
-        build.unreported()
+        build.unreported()?
+    };
+    if code == ExitCode::SUCCESS {
+        bare::keep_call(&build.plain, &build.dep_info_path())?;
     }
+    Ok(code)
 }
 
 impl<'a> CrateBuild<'a> {
@@ -163,12 +173,32 @@ impl<'a> CrateBuild<'a> {
 
     /// Builds a member that the user has left out of the report.
     fn unreported(&self) -> io::Result<ExitCode> {
-        let status = self.recording(&self.plain)?.status()?;
-        if status.success() {
+        let mut output = self.recording(&self.plain)?.output()?;
+        if let Some(bare) = self.with_bare_libraries(&diagnostic::errors(&output.stderr))? {
+            output = self.recording(&bare)?.output()?;
+        }
+        if output.status.success() {
             let info = dep_info::take(&self.dep_info_path(), None, &stored::stamp(self.settings)?)?;
             self.folder.store_unreported(&self.identity(info))?;
         }
-        Ok(exit_code(status))
+        io::stdout().write_all(&output.stdout)?;
+        io::stderr().write_all(&output.stderr)?;
+        Ok(exit_code(output.status))
+    }
+
+    /// The plain call with libraries that have no probes, if their probes may be why it has these errors.
+    fn with_bare_libraries(
+        &self,
+        errors: &[diagnostic::CompileError],
+    ) -> io::Result<Option<Invocation>> {
+        let is_sign =
+            |it: &diagnostic::CompileError| [SECOND_HANDLER, OTHER_COPY].contains(&&*it.code);
+        if !errors.iter().any(is_sign) {
+            return Ok(None);
+        }
+        let mut copies = bare::Copies::new(self.folder.path("bare"))?;
+        let invocation = copies.used_by(&self.plain)?;
+        Ok((!copies.is_empty()).then_some(invocation))
     }
 
     fn run(&self) -> io::Result<ExitCode> {
@@ -426,13 +456,8 @@ impl<'a> CrateBuild<'a> {
         }
         let errors = diagnostic::errors(&output.stderr);
         if !self.original()?.compiles {
-            if errors
-                .iter()
-                .any(|it| it.code == SECOND_HANDLER && it.notes.contains("__statecov"))
-            {
-                diagnostic::print_warning(
-                    "this crate has its own `panic_handler`, and the probes in a library that it uses need std on a host\n  help: leave its package out with `--exclude`, or build it for its own target",
-                );
+            if let Some(bare) = self.with_bare_libraries(&errors)? {
+                return self.as_written(&bare, OWN_HANDLER).map(Round::Done);
             }
             if self.suspect_macros(&errors, planned)? {
                 if super::exported::can_retry() {
@@ -493,9 +518,7 @@ impl<'a> CrateBuild<'a> {
             .first()
             .map_or_else(|| "rustc failed".to_owned(), |error| error.message.clone());
         if errors.iter().any(|error| error.code == SECOND_HANDLER) {
-            return Ok(Round::Hopeless(
-                "it has its own `panic_handler`, and so cannot link the runtime".to_owned(),
-            ));
+            return Ok(Round::Hopeless(OWN_HANDLER.to_owned()));
         }
         if errors.iter().any(diagnostic::CompileError::lacks_file) && !concessions.needs_package {
             concessions.needs_package = true;
