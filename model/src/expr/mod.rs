@@ -25,6 +25,7 @@ mod parse;
 pub mod pattern;
 mod read;
 mod statement;
+mod stretch;
 mod term;
 #[cfg(test)]
 mod tests;
@@ -101,6 +102,11 @@ impl Expression {
     /// Its value as a float, which is NaN if it has none.
     pub fn number(&self, environment: &Environment<'_>) -> f64 {
         environment.number(&self.root)
+    }
+
+    /// Adds numbers that change wherever the expression may jump or turn, and nowhere else.
+    pub fn add_stretches(&self, environment: &Environment<'_>, found: &mut Vec<i64>) {
+        stretch::add_stretches(&self.root, environment, found);
     }
 
     /// The variables that it reads.

@@ -12,7 +12,7 @@ pub const STEP: u64 = 2;
 /// Load and start an FMU. There follow its version, library, name, token and resources, and a count of ports. Each port is a
 /// name, a type, a reference, its [`port`] flags and a first value. The answer is that of [`ADVANCE`].
 pub const LOAD: u64 = 3;
-/// Have the FMU step from a time for a period, with a value for each driven port. The answer has a value for each port that is
+/// Have the FMU step from a time for a length of time, with a value for each driven port. The answer has a value for each port that is
 /// read, and then the FMU's warnings.
 pub const ADVANCE: u64 = 4;
 /// Terminate the FMU. The answer is empty.

@@ -12,6 +12,8 @@ pub struct Description {
     pub identifier: String,
     /// What its library checks the description by.
     pub token: String,
+    /// Whether its steps may differ in length.
+    pub takes_short_steps: bool,
     /// Its variables that are single numbers or booleans.
     pub variables: Vec<Variable>,
 }
@@ -72,7 +74,8 @@ impl Description {
             it if it.starts_with("3.") => (3, "instantiationToken"),
             other => return Err(format!("it is for FMI `{other}`")),
         };
-        let identifier = child(root, "CoSimulation").and_then(|it| it.attribute("modelIdentifier"));
+        let offered = |name| child(root, "CoSimulation")?.attribute(name);
+        let identifier = offered("modelIdentifier");
         let identifier = identifier.ok_or("it is not for co-simulation")?;
         // It becomes part of a path.
         if !identifier
@@ -88,6 +91,10 @@ impl Description {
             version,
             identifier: identifier.to_owned(),
             token: root.attribute(token).unwrap_or_default().to_owned(),
+            takes_short_steps: matches!(
+                offered("canHandleVariableCommunicationStepSize"),
+                Some("true" | "1")
+            ),
             variables: listed.filter_map(|it| variable(it, version)).collect(),
         })
     }

@@ -57,10 +57,8 @@ pub struct Plant {
     pub warnings: Vec<Warning>,
     /// The signals' positions, with their rates.
     pub(super) rates: Vec<(usize, Expression)>,
-    /// The numbers in the rates that read the time, at any of which one may jump.
-    pub(super) instants: Vec<f64>,
-    /// The positions of the signals without a rate that those read, for the same reason.
-    pub(super) timed: Vec<usize>,
+    /// Whether it can be moved on by less than a period, which some FMUs cannot.
+    pub(super) takes_short_steps: bool,
     pub(super) requirements: Vec<Requirement>,
     /// The controller's states, as `in_state` names them.
     pub(super) states: Model,
@@ -145,8 +143,7 @@ impl Plant {
             tolerances: Tolerances::default(),
             warnings,
             rates: Vec::new(),
-            instants: Vec::new(),
-            timed: Vec::new(),
+            takes_short_steps: sources.fmu.is_none_or(|it| it.takes_short_steps),
             requirements: Vec::new(),
             states: states_of(sources.machine, file.whole()),
         };
@@ -171,21 +168,6 @@ impl Plant {
             let rate = scope
                 .expression(text.get_ref(), &Type::Real)
                 .map_err(|error| error.at(&file.place(text)))?;
-            let read = Vec::from_iter(rate.variables().iter().map(|it| it.index()));
-            if read.contains(&self.signals.len()) {
-                let words = text
-                    .get_ref()
-                    .split(|it: char| !it.is_alphanumeric() && it != '.');
-                self.instants
-                    .extend(words.filter_map(|it| it.parse::<f64>().ok()));
-                let has_rate = |at: usize| {
-                    let mut named = keys.rates.0.iter();
-                    named.any(|it| self.position(it.0.get_ref()) == Some(at))
-                };
-                let is_constant = |&at: &usize| at < self.signals.len() && !has_rate(at);
-                let constants = Vec::from_iter(read.into_iter().filter(is_constant));
-                self.timed.extend(constants);
-            }
             self.rates
                 .extend(self.position(signal.get_ref()).map(|at| (at, rate)));
         }

@@ -8,6 +8,7 @@ use statecov_model::settings::TomlFile;
 use statecov_model::simulation::{Breach, Check, seconds};
 use statecov_model::{Place, SpecError, name};
 
+use super::compare::INSTANT;
 use super::environment::Environment;
 use super::keys::{PlantKeys, WithinKeys, duration, refusal};
 use super::signal::{MODE, Moment, Signal};
@@ -128,12 +129,13 @@ pub(super) struct Watch<'p> {
     waits_since: Option<f64>,
 }
 
-/// What a step of the controller is judged on, beside the signals.
-pub(super) struct Period<'a> {
+/// What a moment is judged on, beside the signals.
+#[derive(Clone, Copy)]
+pub(super) struct Occasion<'a> {
     /// The environment's event, if it has had one just now.
     pub event: Option<&'a str>,
-    /// The time until the next judgement. There is none after the last.
-    pub length: f64,
+    /// At a step of the controller, the time until the next. That is 0 after the last.
+    pub step: Option<f64>,
 }
 
 impl<'p> Watch<'p> {
@@ -147,15 +149,17 @@ impl<'p> Watch<'p> {
         }
     }
 
-    /// Judges a moment, and says whether the requirement is broken in it. One between two steps has no `period`.
+    /// Judges a moment, and says whether the requirement is broken in it.
     pub fn judge(
         &mut self,
         values: &Values,
         moment: Moment,
-        period: Option<&Period>,
+        occasion: Occasion,
         signals: &[Signal],
     ) -> bool {
-        let fault = self.fault(values, moment.time, period).unwrap_or_else(Some);
+        let fault = self
+            .fault(values, moment.time, occasion)
+            .unwrap_or_else(Some);
         let was_broken = std::mem::replace(&mut self.is_broken, fault.is_some());
         if let Some(reason) = fault.filter(|_| !was_broken) {
             self.check.tried = true;
@@ -180,7 +184,7 @@ impl<'p> Watch<'p> {
         &mut self,
         values: &Values,
         time: f64,
-        period: Option<&Period>,
+        occasion: Occasion,
     ) -> Result<Option<String>, String> {
         let holds = |it: &Predicate| {
             it.holds(values)
@@ -195,22 +199,21 @@ impl<'p> Watch<'p> {
             }
             When::Within(start, allowed) => (start, allowed.as_secs_f64()),
         };
-        let Some(period) = period else {
-            return Ok(None);
-        };
         let starts = match start {
-            Start::Event(event) => period.event == Some(event),
+            Start::Event(event) => occasion.event == Some(event),
             Start::Change(change) => {
                 let was_true = std::mem::replace(&mut self.has_started, holds(change)?);
                 self.has_started && !was_true
             }
         };
-        let Some(since) = self.waits_since.take().or(starts.then_some(time)) else {
+        self.waits_since = self.waits_since.or(starts.then_some(time));
+        let Some((since, step)) = self.waits_since.zip(occasion.step) else {
             return Ok(None);
         };
-        let is_last_chance =
-            time + period.length * (1.0 - 1e-6) > since + allowed || time >= since + allowed;
-        if holds(condition)? {
+        self.waits_since = None;
+        let deadline = since + allowed;
+        let is_last_chance = time + step * (1.0 - 1e-6) > deadline || time >= deadline;
+        if holds(condition)? && time <= deadline + step * 1e-6 + INSTANT {
             self.check.tried = true;
         } else if is_last_chance {
             // A start at this very moment has all of its time left.

@@ -9,7 +9,7 @@ use super::compare::INSTANT;
 use super::equations::Solver;
 use super::load::Plant;
 use super::mission::{Leg, Mission};
-use super::requirement::{Period, Watch};
+use super::requirement::{Occasion, Watch};
 use super::signal::{Moment, Source};
 use super::summary::Summary;
 use crate::scenario::Known;
@@ -29,8 +29,8 @@ pub trait Program {
     fn start(&mut self, levels: &mut [f64]) -> Result<(), Stop>;
     /// Runs the controller's step. Gives the state as the program names it, if that is new.
     fn step(&mut self, time: f64, levels: &mut [f64]) -> Result<Option<String>, Stop>;
-    /// Moves the FMU on by a period.
-    fn advance(&mut self, time: f64, levels: &mut [f64]) -> Result<(), Stop>;
+    /// Moves the FMU on from a time.
+    fn advance(&mut self, time: f64, length: f64, levels: &mut [f64]) -> Result<(), Stop>;
     /// Ends the FMU.
     fn end(&mut self) -> Result<(), Stop>;
 }
@@ -59,10 +59,7 @@ pub fn simulate(
     observe: &mut dyn FnMut(Moment),
 ) -> (Simulation, Option<Stop>) {
     let periods = periods(mission.duration(), plant.period);
-    let length = match plant.rates.is_empty() {
-        true => time_of(periods, plant.period),
-        false => mission.duration().as_secs_f64(),
-    };
+    let length = in_seconds(length_of(mission, plant));
     let mut running = Loop {
         plant,
         machine,
@@ -99,9 +96,18 @@ fn periods(length: Duration, period: Duration) -> u64 {
     length.as_nanos().div_ceil(period.as_nanos()) as u64
 }
 
-/// It is counted in nanoseconds, so that no error adds up.
-fn time_of(periods: u64, period: Duration) -> f64 {
-    (u128::from(periods) * period.as_nanos()) as f64 / 1e9
+/// How long a mission runs.
+fn length_of(mission: &Mission, plant: &Plant) -> Duration {
+    let (length, period) = (mission.duration(), plant.period.as_nanos());
+    match plant.takes_short_steps {
+        true => length,
+        false => Duration::from_nanos_u128(length.as_nanos().next_multiple_of(period)),
+    }
+}
+
+/// The nearest float, which `as_secs_f64` may miss.
+fn in_seconds(time: Duration) -> f64 {
+    time.as_nanos() as f64 / 1e9
 }
 
 impl<'a> Loop<'a> {
@@ -112,55 +118,44 @@ impl<'a> Loop<'a> {
         observe: &mut dyn FnMut(Moment),
     ) -> Result<(), Stop> {
         let (period, mut solver) = (self.plant.period, Solver::default());
-        let (mut done, mut end) = (0, Duration::ZERO);
-        let mut has_begun = false;
-        for (position, leg) in mission.legs.iter().enumerate() {
-            if !std::mem::take(&mut has_begun) {
+        let length = length_of(mission, self.plant);
+        let mut legs = mission.legs.iter().peekable();
+        let (mut now, mut leg_end) = (Duration::ZERO, Duration::ZERO);
+        let mut next_step = now;
+        while now < length {
+            let mut event = None;
+            if let Some(leg) = legs.next_if(|_| leg_end <= now) {
                 self.enter(leg);
+                (event, leg_end) = (Some(&*leg.event), leg_end + leg.duration);
             }
-            if done == 0 {
+            if now.is_zero() {
                 program.start(&mut self.levels)?;
                 self.refuse_non_numbers(Source::Fmu)?;
             }
-            end += leg.duration;
-            let mut event = Some(&*leg.event);
-            while done < periods(end, period) {
+            if now == next_step {
                 if let Some(raw) = program.step(self.time, &mut self.levels)? {
                     self.change_state(&raw);
                 }
                 self.refuse_non_numbers(Source::Output)?;
-                self.judge(Some(&Period {
-                    event: event.take(),
-                    length: period.as_secs_f64(),
-                }));
+                self.judge(event, Some(period.as_secs_f64()));
                 observe(self.moment());
-                done += 1;
-                let mut next = time_of(done, period);
-                let is_cut = u128::from(done) * period.as_nanos() > end.as_nanos();
-                if is_cut && !self.plant.rates.is_empty() {
-                    // The environment does not wait for the controller's next step.
-                    self.solve(&mut solver, end.as_secs_f64())?;
-                    match mission.legs.get(position + 1) {
-                        Some(following) => {
-                            self.enter(following);
-                            has_begun = true;
-                            self.judge(None);
-                        }
-                        None => next = self.time,
-                    }
-                }
-                if !self.plant.rates.is_empty() {
-                    self.solve(&mut solver, next)?;
-                }
-                program.advance(time_of(done - 1, period), &mut self.levels)?;
-                self.time = next;
-                self.refuse_non_numbers(Source::Fmu)?;
+                next_step += period;
+            } else {
+                self.judge(event, None);
             }
+            // The environment does not wait for the controller's next step.
+            let next = match self.plant.takes_short_steps {
+                true => next_step.min(leg_end),
+                false => next_step,
+            };
+            if !self.plant.rates.is_empty() {
+                self.solve(&mut solver, in_seconds(next))?;
+            }
+            program.advance(in_seconds(now), in_seconds(next - now), &mut self.levels)?;
+            (now, self.time) = (next, in_seconds(next));
+            self.refuse_non_numbers(Source::Fmu)?;
         }
-        self.judge(Some(&Period {
-            event: None,
-            length: 0.0,
-        }));
+        self.judge(None, Some(0.0));
         observe(self.moment());
         Ok(())
     }
@@ -198,41 +193,30 @@ impl<'a> Loop<'a> {
         }
     }
 
-    /// Moves the signals and the time on. It stops wherever a rate may jump, lest a step pass over a short pulse.
+    /// Moves the signals and the time on.
     fn solve(&mut self, solver: &mut Solver, to: f64) -> Result<(), Stop> {
-        while self.time < to {
-            let constants = self.plant.timed.iter().map(|&at| self.levels[at]);
-            let instants = self.plant.instants.iter().copied().chain(constants);
-            let inside = instants.filter(|it| (self.time + INSTANT..to - INSTANT).contains(it));
-            self.solve_smoothly(solver, inside.fold(to, f64::min))?;
-            if self.time < to {
-                self.judge(None);
-            }
-        }
-        Ok(())
-    }
-
-    fn solve_smoothly(&mut self, solver: &mut Solver, to: f64) -> Result<(), Stop> {
-        let (from, active) = (self.time, &self.active);
-        let held = Environment {
-            is_active: &|id| active.get(id.index()).copied(),
-            ..Environment::new(&self.values)
-        };
-        let mut points = solver
-            .advance(self.plant, held, &self.levels, [from, to])
-            .map_err(Stop::Plant)?
-            .peekable();
-        while let Some((time, moving)) = points.next() {
-            for (&(at, _), &level) in self.plant.rates.iter().zip(moving) {
-                self.levels[at] = level;
-            }
-            // A signal may dip and come back between two steps of the controller.
-            if points.peek().is_some() {
+        while self.time < to - INSTANT {
+            let (from, active) = (self.time, &self.active);
+            let held = Environment {
+                is_active: &|id| active.get(id.index()).copied(),
+                ..Environment::new(&self.values)
+            };
+            let points = solver.advance(self.plant, held, &self.levels, [from, to]);
+            let points = points.map_err(|failure| {
+                self.time = failure.time;
+                Stop::Plant(failure.why)
+            })?;
+            for (time, moving) in points {
+                for (&(at, _), &level) in self.plant.rates.iter().zip(moving) {
+                    self.levels[at] = level;
+                }
                 self.time = time;
-                self.judge(None);
+                // A signal may dip and come back between two steps of the controller.
+                if time < to - INSTANT {
+                    self.judge(None, None);
+                }
             }
         }
-        self.time = to;
         Ok(())
     }
 
@@ -245,7 +229,8 @@ impl<'a> Loop<'a> {
         }
     }
 
-    fn judge(&mut self, period: Option<&Period>) {
+    /// `event` is one that the environment has had just now. `step` is the time until the controller's next step, if it has just made one.
+    fn judge(&mut self, event: Option<&str>, step: Option<f64>) {
         let signals = &self.plant.signals;
         for ((value, signal), &level) in self.values.0.iter_mut().zip(signals).zip(&self.levels) {
             *value = signal.value(level);
@@ -263,7 +248,7 @@ impl<'a> Loop<'a> {
         };
         self.summary.add(moment, signals);
         for (position, watch) in self.watches.iter_mut().enumerate() {
-            if watch.judge(&values, moment, period, signals) {
+            if watch.judge(&values, moment, Occasion { event, step }, signals) {
                 self.summary.mark(position, self.time);
             }
         }

@@ -153,8 +153,29 @@ fn what_happens_between_two_steps_is_solved_and_judged() {
     // A pulse of 20 ms, and an end between two steps.
     simulate("rates.x = 'if time > 1.03 && time < 1.05 { 1000 } else { 0 }'").exits(0);
     assert_near(last(), 21.0, 1e-4);
+    // Each of these adds 20, in 20 ms or less. `x` can be the clock too.
+    for rate in [
+        "if time > 1 + 3.0 / 100 && time < 1 + 5.0 / 100 { 1000 } else { 0 }",
+        "if (time - 1.04).abs() < 0.01 { 1000 } else { 0 }",
+        "if (time - 1.03) * (time - 1.05) < 0 { 1000 } else { 0 }",
+        "if (time + 0.96) % 1.5 < 0.01 { 1000 } else { 0 }",
+        "(0.01 - (time - 1.04).abs()).max(0) * 200000",
+    ] {
+        simulate(&format!("rates.x = '{rate}'")).exits(0);
+        assert_near(last(), 21.0, 1e-3);
+    }
+    // It takes 1 ms to get through, in place of 20.
+    simulate("rates.x = 'if x > 2.03 && x < 2.05 { 20 } else { 1 }'").exits(0);
+    assert_near(last(), 4.019, 1e-5);
+    // The step at 2 s is 0.7 s after the start, and 0.2 s too late.
+    let late = "rates.x = '1'\nmissions.m = ['d = 0 for 1300ms', 'd = 1 for 1700ms']\n\
+        within.soon = { after = 'd > 0', time = '500ms', then = 'x > 2.9' } # no duration";
+    simulate(late).exits(3).says("since 1.30 s");
+    simulate(&late.replace("500ms", "700ms")).exits(0);
     simulate("rates.x = '1'\nduration = '2500ms'").exits(0);
     assert_near(last(), 3.5, 1e-7);
+    simulate("rates.x = 'd'\nmissions.m = ['d = 0 for 1100ms', 'd = 10 for 1100ms', 'd = 0 for 1s'] # no duration").exits(0);
+    assert_near(figure(&mission(&project, "m"), "x", "last"), 12.0, 1e-7);
     // It is 1 at every step.
     simulate("rates.x = '-12.566370614 * (6.283185307 * time).sin()'\nalways = 'x > 0'")
         .exits(3)
@@ -171,10 +192,13 @@ fn what_happens_between_two_steps_is_solved_and_judged() {
 
     simulate("rates.x = 'x * x / 2.5'")
         .exits(2)
-        .says("at 2.00 s, the plant diverges");
+        .says("at 2.50 s, the plant diverges");
     simulate("rates.x = '(1.5 - time).sqrt()'")
         .exits(2)
         .says("at 1.50 s, the rate of `x` is no number");
+    simulate("rates.x = 'if x > 1.5 { -1 } else { 1 }'")
+        .exits(2)
+        .says("chatters");
     simulate("outputs.y = '0.0 / 0.0'")
         .exits(101)
         .says("output `y` is NaN");

@@ -85,6 +85,25 @@ fn a_tank_agrees_with_fmpy_and_each_failure_has_its_time_and_cause() {
     simulate("signals.levle = 1")
         .exits(2)
         .says("did you mean `level`?");
+    // The pump starts 3 ms after a step and runs for 10, or from the next step if the FMU takes only whole periods.
+    let (head, _) = keys.split_once("outputs").unwrap();
+    let legs = "missions.m = ['pump = 0 for 13ms', 'pump = 1 for 10ms']";
+    project.write("statecov.toml", format!("{head}{legs}"));
+    let last_level = || {
+        project.statecov(&["simulate"]).exits(0);
+        figure(&mission(&project, "m"), "level", "last")
+    };
+    assert_near(last_level(), 0.01 / 2.0, 1e-12);
+    let able = "<CoSimulation canHandleVariableCommunicationStepSize='true'";
+    project.edit("tank3.xml", "<CoSimulation", able);
+    pack(&project, 3, &platform, "notes");
+    let at_step = 0.007 / 2.0;
+    assert_near(
+        last_level(),
+        at_step + 0.003 * (1.0 - 0.1 * at_step) / 2.0,
+        1e-12,
+    );
+    project.write("statecov.toml", &keys);
     pack(&project, 2, "other32", "notes");
     simulate("")
         .exits(2)

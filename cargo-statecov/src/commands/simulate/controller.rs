@@ -211,12 +211,12 @@ impl Program for Controller<'_> {
         Ok(Some(self.message.text()).filter(|it| !it.is_empty()))
     }
 
-    fn advance(&mut self, time: f64, levels: &mut [f64]) -> Result<(), Stop> {
+    fn advance(&mut self, time: f64, length: f64, levels: &mut [f64]) -> Result<(), Stop> {
         if self.fmu.is_some() {
             self.message
                 .begin(ADVANCE)
                 .put_float(time)
-                .put_float(self.plant.period.as_secs_f64());
+                .put_float(length);
             for at in self.ports(false) {
                 self.message.put_float(levels[at]);
             }
