@@ -57,7 +57,14 @@ impl VisitMut for Rooting<'_> {
 pub fn defined_name(resolver: &Resolver, module: &[String], path: &syn::Path) -> String {
     let found = resolver.resolve(module, &syntax::segments(path));
     let name = found.first().and_then(|it| it.last());
-    name.cloned().unwrap_or_else(|| syntax::last_name(path))
+    let written = syntax::last_name(path);
+    let imported = || {
+        resolver
+            .original_names(&written)
+            .into_iter()
+            .find(|it| *it != written)
+    };
+    name.cloned().or_else(imported).unwrap_or(written)
 }
 
 /// The path by which code in a module can name a definition, through a `pub use` if its own module is private.

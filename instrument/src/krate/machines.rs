@@ -184,6 +184,7 @@ impl<'a> Planner<'a> {
                 .with_values(self.request.values.get(part.name()), &methods)?;
             machine.default_state.clone_from(&default_state);
             machine.qualified.clone_from(&qualified);
+            machine.keeps_journal = self.request.options.keeps_journal;
             let path = &self.krate.source(part.owner).path;
             machine.at = format!("{path}:{}", first_line(part));
             let root = self.root_of(&machine, part);

@@ -34,6 +34,8 @@ pub(crate) struct Probes {
     pub sees_births: bool,
     /// Whether the code itself decides when a value on the way to the state is dropped.
     pub is_fragile: bool,
+    /// See [`Options::keeps_journal`](crate::options::Options::keeps_journal).
+    pub keeps_journal: bool,
 }
 
 /// What planning needs to know beyond the function itself.
@@ -138,6 +140,7 @@ impl Probes {
             family: None,
             sees_births: false,
             is_fragile: false,
+            keeps_journal: false,
         }
     }
 

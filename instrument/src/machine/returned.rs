@@ -112,7 +112,7 @@ impl Search<'_> {
         let in_definition = |own: &Type, generics: &syn::Generics| {
             Some(rooted::member(own, definition?, generics, of))
         };
-        match (of, type_name(of), definition.map(|it| &*it.item)) {
+        match (of, self.wrapper_name(of), definition.map(|it| &*it.item)) {
             (Type::TraitObject(it), ..) => self.object.clone().filter(|_| self.is_state_trait(it)),
             (Type::Paren(it), ..) => within(&it.elem),
             (Type::Tuple(it), ..) => self
@@ -165,6 +165,19 @@ impl Search<'_> {
             }
             _ => None,
         }
+    }
+
+    /// The name of the wrapper of std that a type is, whatever an import calls it.
+    fn wrapper_name(&self, of: &Type) -> Option<String> {
+        let Type::Path(it) = of else { return None };
+        let is_wrapper = |it: &String| {
+            it.ends_with("Result") || ["Option", "Poll", "ControlFlow"].contains(&&**it)
+        };
+        let defined = self
+            .around
+            .definitions
+            .map(|all| all.defined_name(&it.path));
+        type_name(of).into_iter().chain(defined).find(is_wrapper)
     }
 
     /// The path that names an enum's variants here. One from the root may come out of another module, through its private imports.
@@ -284,22 +297,8 @@ fn captures(signature: &syn::Signature) -> String {
 }
 
 impl Probes {
-    /// What goes around a body so that every way out that may give a state comes to `last`, with `__statecov_next` set.
-    pub(super) fn around_result(
-        &self,
-        function: Function,
-        last: &str,
-        around: &Surroundings,
-        group: GroupId,
-        plan: &mut Plan,
-    ) -> (String, String) {
-        let result = function
-            .result()
-            .map_or("_".to_owned(), |of| syntax::text(&of));
-        let (start, end) = (
-            format!("let __statecov_next: {result} ="),
-            format!("; {last} __statecov_next"),
-        );
+    /// Whether a way out that may give a state is hidden in a macro or a `?`, so that only a closure can catch it.
+    pub(super) fn needs_closure(&self, function: Function, around: &Surroundings) -> bool {
         let exits = Exits::of(function.body);
         let may_return = |call: &&syn::Macro| {
             syntax::has_word(&call.tokens, &["return"])
@@ -317,16 +316,34 @@ impl Probes {
                 .and_then(|of| type_arguments(&of).get(1).copied().cloned());
             error.is_some_and(|of| self.noting_result(function, &of, "", around).is_some())
         };
+        function.signature.constness.is_none()
+            && (exits.macros.iter().any(may_return) || (exits.tries && error_is_state()))
+    }
+
+    /// What goes around a body so that every way out that may give a state comes to `last`, with `__statecov_next` set.
+    pub(super) fn around_result(
+        &self,
+        function: Function,
+        last: &str,
+        around: &Surroundings,
+        group: GroupId,
+        plan: &mut Plan,
+    ) -> (String, String) {
+        let result = function
+            .result()
+            .map_or("_".to_owned(), |of| syntax::text(&of));
+        let (start, end) = (
+            format!("let __statecov_next: {result} ="),
+            format!("; {last} __statecov_next"),
+        );
         let is_taken = |range: &Range<usize>| {
             plan.wraps
                 .iter()
                 .any(|it| it.layer == Layer::Erased && it.range == *range)
         };
-        let has_hidden_exit =
-            exits.macros.iter().any(may_return) || (exits.tries && error_is_state());
-        if !has_hidden_exit || function.signature.constness.is_some() {
+        if !self.needs_closure(function, around) {
             // The innermost block of this name is that of the last machine, and each of the others follows it.
-            let returns: Vec<_> = exits
+            let returns: Vec<_> = Exits::of(function.body)
                 .returns
                 .into_iter()
                 .filter(|it| !is_taken(it))

@@ -225,7 +225,8 @@ impl Probes {
             variables::plan(self, function, (body, head.clone()), access, around, plan);
         if let Some(call) = self.noting_arguments(signature, reads_event) {
             let group = plan.group(Purpose::Step, start.start().line);
-            head.insert(plan, group, &labelled(&self.name, &call));
+            head.clone()
+                .insert(plan, group, &labelled(&self.name, &call));
         }
 
         let conduct = Conduct::of(
@@ -299,6 +300,14 @@ impl Probes {
         } else {
             String::new()
         };
+        let is_enclosed =
+            self.keeps_journal || (result.is_some() && self.needs_closure(function, around));
+        if is_enclosed && access == Access::Moved && !self.state.is_empty() {
+            // The closure moves the instance, whose writes are known by their address.
+            let instance = format!("{}, {read}", holding.reference);
+            let call = self.arrive("Enclosed", &(around.locate)(start), "", &instance);
+            head.insert(plan, group, &call);
+        }
         let (before, after) = match result.unwrap_or_default() + &leave {
             // Before edition 2024, the temporaries of a tail expression would outlive the guard.
             last if last.is_empty() => ("return {".to_owned(), "};".to_owned()),

@@ -40,10 +40,8 @@ impl Walker<'_> {
     pub(super) fn update(&mut self, literal: &syn::ExprStruct, old: &Old, lead: &Lead) {
         let context = &self.context;
         let is_in_step = context.steps.iter().any(|(it, _)| *it == lead.machine);
-        let cannot_have_step = !context.runs
-            || context.is_constant
-            || context.may_be_quoted
-            || syntax::has_word(literal, &["await"]);
+        let cannot_have_step =
+            !context.runs || context.may_be_quoted || syntax::has_word(literal, &["await"]);
         if context.is_test || is_in_step || cannot_have_step {
             return;
         }
@@ -58,7 +56,21 @@ impl Walker<'_> {
             context.function,
             self.locate(at.0)
         );
-        let enter = format!("{STEP}::enter({method}, &{}{field}, {read})", old.text);
+        let arguments = format!("{method}, &{}{field}, {read}", old.text);
+        if context.is_constant {
+            // A `const fn` can have no guard, and call no closure.
+            let start =
+                format!("({{ let __statecov_update = {STEP}::enter_constant({arguments}); match (");
+            let end = format!(
+                ") {{ __statecov_new => {{ {STEP}::arrive({RUNTIME}::machine::Arrival::Returned, &{machine}, &{}, \
+                 &__statecov_new{field}, {read}); {STEP}::leave_constant(__statecov_update); __statecov_new }} }} }})",
+                self.site(at.0, &[])
+            );
+            let group = self.group(Purpose::Optional, at.0);
+            self.wrap_outside(group, syntax::between(at), [start, end]);
+            return;
+        }
+        let enter = format!("{STEP}::enter({arguments})");
         let start = |guard: &str| {
             format!(
                 "{STEP}::updated({guard}, &{machine}, &{},",

@@ -170,4 +170,6 @@ pub enum Arrival {
     Assigned,
     /// It is returned.
     Returned,
+    /// The variable is as it was, but now lies in a closure that probes have put around the function's body.
+    Enclosed,
 }

@@ -360,6 +360,10 @@ impl Recorder {
             is_settled: !is_returned,
         };
         let mut reading = self.steps.reader.state(machine, watch, start, false);
+        if arrival == Arrival::Enclosed {
+            // Reading has made the new places known.
+            return;
+        }
         let mut cause = Some(Cause::Write);
         if let Some(step) = self
             .steps

@@ -146,7 +146,8 @@ fn what_happens_between_two_steps_is_solved_and_judged() {
     let last = || figure(&mission(&project, "steady"), "x", "last");
     simulate("rates.x = '-1 / 2 * x'")
         .exits(0)
-        .says("entered Late at 1.00 s");
+        .says("entered Late at 1.00 s")
+        .says("written at 1 place, of which 1 ran");
     assert_near(last(), (-1.5_f64).exp(), 1e-7);
     simulate("rates.x = '1e7 * (time.cos() - x)'").exits(0);
     assert_near(last(), 3_f64.cos(), 1e-6);

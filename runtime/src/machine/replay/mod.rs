@@ -285,9 +285,12 @@ impl Player {
                 thread::with(|it| it.claim(reason, at, claim, &watch))
             }
             Message::Arrive => {
-                let arrival =
-                    self.decoder
-                        .one_of(&[Arrival::First, Arrival::Assigned, Arrival::Returned])?;
+                let arrival = self.decoder.one_of(&[
+                    Arrival::First,
+                    Arrival::Assigned,
+                    Arrival::Returned,
+                    Arrival::Enclosed,
+                ])?;
                 let (machine, site, watch) =
                     (self.decoder.machine()?, self.decoder.site()?, self.watch()?);
                 thread::with(|it| it.arrive(arrival, machine, site, &watch))
