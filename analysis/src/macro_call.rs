@@ -171,11 +171,27 @@ pub fn joined_futures(call: &Macro) -> Vec<Expr> {
         .unwrap_or_default()
 }
 
+/// The async block that async-stream's `stream!` or `try_stream!` makes of its statements. It also waits at each `yield`.
+pub fn stream_block(call: &Macro) -> Option<syn::ExprAsync> {
+    let is_stream = matches!(&*last_name(&call.path), "stream" | "try_stream");
+    if !is_stream || !syntax::has_word(&call.tokens, &["yield"]) {
+        return None;
+    }
+    Some(syn::ExprAsync {
+        block: as_block(call)?,
+        ..syn::parse_quote!(async move {})
+    })
+}
+
 /// The block that a counter has put around a macro's argument. The attribute meets these in probed source.
 pub fn counted_block(call: &Macro) -> Option<syn::Block> {
     if !syntax::segments(&call.path).ends_with(&["__statecov".to_owned(), "block".to_owned()]) {
         return None;
     }
+    as_block(call)
+}
+
+fn as_block(call: &Macro) -> Option<syn::Block> {
     Some(syn::Block {
         brace_token: syn::token::Brace(*call.delimiter.span()),
         stmts: call.parse_body_with(syn::Block::parse_within).ok()?,
@@ -260,7 +276,7 @@ pub fn waits(call: &Macro) -> bool {
     let name = last_name(&call.path);
     name.split('_')
         .any(|word| ["select", "join", "poll", "pending"].contains(&word))
-        || syntax::has_word(&call.tokens, &["await"])
+        || syntax::has_word(&call.tokens, &["await", "yield"])
 }
 
 /// The branches of a `cfg_if!` or a `cfg_select!`: the bytes of each, and the `cfg` attributes under which it is taken.

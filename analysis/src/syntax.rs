@@ -341,6 +341,12 @@ fn find_declaration(block: &Block, name: &str, enters_closures: bool) -> bool {
             }
         }
 
+        fn visit_macro(&mut self, call: &syn::Macro) {
+            if let Some(stream) = crate::macro_call::stream_block(call) {
+                self.visit_expr(&Expr::Async(stream));
+            }
+        }
+
         fn visit_item(&mut self, _: &syn::Item) {}
     }
     let mut search = Search {

@@ -120,6 +120,7 @@ impl Walk<'_, '_> {
                 self.optional(it.end.as_deref());
             }
             Expr::Repeat(it) => _ = self.value(&it.expr),
+            Expr::Yield(it) => _ = self.optional(it.expr.as_deref()),
             Expr::Const(it) => self.never(|walk| _ = walk.block(&it.block)),
             _ => {}
         }

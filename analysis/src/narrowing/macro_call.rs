@@ -27,6 +27,7 @@ pub(super) enum Arguments {
     Matches(Box<Matches>),
     Expressions(Vec<Expr>),
     Select(Vec<SelectArm>),
+    Stream(syn::ExprAsync),
     Unread,
 }
 
@@ -37,6 +38,9 @@ impl Arguments {
         }
         if macro_call::is_no_code(name) {
             return Self::Expressions(Vec::new());
+        }
+        if let Some(block) = macro_call::stream_block(call) {
+            return Self::Stream(block);
         }
         let arms = macro_call::select_arms(call);
         match macro_call::expressions(call) {

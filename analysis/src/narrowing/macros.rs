@@ -160,6 +160,7 @@ impl Walk<'_, '_> {
                 }
             }
             Arguments::Select(arms) => self.select(arms),
+            Arguments::Stream(block) => return self.async_block(block),
             Arguments::Unread => is_handed = true,
         }
         self.guess_expansion(&read, is_handed);
@@ -250,15 +251,19 @@ impl Walk<'_, '_> {
 
     fn select(&mut self, arms: &[SelectArm]) {
         self.is_unsure = true;
+        let first = self.live.clone();
+        for guard in arms.iter().filter_map(|it| it.guard.as_ref()) {
+            self.branch(guard);
+            // Another arm's future may change the state before this one's is ready.
+            self.live = first.clone();
+        }
+        for future in arms.iter().filter_map(|it| it.future.as_ref()) {
+            self.maybe(|walk| _ = walk.expression(future));
+        }
         let (before, locals) = (self.live.clone(), self.frame.locals.len());
         let mut joined = Joined::default();
         for arm in arms {
             self.live = before.clone();
-            if let Some(guard) = &arm.guard {
-                self.branch(guard);
-                // Another arm's future may change the state before this one's is ready.
-                self.live = before.clone();
-            }
             if let Some(pattern) = &arm.pattern {
                 self.bind(pattern, &Value::UNKNOWN);
             }

@@ -175,7 +175,7 @@ impl<'a> Session<'a> {
             &setup.settings,
             &self.condenser,
             &self.store.data_files()?,
-            FailureMode::All,
+            self.job.failure_mode,
             |_, _| {},
             false,
         )?;

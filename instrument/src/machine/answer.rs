@@ -149,7 +149,7 @@ fn plan(
             ..
         }) = machine.plan_step(function, &marker, &around, &mut plan)
         {
-            waits::plan(body, &[guard], None, &mut plan);
+            waits::plan(&body, &[guard], None, &mut plan);
         }
     }
     Ok(plan)

@@ -11,6 +11,7 @@ use super::holding::{Access, Holding, parameter};
 use super::path::{NO_STATE_YET, getter, reader};
 use super::probes::{Probes, Surroundings};
 use super::variables;
+use super::waits::AsyncBody;
 use crate::edit::{Layer, Plan, Purpose, labelled};
 use crate::names::{RUNTIME, STEP};
 use crate::spot::Spot;
@@ -20,7 +21,7 @@ use crate::spot::Spot;
 pub(crate) struct Step<'a> {
     pub reads_event: bool,
     /// The async body whose waits are still to be planned, and the variable of its guard.
-    pub task: Option<(&'a Block, String)>,
+    pub task: Option<(AsyncBody<'a>, String)>,
     /// The variable through which the step has its instance, if that stays where it is and no loan outlasts the call.
     pub holder: Option<String>,
     /// Whether a reference to the state may outlast the call.
@@ -29,12 +30,45 @@ pub(crate) struct Step<'a> {
     pub looks_back: bool,
 }
 
-/// The async block that a body ends with, boxed or not, if it uses `self`.
-fn returned_async_block(body: &syn::Block) -> Option<&syn::ExprAsync> {
-    let Some(Stmt::Expr(tail, None)) = body.stmts.last() else {
-        return None;
-    };
-    let future = match tail {
+/// The async block or the `stream!` that a body ends with.
+struct Returned<'a> {
+    body: AsyncBody<'a>,
+    head: Spot,
+    /// Whether it takes its variables along.
+    moves: bool,
+}
+
+impl<'a> Returned<'a> {
+    /// It may be boxed, and must use `self`.
+    fn of(body: &'a Block) -> Option<Self> {
+        let found = match body.stmts.last()? {
+            Stmt::Macro(it) if it.semi_token.is_none() => Self::of_stream(&it.mac)?,
+            Stmt::Expr(tail, None) => match unboxed(tail) {
+                Expr::Macro(it) => Self::of_stream(&it.mac)?,
+                Expr::Async(it) => Self {
+                    body: AsyncBody::of(&it.block),
+                    head: Spot::of_block(&it.block, &it.attrs),
+                    moves: it.capture.is_some(),
+                },
+                _ => return None,
+            },
+            _ => return None,
+        };
+        syntax::has_word(&found.body.block, &["self"]).then_some(found)
+    }
+
+    fn of_stream(call: &syn::Macro) -> Option<Self> {
+        let body = AsyncBody::of_stream(call)?;
+        Some(Self {
+            head: Spot::of_block(&body.block, &[]),
+            body,
+            moves: true,
+        })
+    }
+}
+
+fn unboxed(future: &Expr) -> &Expr {
+    match future {
         Expr::Call(it)
             if it.args.len() == 1
                 && matches!(&*it.func, Expr::Path(it) if syntax::segments(&it.path).ends_with(&["Box".into(), "pin".into()])) =>
@@ -43,11 +77,7 @@ fn returned_async_block(body: &syn::Block) -> Option<&syn::ExprAsync> {
         }
         Expr::MethodCall(it) if it.method == "boxed" || it.method == "boxed_local" => &it.receiver,
         other => other,
-    };
-    let Expr::Async(block) = future else {
-        return None;
-    };
-    syntax::has_word(&block.block, &["self"]).then_some(block)
+    }
 }
 
 fn declared_result<'a>(function: Function<'a>) -> Option<&'a Type> {
@@ -207,7 +237,9 @@ impl Probes {
             matches!(access, Access::Exclusive | Access::Shared),
         );
 
-        let future = returned_async_block(function.body)
+        let returned = Returned::of(function.body);
+        let future = returned
+            .as_ref()
             .filter(|_| holding.is_direct && signature.asyncness.is_none());
         // What a function does with `self` before it makes its future is a step of its own.
         let prepares = function
@@ -218,7 +250,7 @@ impl Probes {
             .skip(1)
             .any(|it: &Stmt| syntax::has_word(it, &["self"]));
         let (body, head) = match future {
-            Some(it) if !prepares => (&it.block, Spot::of_block(&it.block, &it.attrs)),
+            Some(it) if !prepares => (&*it.body.block, it.head.clone()),
             _ => (function.body, Spot::head(function.interior())),
         };
         let reads_event =
@@ -245,7 +277,7 @@ impl Probes {
             && !self.is_fragile
             && (!self.state.is_empty() || self.is_stateless());
         let looks_back = can_look_back
-            && future.is_none_or(|it| it.capture.is_some())
+            && future.is_none_or(|it| it.moves)
             && ((may_miss_writes && !lends) || self.noting.is_some());
         let gives_next = access == Access::Moved
             || (self.state.is_empty() && self.returns_state(function, around));
@@ -286,7 +318,7 @@ impl Probes {
             format!("let {guard} = {RUNTIME}::machine::Task::enter({arguments}); {keep}");
 
         if let Some(it) = future {
-            Spot::of_block(&it.block, &it.attrs).open(plan, group, &begin_task);
+            it.head.clone().open(plan, group, &begin_task);
         }
         let enter = match future {
             Some(_) if prepares => format!("let {guard} = {STEP}::enter({arguments});"),
@@ -322,8 +354,8 @@ impl Probes {
         );
 
         let task = future
-            .map(|it| &it.block)
-            .or(signature.asyncness.map(|_| function.body));
+            .map(|it| it.body.clone())
+            .or(signature.asyncness.map(|_| AsyncBody::of(function.body)));
         let stays =
             is_borrowed && !lends && future.is_none() || access == Access::Moved && !conduct.moves;
         let holder = stays.then(|| self.root().to_owned());

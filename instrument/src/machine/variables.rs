@@ -12,7 +12,7 @@ use syn::{BinOp, Block, Expr, Pat, Stmt};
 use super::holding::Access;
 use super::path::NO_STATE_YET;
 use super::probes::{Probes, Surroundings};
-use super::waits;
+use super::waits::{self, AsyncBody};
 use crate::edit::{GroupId, Layer, Plan, Purpose, labelled};
 use crate::names::{RUNTIME, STEP};
 use crate::spot::Spot;
@@ -208,7 +208,7 @@ impl Variables<'_> {
     /// Walks a closure or an async block. One that declares the state has a step of its own, as it may run anywhere.
     fn detached(
         &mut self,
-        own: Option<(&Block, bool)>,
+        own: Option<(&Block, Option<AsyncBody>)>,
         takes_along: bool,
         walk: impl FnOnce(&mut Self),
     ) {
@@ -222,7 +222,7 @@ impl Variables<'_> {
         let own = own.filter(|(body, _)| {
             self.access == Access::Local && !self.has_state() && declares(body)
         });
-        if let Some((body, is_async)) = own {
+        if let Some((body, waiting)) = &own {
             let (machine, at) = (self.machine, body.brace_token.span.open());
             let method = machine.method(
                 &self.function.name(),
@@ -230,7 +230,7 @@ impl Variables<'_> {
                 Access::Local,
                 &[],
             );
-            let enter = if is_async {
+            let enter = if waiting.is_some() {
                 format!("{RUNTIME}::machine::Task::enter")
             } else {
                 format!("{STEP}::enter")
@@ -244,10 +244,10 @@ impl Variables<'_> {
                     machine.guard()
                 ),
             );
-            if is_async {
+            if let Some(waiting) = waiting {
                 waits::plan_in(
                     group,
-                    body,
+                    waiting,
                     &[machine.guard()],
                     self.around.definitions,
                     self.plan,
@@ -315,7 +315,10 @@ impl Visit<'_> for Variables<'_> {
                 let names =
                     self.own_names(it.inputs.iter().flat_map(bound_names).collect(), &it.body);
                 let own = if let Expr::Block(body) = &*it.body {
-                    Some((&body.block, it.asyncness.is_some()))
+                    Some((
+                        &body.block,
+                        it.asyncness.map(|_| AsyncBody::of(&body.block)),
+                    ))
                 } else {
                     None
                 };
@@ -323,11 +326,11 @@ impl Visit<'_> for Variables<'_> {
                     walk.body_under(&names, &it.body)
                 });
             }
-            Expr::Async(it) => {
-                self.detached(Some((&it.block, true)), it.capture.is_some(), |walk| {
-                    walk.visit_block(&it.block)
-                })
-            }
+            Expr::Async(it) => self.detached(
+                Some((&it.block, Some(AsyncBody::of(&it.block)))),
+                it.capture.is_some(),
+                |walk| walk.visit_block(&it.block),
+            ),
             Expr::Const(_) => {}
             _ => visit::visit_expr(self, expr),
         }
@@ -335,6 +338,10 @@ impl Visit<'_> for Variables<'_> {
 
     fn visit_macro(&mut self, call: &syn::Macro) {
         macro_call::counted_block(call).inspect(|it| self.visit_block(it));
+        if let Some(stream) = AsyncBody::of_stream(call) {
+            let own = Some((&*stream.block, Some(stream.clone())));
+            self.detached(own, true, |walk| walk.visit_block(&stream.block));
+        }
         for arm in macro_call::select_arms(call) {
             for head in arm.guard.iter().chain(&arm.future) {
                 self.visit_expr(head);

@@ -83,7 +83,7 @@ impl Walker<'_> {
         if let Some(body) = waits {
             waits::plan_in(
                 group,
-                body,
+                &waits::AsyncBody::of(body),
                 &[guard],
                 Some(&InModule(self.krate, &self.scope.module)),
                 self.plan,

@@ -195,7 +195,7 @@ impl<'a> Walker<'a> {
     fn async_block(&mut self, it: &syn::ExprAsync) {
         let is_step = |(_, step): &(String, Step)| {
             step.task.as_ref().is_some_and(|(body, _)| {
-                body.brace_token.span.open().byte_range()
+                body.block.brace_token.span.open().byte_range()
                     == it.block.brace_token.span.open().byte_range()
             })
         };

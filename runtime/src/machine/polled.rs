@@ -63,6 +63,15 @@ impl<T> Drop for Polled<'_, T> {
     }
 }
 
+/// For the operand of a `?` in a `try_stream!`, which yields an error and so waits.
+#[inline(always)]
+pub fn pause_if_error<T, E>(task: &Task, result: Result<T, E>) -> Result<T, E> {
+    if result.is_err() {
+        task.pause();
+    }
+    result
+}
+
 /// A future of the call's own code, which a macro such as `select!` polls while the call is off its thread.
 pub struct Resumed<'a, F> {
     task: &'a Task,

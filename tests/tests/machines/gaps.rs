@@ -430,6 +430,9 @@ fn the_code_in_a_select_or_a_join_runs_in_the_state_of_its_step() {
                     tokio::task::yield_now().await;
                     drop(go);
                 });
+                tokio::join!(std::convert::identity(async {
+                    std::hint::black_box(go);
+                }));
                 tokio::select! {
                     biased;
                     _ = tick(1), if go => self.state = S::Open,
@@ -455,7 +458,7 @@ fn the_code_in_a_select_or_a_join_runs_in_the_state_of_its_step() {
         gate.transitions(),
         ["Open -run-> Shut x1", "Shut -run-> Open x1"]
     );
-    for text in ["future::ready(n)", "yield_now", "drop(go)"] {
+    for text in ["future::ready(n)", "yield_now", "drop(go)", "black_box"] {
         let line = project.line("src/lib.rs", text);
         assert_eq!(
             gate.states_of("src/lib.rs", line),
@@ -472,4 +475,74 @@ fn the_code_in_a_select_or_a_join_runs_in_the_state_of_its_step() {
             "{state}"
         );
     }
+}
+
+#[test]
+fn a_stream_is_a_step_only_while_it_is_polled() {
+    let source = "use futures_util::{Stream, StreamExt};
+        pub enum S { Shut, Open }
+        pub struct Gate { state: S }
+        fn inside(n: u8) -> u8 {
+            n + 1
+        }
+        fn outside(n: u8) -> u8 {
+            n + 2
+        }
+        fn fail() -> Result<u8, ()> { Err(()) }
+        impl Gate {
+            pub fn run(&mut self) -> impl Stream<Item = u8> {
+                async_stream::stream! {
+                    yield inside(1);
+                    self.state = S::Open;
+                    yield inside(2);
+                }
+            }
+            pub fn shut(&mut self) -> impl Stream<Item = Result<u8, ()>> {
+                async_stream::try_stream! {
+                    self.state = S::Shut;
+                    yield fail()?;
+                }
+            }
+        }
+        pub fn blink() -> impl Stream<Item = u8> {
+            async_stream::stream! {
+                let mut lamp = S::Shut;
+                yield 0;
+                lamp = S::Open;
+                yield matches!(lamp, S::Open) as u8;
+            }
+        }
+        async fn drain(all: impl Stream) {
+            let mut all = std::pin::pin!(all);
+            while all.next().await.is_some() { outside(0); }
+        }
+        #[tokio::test] async fn runs() {
+            let mut it = Gate { state: S::Shut };
+            drain(it.run()).await;
+            drain(it.shut()).await;
+            drain(blink()).await;
+        }";
+    let project = Project::library(source)
+        .dependency("tokio = { version = '1', features = ['macros', 'rt'] }")
+        .dependency("futures-util = { version = '0.3', default-features = false }")
+        .dependency("async-stream = '0.3'")
+        .file(
+            "statecov.toml",
+            "[[machine]]\ntype = 'Gate'\nstate = 'self.state'\n[[machine]]\nfunction = 'blink'\nstate = 'lamp'\n",
+        );
+    project.statecov(&["test", "--lib"]).exits(0);
+    let report = project.report();
+    let (gate, blink) = (report.machine("Gate"), report.machine("blink"));
+    assert_eq!(
+        gate.transitions(),
+        ["Open -shut-> Shut x1", "Shut -run-> Open x1"]
+    );
+    assert_eq!(blink.transitions(), ["Shut -blink-> Open x1"]);
+    let line = |text| project.line("src/lib.rs", text);
+    assert_eq!(
+        gate.states_of("src/lib.rs", line("n + 1")),
+        ["Open", "Shut"]
+    );
+    assert!(gate.states_of("src/lib.rs", line("n + 2")).is_empty());
+    assert!(blink.states_of("src/lib.rs", line("n + 2")).is_empty());
 }

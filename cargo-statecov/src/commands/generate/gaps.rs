@@ -12,7 +12,7 @@ use statecov_testgen::search::{self, Search, Sequence};
 use super::rust;
 use crate::driver::{Driver, Harness, Placement};
 use crate::error::{Error, Exit, Result};
-use crate::measure::{Job, Searcher, Session};
+use crate::measure::{FailureMode, Job, Searcher, Session};
 use crate::options::{Driving, Output};
 use crate::probing::TestModule;
 use crate::store::Store;
@@ -93,6 +93,8 @@ pub(super) fn run(
     }
     let store = Store::open(workspace)?;
     let mut job = Job::new(driving.words());
+    // It ends a program that hangs, wherever that is.
+    job.failure_mode = FailureMode::All;
     let test_module = harness.write(workspace, &store, &mut job)?;
     let session = Session::new(workspace, &store, job, vec![test_module.clone()])?;
     let events = usable(

@@ -9,7 +9,7 @@ use super::plan::Plan;
 use super::{listing, rust};
 use crate::driver::{Harness, Placement};
 use crate::error::{Exit, Result};
-use crate::measure::{Job, Program, Session, Silence};
+use crate::measure::{FailureMode, Job, Program, Session, Silence};
 use crate::options::{Driving, Output};
 use crate::store::Store;
 use crate::workspace::Workspace;
@@ -35,6 +35,8 @@ pub(super) fn run(
     let scripts = rust::all(sneak.probes.iter().map(&mut script))?;
     let store = Store::open(workspace)?;
     let mut job = Job::new(driving.words());
+    // It ends a program that hangs, wherever that is.
+    job.failure_mode = FailureMode::All;
     let test_module = harness.write(workspace, &store, &mut job)?;
     let session = Session::new(workspace, &store, job, vec![test_module.clone()])?;
 

@@ -13,7 +13,7 @@ use statecov_testgen::scenario::{Cast, Known, Played, RunVerdict};
 
 use crate::driver::{Driver, MachineUnderTest};
 use crate::error::{Error, Exit, OnFile, Result};
-use crate::measure::{Job, Session};
+use crate::measure::{FailureMode, Job, Session};
 use crate::options::{Driving, Output};
 use crate::store::Store;
 use crate::workspace::Workspace;
@@ -40,6 +40,9 @@ pub struct Arguments {
     /// Open the report in a browser
     #[arg(long, conflicts_with = "export")]
     open: bool,
+    /// How many data files must be unreadable for that to be an error
+    #[arg(long, value_name = "MODE", default_value = "any")]
+    failure_mode: FailureMode,
     #[command(flatten)]
     driving: Driving,
 }
@@ -49,6 +52,7 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
     let machines = MachineUnderTest::all(&workspace)?;
     let mut known: Vec<Known> = machines.iter().map(known).collect();
     let mut job = Job::new(arguments.driving.words());
+    job.failure_mode = arguments.failure_mode;
     if let Some(test) = &arguments.export {
         return export::run(
             &workspace,

@@ -51,6 +51,9 @@ pub struct Arguments {
     bench: Bench,
     #[command(flatten)]
     reporting: Given<Reporting>,
+    /// How many data files must be unreadable for that to be an error
+    #[arg(long, value_name = "MODE", default_value = "any")]
+    failure_mode: FailureMode,
     #[command(flatten)]
     driving: Driving,
 }
@@ -180,6 +183,7 @@ impl Subject<'_> {
             .map(|it| it.unpack(&store.folder().join("fmu")))
             .transpose()?;
         let mut job = Job::new(arguments.driving.words());
+        job.failure_mode = arguments.failure_mode;
         job.words.add_if(arguments.release, "--release");
         let test_module = harness.write(workspace, &store, &mut job)?;
         let session = Session::new(workspace, &store, job, vec![test_module.clone()])?;
