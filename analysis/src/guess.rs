@@ -4,6 +4,7 @@ use syn::{Expr, Item, Pat, ReturnType, Type};
 
 use crate::items::Located;
 use crate::place;
+use crate::result::{self, Making};
 use crate::signatures::Signatures;
 use crate::syntax;
 use crate::types::{held, type_name};
@@ -11,6 +12,28 @@ use crate::types::{held, type_name};
 /// What makes a holder of its argument.
 const WRAPPERS: [&str; 9] = [
     "Box", "Rc", "Arc", "Pin", "Cell", "RefCell", "Mutex", "RwLock", "Some",
+];
+
+/// Words in the names of functions that give an instance which has had a life before.
+const LOADING: [&str; 18] = [
+    "find",
+    "load",
+    "get",
+    "fetch",
+    "read",
+    "lookup",
+    "select",
+    "query",
+    "take",
+    "restore",
+    "resume",
+    "decode",
+    "parse",
+    "deserialize",
+    "row",
+    "json",
+    "bytes",
+    "snapshot",
 ];
 
 /// A struct or an enum, whatever pointers, locks and collections are around it.
@@ -198,6 +221,30 @@ impl<'a> Scope<'a> {
         self.of_path(before).map(|it| it.name()) == self.of_call(call).map(|it| it.name())
     }
 
+    /// Whether a type's function gives an instance that was there before, as `Order::find(db, id)` does.
+    fn loads(&self, call: &syn::ExprCall) -> bool {
+        let Expr::Path(function) = &*call.func else {
+            return false;
+        };
+        let path = syntax::segments(&function.path);
+        let Some((name, before)) = path.split_last() else {
+            return false;
+        };
+        let is_named_so = name.split('_').any(|word| LOADING.contains(&word));
+        let Some(Guess::Own(owner)) = self.of_path(before) else {
+            return is_named_so;
+        };
+        let Some((callee, _)) = self.signatures.method(owner, name) else {
+            return is_named_so;
+        };
+        let takes_source = !callee.signature.inputs.is_empty();
+        match result::making(callee.body, &owner.name().unwrap_or_default()) {
+            Making::WithVariant => false,
+            Making::Unclear => is_named_so,
+            Making::Nothing => is_named_so || (takes_source && !name.starts_with("new")),
+        }
+    }
+
     fn binding(&self, value: &Expr) -> Binding {
         let is_known = |it: &Expr| {
             self.variable(it).is_some_and(|it| {
@@ -218,7 +265,7 @@ impl<'a> Scope<'a> {
                         && self.of(argument).map(|it| it.name())
                             == self.of(value).map(|it| it.name())
                 };
-                if it.args.iter().any(is_given) {
+                if it.args.iter().any(is_given) || self.loads(it) {
                     Binding::Other
                 } else {
                     Binding::Built

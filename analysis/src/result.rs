@@ -5,7 +5,7 @@ use syn::{Block, Expr};
 
 use crate::syntax;
 
-/// Each variable that a body's tuples and structs hold as it is, with its member: `1` for the `self` of `(x(), self)`.
+/// Each variable that a body's tuples, structs and variants hold as it is, with its member: `1` for the `self` of `(x(), self)`.
 pub fn carried(body: &Block) -> Vec<(String, String)> {
     let mut found = Vec::new();
     let mut add = |member: String, value: &Expr| {
@@ -13,9 +13,16 @@ pub fn carried(body: &Block) -> Vec<(String, String)> {
             found.push((member, syntax::text(it)));
         }
     };
+    let is_tuple_variant = |callee: &Expr| {
+        matches!(callee, Expr::Path(it) if it.path.segments.len() > 1
+            && syntax::last_name(&it.path).starts_with(char::is_uppercase))
+    };
     each_expression(body, &mut |expr| match expr {
         Expr::Tuple(it) => (0_u32..)
             .zip(&it.elems)
+            .for_each(|(at, value)| add(at.to_string(), value)),
+        Expr::Call(it) if is_tuple_variant(&it.func) => (0_u32..)
+            .zip(&it.args)
             .for_each(|(at, value)| add(at.to_string(), value)),
         Expr::Struct(it) => it
             .fields
@@ -24,6 +31,27 @@ pub fn carried(body: &Block) -> Vec<(String, String)> {
         _ => {}
     });
     found
+}
+
+/// Whether a body makes a struct from a copy of a variable, as in `Self { state, ..self.clone() }`.
+pub fn updates_copy(body: &Block, name: &str) -> bool {
+    let mut updates = false;
+    each_expression(body, &mut |expr| {
+        if let Expr::Struct(it) = expr {
+            let old = it.rest.as_deref().map(original);
+            updates |= old.is_some_and(|it| syntax::is_variable(it, name));
+        }
+    });
+    updates
+}
+
+/// What a value is a clone or a copy of, or else the value itself.
+pub fn original(value: &Expr) -> &Expr {
+    match syntax::without_parentheses(value) {
+        Expr::MethodCall(it) if it.method == "clone" => original(&it.receiver),
+        Expr::Unary(it) if matches!(it.op, syn::UnOp::Deref(_)) => original(&it.expr),
+        other => other,
+    }
 }
 
 /// Whether a body spells out a value of `Self` or of one of these types.
@@ -37,6 +65,40 @@ pub fn builds(body: &Block, types: &[String]) -> bool {
         _ => {}
     });
     builds
+}
+
+/// How far a body shows that it makes a new value of its type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Making {
+    Nothing,
+    /// It has a literal, a macro, or a call that may make one.
+    Unclear,
+    /// It has a literal that spells a variant, which is likely to be the first state.
+    WithVariant,
+}
+
+/// `owner` is the name of the type.
+pub fn making(body: &Block, owner: &str) -> Making {
+    let is_type = |name: &String| name == "Self" || name == owner;
+    let is_variant = |value: &Expr| matches!(value, Expr::Path(it) if syntax::last_name(&it.path).starts_with(char::is_uppercase));
+    let mut most = Making::Nothing;
+    each_expression(body, &mut |expr| {
+        most = most.max(match expr {
+            Expr::Struct(it) if is_type(&syntax::last_name(&it.path)) => {
+                match it.fields.iter().any(|it| is_variant(&it.expr)) {
+                    true => Making::WithVariant,
+                    false => Making::Unclear,
+                }
+            }
+            Expr::Call(it) if !matches!(&*syntax::text(&it.func), "Ok" | "Err" | "Some") => {
+                Making::Unclear
+            }
+            Expr::MethodCall(it) if it.method == "into" || it.method == "build" => Making::Unclear,
+            Expr::Macro(_) => Making::Unclear,
+            _ => Making::Nothing,
+        });
+    });
+    most
 }
 
 /// Visits the expressions of a body, but not a tuple that a `match` looks at, nor those of its items.

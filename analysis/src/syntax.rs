@@ -313,6 +313,12 @@ pub fn bound_names(pattern: &Pat) -> Vec<String> {
     names.0
 }
 
+/// Whether a `let` makes its value from a variable.
+pub fn goes_on_with(local: &syn::Local, name: &str) -> bool {
+    let init = local.init.as_ref();
+    init.is_some_and(|it| has_word(&it.expr, &[name]))
+}
+
 /// Whether a block has a `let` of this name.
 pub fn declares(block: &Block, name: &str) -> bool {
     find_declaration(block, name, true)

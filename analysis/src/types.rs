@@ -93,6 +93,26 @@ pub fn instantiated(of: &Type, generics: &syn::Generics, used: &Type) -> Type {
     syn::parse2(tokens.clone()).unwrap_or(Type::Verbatim(tokens))
 }
 
+/// What a future gives, if a type is spelled as one: with `Future<Output = ..>` inside, or as `BoxFuture`.
+pub fn future_output(of: &Type) -> Option<&Type> {
+    let bounds = match (of, pointee(of)) {
+        (Type::ImplTrait(it), _) => &it.bounds,
+        (Type::TraitObject(it), _) => &it.bounds,
+        (_, Some((_, inner))) => return future_output(inner),
+        _ if type_name(of)?.ends_with("BoxFuture") => return type_arguments(of).last().copied(),
+        _ => return None,
+    };
+    let mut last_segments = traits(bounds).filter_map(|it| it.segments.last());
+    let future = last_segments.find(|it| it.ident == "Future")?;
+    let PathArguments::AngleBracketed(arguments) = &future.arguments else {
+        return None;
+    };
+    arguments.args.iter().find_map(|it| match it {
+        GenericArgument::AssocType(it) => Some(&it.ty),
+        _ => None,
+    })
+}
+
 /// The name of `Self::Output`, if that is how a type is written.
 pub fn associated_name(of: &Type) -> Option<String> {
     let Type::Path(it) = of else { return None };

@@ -230,10 +230,7 @@ pub fn is_update_of(place: &Expr, value: &Expr) -> bool {
     else {
         return false;
     };
-    let old = match &**rest {
-        Expr::MethodCall(it) if it.method == "clone" => &it.receiver,
-        other => other,
-    };
+    let old = crate::result::original(rest);
     let spelling = |it: &Expr| syntax::text(it).replace(['*', '(', ')', ' '], "");
     // The place is worked out once more, so that must run nothing.
     !crate::effects::may_call(place) && spelling(place) == spelling(old)

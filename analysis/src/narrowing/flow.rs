@@ -3,8 +3,8 @@
 use syn::{Block, Expr, Label, Lifetime, Pat, Stmt};
 
 use super::live::{Live, Test};
-use super::value::{Case, FAILED, Spot, Term, Value};
-use super::walk::{Joined, Target, Walk};
+use super::value::{Access, Case, FAILED, Spot, Term, Value};
+use super::walk::{Frame, Joined, Target, Walk};
 use crate::deed::Deed;
 use crate::{place, syntax};
 
@@ -17,9 +17,14 @@ fn label_name(label: Option<&Lifetime>) -> Option<String> {
     label.map(|label| label.ident.to_string())
 }
 
+fn holds_state(value: &Value) -> bool {
+    matches!(value, Value::Always(Term::Held(it)) if matches!(it.spot, Spot::State(_)) && it.access == Access::Place)
+}
+
 impl Walk<'_, '_> {
     pub fn block(&mut self, block: &Block) -> Value {
         let locals = self.frame.locals.len();
+        self.frame.blocks.push(locals);
         let mut value = Value::UNKNOWN;
         for statement in &block.stmts {
             let Some(parts) = syntax::statement(statement) else {
@@ -46,6 +51,7 @@ impl Walk<'_, '_> {
             }
             value = Value::UNKNOWN;
         }
+        self.frame.blocks.pop();
         self.drop_locals(locals, &value);
         self.frame.locals.truncate(locals);
         value
@@ -71,7 +77,7 @@ impl Walk<'_, '_> {
     fn declaration(&mut self, local: &syn::Local) {
         let Some(init) = &local.init else {
             for name in syntax::bound_names(&local.pat) {
-                let value = self.own_variable(&name);
+                let value = self.own_variable(&name, local);
                 self.declare(name, value.unwrap_or(Value::Cases(Vec::new())), true);
             }
             return;
@@ -103,33 +109,45 @@ impl Walk<'_, '_> {
             pattern => pattern,
         };
         if let Pat::Ident(it) = pattern
-            && let Some(variable) = self.own_variable(&syntax::plain(&it.ident))
+            && let Some(variable) = self.own_variable(&syntax::plain(&it.ident), local)
         {
             for term in variable.terms() {
                 self.write(term, &value);
             }
             return self.declare(syntax::plain(&it.ident), variable, false);
         }
+        let own = |name: String| Some((self.own_variable(&name, local)?, name));
+        let own = Vec::from_iter(syntax::bound_names(pattern).into_iter().filter_map(own));
         self.bind(pattern, &value);
         if let (Pat::Ident(_), Expr::Call(_) | Expr::Struct(_)) = (pattern, &*init.expr) {
             self.keep_for_drop(first_closure);
         }
-        for name in syntax::bound_names(pattern) {
-            if let Some(variable) = self.own_variable(&name) {
-                for term in variable.terms() {
-                    self.write(term, &Value::UNKNOWN);
-                }
-                self.declare(name, variable, false);
+        for (variable, name) in own.into_iter().filter(|it| holds_state(&it.0)) {
+            for term in variable.terms() {
+                self.write(term, &Value::UNKNOWN);
             }
+            self.declare(name, variable, false);
         }
     }
 
     /// The step's variable that holds the state, if this is the first declaration of its name or it is the state.
-    fn own_variable(&self, name: &str) -> Option<Value> {
-        let variable = self.variable(name, Default::default())?;
-        let is_state = matches!(&variable, Term::Held(it) if matches!(it.spot, Spot::State(_)));
+    fn own_variable(&self, name: &str, local: &syn::Local) -> Option<Value> {
+        let variable = Value::Always(self.variable(name, Default::default())?);
+        let is_state = holds_state(&variable) && !self.is_namesake(name, local);
         let is_own = self.stack.len() <= 1 && (is_state || self.local(name).is_none());
-        is_own.then_some(Value::Always(variable))
+        is_own.then_some(variable)
+    }
+
+    /// Whether a `let` in an inner block hides the state's variable, and does not go on with it.
+    fn is_namesake(&self, name: &str, local: &syn::Local) -> bool {
+        let Frame { locals, blocks, .. } = &self.frame;
+        let state = locals
+            .iter()
+            .rposition(|it| it.name == name && holds_state(&it.value));
+        let (Some(state), [_, .., inner]) = (state, &blocks[..]) else {
+            return false;
+        };
+        self.local(name) != Some(state) || (state < *inner && !syntax::goes_on_with(local, name))
     }
 
     /// Walks a condition that chooses between two ways.

@@ -82,6 +82,8 @@ pub(super) struct Frame {
     pub locals: Vec<Local>,
     /// The first that is neither a parameter nor captured.
     pub first_variable: usize,
+    /// How many locals came before each open block.
+    pub blocks: Vec<usize>,
     pub targets: Vec<Target>,
     pub exits: Joined,
 }
@@ -93,6 +95,7 @@ impl Frame {
             is_own,
             locals: Vec::new(),
             first_variable: 0,
+            blocks: Vec::new(),
             targets: Vec::new(),
             exits: Joined::default(),
         }

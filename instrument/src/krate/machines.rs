@@ -29,7 +29,7 @@ use crate::machine::{InModule, Probes, Surroundings, waits};
 use crate::map::Region;
 use crate::names::RUNTIME;
 use crate::unit::Unmeasured;
-use crate::writes::{self, Announced, Found, Steps};
+use crate::writes::{self, Announced, Found, Lookup, Steps};
 
 struct Planner<'a> {
     krate: &'a Crate<'a>,
@@ -277,6 +277,13 @@ impl<'a> Planner<'a> {
             progress.has_event |= step.reads_event;
             if step.lends {
                 self.finder.leads.lenders.insert(name.clone());
+            }
+            if let (true, Some(owner)) = (step.is_lookup, function.owner_name()) {
+                self.finder.leads.lookups.insert(Lookup {
+                    owner,
+                    method: name.clone(),
+                    description: machine.description(),
+                });
             }
             self.steps
                 .entry(position(owner, &function))

@@ -5,6 +5,7 @@
 mod announcement;
 mod answer;
 mod event;
+mod future;
 mod holding;
 mod module;
 mod namesakes;

@@ -25,7 +25,7 @@ pub(crate) fn reader(statements: &str) -> String {
 }
 
 /// What reads a state whose variable has no value yet.
-pub(super) const NO_STATE_YET: &str = "|_, out| out.unreadable()";
+pub(crate) const NO_STATE_YET: &str = "|_, out| out.unreadable()";
 
 /// Goes on from what `__statecov_root` leads to through std's pointers.
 fn peeled(statements: &str) -> String {

@@ -11,7 +11,7 @@ use statecov_analysis::types::{
     associated_name, pointee, referent, traits, type_arguments, type_name,
 };
 use statecov_analysis::{macro_call, rooted, syntax};
-use syn::{FnArg, Item, Type};
+use syn::{FnArg, Item, ReceiverKind, Type};
 
 use super::path::reader;
 use super::probes::{Probes, Surroundings};
@@ -22,6 +22,7 @@ use crate::names::{RUNTIME, STEP};
 const DEEPEST: usize = 8;
 
 /// Finds the states in a returned value. `__statecov_part` is a reference to the part at hand.
+#[derive(Clone)]
 struct Search<'a> {
     around: &'a Surroundings<'a>,
     owner: Option<&'a syn::ItemImpl>,
@@ -38,6 +39,10 @@ struct Search<'a> {
     root: &'a str,
     /// Whether the instance is only ever the old state, as a plain enum that is never written is.
     carries_old_state: bool,
+    /// Whether the caller still has the instance, so that an error need not give it back.
+    is_kept: bool,
+    /// Whether the part at hand is an error, whose state is the one that was not left.
+    is_error: bool,
 }
 
 /// A field or a variable whose name starts so has the state that was left.
@@ -55,6 +60,8 @@ impl Search<'_> {
         let is_old = |name: &str| OF_OLD_STATE.iter().any(|it| name.starts_with(it));
         let is_named_old = variables.chain([member]).any(is_old);
         match is_carrier {
+            true if self.is_error => 0,
+            false if self.is_error => 2 - u8::from(is_named_old),
             _ if is_named_old => 2,
             true if self.carries_old_state => 2,
             true => 0,
@@ -120,6 +127,8 @@ impl Search<'_> {
                 .into_iter()
                 .find_map(|index| part(&format!("__statecov_part.{index}"), &it.elems[index])),
             (.., Some(Item::Type(alias))) => within(&in_definition(&alias.ty, &alias.generics)?),
+            // It tells what was refused.
+            (.., Some(Item::Enum(_) | Item::Struct(_))) if self.is_error && self.is_kept => None,
             (Type::Path(used), _, Some(Item::Enum(it))) => {
                 let path = self.enum_path(&used.path, definition?)?;
                 let variant = |variant: &syn::Variant| {
@@ -155,8 +164,16 @@ impl Search<'_> {
                 } else {
                     ["Ok", "Err"]
                 };
-                let side =
-                    |(variant, of)| inside(&format!("{RUNTIME}::{variant}(__statecov_part)"), of);
+                let side = |(variant, of)| {
+                    let search = Self {
+                        is_error: self.is_error || variant == "Err",
+                        ..self.clone()
+                    };
+                    let found = search.statements(of, depth.checked_sub(1)?)?;
+                    Some(format!(
+                        "if let {RUNTIME}::{variant}(__statecov_part) = __statecov_part {{ {found} }}"
+                    ))
+                };
                 any(variants
                     .into_iter()
                     .zip(type_arguments(of))
@@ -222,6 +239,23 @@ impl Search<'_> {
 }
 
 impl Probes {
+    /// Whether the state is `self`, and the caller still has it after the call.
+    pub(super) fn leaves_state_to_caller(&self, function: Function, around: &Surroundings) -> bool {
+        let is_copy = || {
+            let definition = around.definitions?.item(&function.owner?.self_ty)?;
+            Some(syntax::derives(
+                syntax::item_attributes(&definition.item),
+                "Copy",
+            ))
+        };
+        let receiver = function.signature.receiver().map(|it| &it.kind);
+        !self.state.is_empty()
+            && self.is_whole_self()
+            && receiver.is_some_and(|it| {
+                matches!(it, ReceiverKind::Reference(..)) || is_copy() == Some(true)
+            })
+    }
+
     /// Statements that note the state in `__statecov_next`, if its type can hold one.
     pub(super) fn noting_result(
         &self,
@@ -268,6 +302,8 @@ impl Probes {
                     .signature
                     .receiver()
                     .is_none_or(|it| it.mutability.is_none()),
+            is_kept: self.leaves_state_to_caller(function, around),
+            is_error: false,
             types: argument.map_or_else(|| own.collect(), |name| vec![name]),
             type_paths,
             concrete: see(format!("__statecov_part, {read}")),

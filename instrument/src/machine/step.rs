@@ -5,8 +5,9 @@ use statecov_analysis::function::{self, Function};
 use statecov_analysis::result;
 use statecov_analysis::syntax;
 use statecov_analysis::types::{may_borrow, referent, type_name};
-use syn::{Block, Expr, FnArg, ReceiverKind, ReturnType, Stmt, Type};
+use syn::{FnArg, ReceiverKind, ReturnType, Type};
 
+use super::future::{Future, Taken};
 use super::holding::{Access, Holding, parameter};
 use super::path::{NO_STATE_YET, getter, reader};
 use super::probes::{Probes, Surroundings};
@@ -28,56 +29,8 @@ pub(crate) struct Step<'a> {
     pub lends: bool,
     /// Whether the state is read once more as the call ends.
     pub looks_back: bool,
-}
-
-/// The async block or the `stream!` that a body ends with.
-struct Returned<'a> {
-    body: AsyncBody<'a>,
-    head: Spot,
-    /// Whether it takes its variables along.
-    moves: bool,
-}
-
-impl<'a> Returned<'a> {
-    /// It may be boxed, and must use `self`.
-    fn of(body: &'a Block) -> Option<Self> {
-        let found = match body.stmts.last()? {
-            Stmt::Macro(it) if it.semi_token.is_none() => Self::of_stream(&it.mac)?,
-            Stmt::Expr(tail, None) => match unboxed(tail) {
-                Expr::Macro(it) => Self::of_stream(&it.mac)?,
-                Expr::Async(it) => Self {
-                    body: AsyncBody::of(&it.block),
-                    head: Spot::of_block(&it.block, &it.attrs),
-                    moves: it.capture.is_some(),
-                },
-                _ => return None,
-            },
-            _ => return None,
-        };
-        syntax::has_word(&found.body.block, &["self"]).then_some(found)
-    }
-
-    fn of_stream(call: &syn::Macro) -> Option<Self> {
-        let body = AsyncBody::of_stream(call)?;
-        Some(Self {
-            head: Spot::of_block(&body.block, &[]),
-            body,
-            moves: true,
-        })
-    }
-}
-
-fn unboxed(future: &Expr) -> &Expr {
-    match future {
-        Expr::Call(it)
-            if it.args.len() == 1
-                && matches!(&*it.func, Expr::Path(it) if syntax::segments(&it.path).ends_with(&["Box".into(), "pin".into()])) =>
-        {
-            &it.args[0]
-        }
-        Expr::MethodCall(it) if it.method == "boxed" || it.method == "boxed_local" => &it.receiver,
-        other => other,
-    }
+    /// Whether it only works out the next state, which its caller may store or not.
+    pub is_lookup: bool,
 }
 
 fn declared_result<'a>(function: Function<'a>) -> Option<&'a Type> {
@@ -111,12 +64,20 @@ impl Probes {
         self.state.first().map_or("self", |path| &path.place.root)
     }
 
+    /// What reads the state from a reference to the instance.
+    pub(super) fn reader(&self, around: &Surroundings) -> String {
+        match around.reader {
+            Some(method) => reader(&format!("__statecov_root.{method}(__statecov_out)")),
+            None => reader(&self.naming_from_root()),
+        }
+    }
+
     fn holding(&self, function: Function, around: &Surroundings) -> Option<Holding> {
         let has_one_root = self.state.iter().all(|path| path.place.root == self.root());
         if let Some(holding) = parameter(function, self.root()).filter(|_| has_one_root) {
             // As `fn next(&self, event) -> Self` does, which leaves storing the state to its caller.
             let looks_up_next_state = holding.access == Access::Shared
-                && self.is_whole_self()
+                && (self.is_whole_self() || result::updates_copy(function.body, self.root()))
                 && self.returns_state(function, around);
             return Some(if looks_up_next_state {
                 Holding {
@@ -140,7 +101,7 @@ impl Probes {
             .then_some(local)
     }
 
-    fn returns_state(&self, function: Function, around: &Surroundings) -> bool {
+    pub(super) fn returns_state(&self, function: Function, around: &Surroundings) -> bool {
         !matches!(&*function.name(), "clone" | "to_owned")
             && declared_result(function)
                 .is_some_and(|of| self.noting_result(function, of, "", around).is_some())
@@ -200,15 +161,28 @@ impl Probes {
         around: &Surroundings,
         plan: &mut Plan,
     ) -> Option<Step<'f>> {
+        let is_moved = parameter(function, "self").is_some_and(|it| it.access == Access::Moved);
+        let moved = (is_moved && self.root() == "self")
+            .then(|| self.plan_moved_future(function, marker, around, plan));
+        moved
+            .flatten()
+            .or_else(|| self.plan_call(function, Taken::Whole, marker, around, plan))
+    }
+
+    pub(super) fn plan_call<'f>(
+        &self,
+        function: Function<'f>,
+        taken: Taken,
+        marker: &str,
+        around: &Surroundings,
+        plan: &mut Plan,
+    ) -> Option<Step<'f>> {
         let is_destructor =
             function.name() == "drop" && function.owner.is_some_and(|it| it.trait_.is_some());
         if is_destructor && self.is_fragile {
             return None;
         }
-        let read = match around.reader {
-            Some(method) => reader(&format!("__statecov_root.{method}(__statecov_out)")),
-            None => reader(&self.naming_from_root()),
-        };
+        let read = self.reader(around);
         let mut traits = Vec::new();
         let (holding, first_read) = match self.holding(function, around) {
             Some(holding) if holding.access == Access::Local => (holding, NO_STATE_YET.to_owned()),
@@ -237,18 +211,12 @@ impl Probes {
             matches!(access, Access::Exclusive | Access::Shared),
         );
 
-        let returned = Returned::of(function.body);
+        let returned = Future::of(function.body);
         let future = returned
             .as_ref()
+            .filter(|it| syntax::has_word(&it.body.block, &["self"]))
             .filter(|_| holding.is_direct && signature.asyncness.is_none());
-        // What a function does with `self` before it makes its future is a step of its own.
-        let prepares = function
-            .body
-            .stmts
-            .iter()
-            .rev()
-            .skip(1)
-            .any(|it: &Stmt| syntax::has_word(it, &["self"]));
+        let prepares = future.is_some_and(|it| it.is_prepared);
         let (body, head) = match future {
             Some(it) if !prepares => (&*it.body.block, it.head.clone()),
             _ => (function.body, Spot::head(function.interior())),
@@ -285,6 +253,7 @@ impl Probes {
             .filter(|_| gives_next)
             .and_then(|of| self.noting_result(function, of, &read, around));
 
+        let is_lookup = result.is_some() && self.leaves_state_to_caller(function, around);
         let is_sync = future.is_none() && signature.asyncness.is_none();
         let candidates = [
             (
@@ -304,10 +273,16 @@ impl Probes {
                 .map(|(name, _)| name),
         );
         let method = self.method(&function.name(), &(around.locate)(start), access, &traits);
-        let arguments = format!(
-            "{method}, {}",
-            labelled(&self.name, &format!("{}, {first_read}", holding.reference))
-        );
+        let instance = match taken {
+            Taken::Whole => format!("{}, {first_read}", holding.reference),
+            Taken::Fields if self.state.is_empty() => {
+                let name = format!("{RUNTIME}::type_name::<Self>()");
+                format!("&(), {}", reader(&self.naming_type(&name)))
+            }
+            Taken::Fields => self.read_in_place(),
+        };
+        let instance = labelled(&self.name, &instance);
+        let arguments = format!("{method}, {instance}");
         let guard = self.guard();
         let keep = if looks_back {
             self.keep(function, access, &read, plan)
@@ -322,7 +297,17 @@ impl Probes {
         }
         let enter = match future {
             Some(_) if prepares => format!("let {guard} = {STEP}::enter({arguments});"),
-            Some(_) => String::new(),
+            Some(_) if self.keeps_journal => String::new(),
+            // Making the future is no step, but its lines run in the state.
+            Some(_) => {
+                let method = self.method(
+                    &function.name(),
+                    &(around.locate)(start),
+                    access,
+                    &["LOOSE"],
+                );
+                format!("let {guard} = {STEP}::enter({method}, {instance});")
+            }
             None if signature.asyncness.is_some() => begin_task,
             None if is_constant => format!("let {guard} = {STEP}::enter_constant({arguments});"),
             None => format!("let {guard} = {STEP}::enter({arguments}); {keep}"),
@@ -336,7 +321,6 @@ impl Probes {
             self.keeps_journal || (result.is_some() && self.needs_closure(function, around));
         if is_enclosed && access == Access::Moved && !self.state.is_empty() {
             // The closure moves the instance, whose writes are known by their address.
-            let instance = format!("{}, {read}", holding.reference);
             let call = self.arrive("Enclosed", &(around.locate)(start), "", &instance);
             head.insert(plan, group, &call);
         }
@@ -365,6 +349,7 @@ impl Probes {
             holder,
             lends,
             looks_back,
+            is_lookup,
         })
     }
 

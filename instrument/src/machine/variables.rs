@@ -25,6 +25,10 @@ pub(super) struct Variables<'a> {
     pub plan: &'a mut Plan,
     /// The variables of the state that are in scope, and not hidden by a pattern.
     roots: Vec<String>,
+    /// Those that another variable of the same name hides.
+    hidden: Vec<String>,
+    /// Those that were in scope before the block at hand. None until the body is entered.
+    enclosing: Option<Vec<String>>,
     pub reads_event: bool,
     /// Whether the loop at hand declares the event's variable.
     pub has_own_event: bool,
@@ -48,6 +52,8 @@ pub(super) fn plan(
         around,
         plan,
         roots: Vec::new(),
+        hidden: Vec::new(),
+        enclosing: None,
         reads_event: false,
         has_own_event: false,
         sees_event: false,
@@ -75,6 +81,7 @@ impl Variables<'_> {
     /// Whether a variable of this name has the state by value.
     fn is_root(&self, name: &str) -> bool {
         matches!(self.access, Access::Moved | Access::Local)
+            && !self.hidden.iter().any(|it| it == name)
             && self
                 .machine
                 .state
@@ -107,9 +114,21 @@ impl Variables<'_> {
         }
     }
 
-    fn local(&mut self, local: &syn::Local, statement: &syntax::Statement) {
+    /// Notes that other variables have these names from here on.
+    fn hide(&mut self, names: &[String]) {
+        let hidden = self.roots.extract_if(.., |root| names.contains(root));
+        self.hidden.extend(hidden);
+    }
+
+    /// `rest` are the statements that follow it in its block.
+    fn local(&mut self, local: &syn::Local, statement: &syntax::Statement, rest: &[Stmt]) {
         visit::visit_local(self, local);
+        self.follow_update(local, statement, rest);
         let (names, had_state, at) = (bound_names(&local.pat), self.has_state(), statement.ends.0);
+        let enclosing = self.enclosing.get_or_insert_default();
+        let mut namesakes = Vec::from_iter(enclosing.extract_if(.., |it| names.contains(it)));
+        namesakes.retain(|it| !syntax::goes_on_with(local, it));
+        self.hide(&namesakes);
         let roots: Vec<String> = names
             .iter()
             .filter(|it| self.is_root(it))
@@ -126,6 +145,29 @@ impl Variables<'_> {
             Spot::after(statement).insert(self.plan, group, &call);
         }
         self.read_event(&names, Spot::after(statement), at);
+    }
+
+    /// In `let next = Self { state, ..self }`, the instance goes on under another name.
+    fn follow_update(&mut self, local: &syn::Local, statement: &syntax::Statement, rest: &[Stmt]) {
+        let (machine, at) = (self.machine, statement.ends.0);
+        let root = machine.root();
+        let (Some(Expr::Struct(literal)), [name]) = (
+            local.init.as_ref().map(|it| &*it.expr),
+            &bound_names(&local.pat)[..],
+        ) else {
+            return;
+        };
+        let takes_rest = (literal.rest.as_deref()).is_some_and(|it| syntax::is_variable(it, root));
+        let is_whole = matches!(local.pat, Pat::Ident(_) | Pat::Type(_)) && name != root;
+        let is_replaced = !rest.iter().any(|it| syntax::has_word(it, &[root]));
+        if self.access == Access::Moved && self.has_state() && takes_rest && is_whole && is_replaced
+        {
+            let instance = format!("&{name}, {}", machine.reader(self.around));
+            let place = (self.around.locate)(at);
+            let call = machine.arrive("Continued", &place, &self.function.name(), &instance);
+            let group = self.plan.group(Purpose::Write, at.start().line);
+            Spot::after(statement).insert(self.plan, group, &call);
+        }
     }
 
     fn assignment(&mut self, whole: &Expr) {
@@ -178,11 +220,11 @@ impl Variables<'_> {
 
     /// Walks what a pattern leads into. A variable of the pattern is not the state, whatever its name.
     fn under(&mut self, names: &[String], spot: Spot, at: Span, walk: impl FnOnce(&mut Self)) {
-        let outer = (self.roots.clone(), self.sees_event);
-        self.roots.retain(|root| !names.contains(root));
+        let outer = (self.roots.clone(), self.hidden.clone(), self.sees_event);
+        self.hide(names);
         self.read_event(names, spot, at);
         walk(self);
-        (self.roots, self.sees_event) = outer;
+        (self.roots, self.hidden, self.sees_event) = outer;
     }
 
     pub(super) fn block_under(
@@ -266,14 +308,18 @@ impl Variables<'_> {
 
 impl Visit<'_> for Variables<'_> {
     fn visit_block(&mut self, block: &Block) {
-        let outer = (self.roots.clone(), self.sees_event);
-        for statement in &block.stmts {
+        let outer = (self.roots.clone(), self.hidden.clone(), self.sees_event);
+        // The parameters belong to the body's own block.
+        let inherited = self.enclosing.as_ref().map(|_| self.roots.clone());
+        let enclosing = self.enclosing.replace(inherited.unwrap_or_default());
+        for (at, statement) in block.stmts.iter().enumerate() {
             match (statement, syntax::statement(statement)) {
-                (Stmt::Local(it), Some(parts)) => self.local(it, &parts),
+                (Stmt::Local(it), Some(parts)) => self.local(it, &parts, &block.stmts[at + 1..]),
                 _ => self.visit_stmt(statement),
             }
         }
-        (self.roots, self.sees_event) = outer;
+        (self.roots, self.hidden, self.sees_event) = outer;
+        self.enclosing = enclosing;
     }
 
     fn visit_expr(&mut self, expr: &Expr) {

@@ -69,6 +69,16 @@ impl Lead {
     }
 }
 
+/// A method that works out the next state from `self`, and leaves storing it to its caller.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Lookup {
+    /// The name of its type.
+    pub owner: String,
+    pub method: String,
+    /// The runtime's `Machine`.
+    pub description: String,
+}
+
 /// All that a crate knows of where states are.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Leads {
@@ -79,6 +89,7 @@ pub struct Leads {
     pub(crate) variables: BTreeSet<String>,
     /// The methods that may return a reference to a state.
     pub(crate) lenders: BTreeSet<String>,
+    pub(crate) lookups: BTreeSet<Lookup>,
     pub(crate) holders: Holders,
     /// The names of the machines' types, and of the structs on the way to their states.
     pub(crate) types: BTreeSet<String>,
@@ -98,6 +109,7 @@ impl Leads {
         self.fields.extend(other.fields);
         self.variables.extend(other.variables);
         self.lenders.extend(other.lenders);
+        self.lookups.extend(other.lookups);
         self.types.extend(other.types);
         self.traits.extend(other.traits);
         self.holders.add(other.holders);

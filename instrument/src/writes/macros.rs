@@ -112,6 +112,7 @@ impl Walker<'_> {
             return items.iter().for_each(|it| self.item_in_macro(it));
         }
         if let Some(Matches { value, guard, .. }) = Matches::of(call) {
+            self.asked(&value);
             return [Some(&value), guard.as_ref().map(|it| &it.1)]
                 .into_iter()
                 .flatten()
@@ -140,6 +141,16 @@ impl Walker<'_> {
                             && walker.context.runs =>
                     {
                         walker.given_place(value, !macros.defines(call), [&mut before, &mut after]);
+                        if !macros.defines(call) {
+                            walker.given_instance(value, [&mut before, &mut after]);
+                        }
+                    }
+                    Code::Value(value)
+                        if walker.scope.variable(value).is_some()
+                            && !macros.defines(call)
+                            && !macro_call::only_shows(call) =>
+                    {
+                        walker.given_instance(value, [&mut before, &mut after]);
                     }
                     Code::Value(value) | Code::Statement(syn::Stmt::Expr(value, _))
                         if !is_block_like(value)
@@ -276,6 +287,32 @@ impl Walker<'_> {
                 *before += &format!("{};", see("Lending", &site, &value));
                 *after += &format!("{};", see("Sampled", &site, &value));
             }
+        }
+    }
+
+    /// Compares an instance before and after another crate's macro, in which rustc lists no use of a field.
+    fn given_instance(&mut self, place: &Expr, [before, after]: [&mut String; 2]) {
+        let context = &self.context;
+        let is_in_scope = self.scope.variable(place::start(place)).is_some();
+        if context.is_test
+            || !context.runs
+            || context.is_constant
+            || !is_in_scope
+            || !self.is_simple(place)
+            || self.is_being_built(place)
+        {
+            return;
+        }
+        let of = self.scope.of(place);
+        let (site, value) = (
+            self.site(syntax::first(place), &["PARTIAL"]),
+            self.peeled(place),
+        );
+        let leads = self.leads.all.iter();
+        for lead in leads.filter(|it| !it.is_fragile && it.is_of(of.as_ref())) {
+            *before += &self.claim_instance(lead, place);
+            *before += &format!("{};", see("Lending", &site, &value));
+            *after += &format!("{};", see("Sampled", &site, &value));
         }
     }
 

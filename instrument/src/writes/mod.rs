@@ -16,12 +16,13 @@ mod guest;
 mod lead;
 mod macros;
 mod pattern;
+mod query;
 mod update;
 mod visit;
 mod walker;
 
 pub(crate) use guest::asks_for_instance;
 pub use lead::{Announced, Body, FieldUse, Judged, Leads, UseShape};
-pub(crate) use lead::{Lead, Subject};
+pub(crate) use lead::{Lead, Lookup, Subject};
 pub(crate) use visit::plan;
 pub(crate) use walker::{Found, Steps};

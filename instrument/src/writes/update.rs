@@ -1,7 +1,7 @@
 //! A struct update such as `Conn { state, ..old }`, which goes on with `old` in another state.
 
 use statecov_analysis::guess::Binding;
-use statecov_analysis::syntax;
+use statecov_analysis::{result, syntax};
 
 use super::claim::instance_reader;
 use super::lead::{Lead, Subject};
@@ -18,9 +18,9 @@ pub(super) struct Old {
 }
 
 impl Walker<'_> {
-    /// The instance after a literal's `..`, if that is a variable or the place that the literal is assigned to.
+    /// The instance after a literal's `..`, if that is a variable, a copy of one, or the place that the literal is assigned to.
     pub(super) fn old(&self, literal: &syn::ExprStruct) -> Option<Old> {
-        let rest = literal.rest.as_deref()?;
+        let rest = result::original(literal.rest.as_deref()?);
         if let Some((at, place)) = &self.updated
             && *at == syntax::between(syntax::ends_of(literal))
         {

@@ -304,6 +304,7 @@ impl Visit<'_> for Walker<'_> {
     }
 
     fn visit_expr(&mut self, expr: &Expr) {
+        self.question(expr);
         match expr {
             Expr::Closure(it) => self.closure(it),
             Expr::Async(it) => self.async_block(it),

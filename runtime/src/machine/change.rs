@@ -119,8 +119,7 @@ impl Recorder {
         // The instance may have been entered again by way of another one.
         for (index, step) in self.steps.open.iter_mut().enumerate() {
             if core::ptr::eq(step.instance, instance) {
-                (step.state, step.visit, step.first) =
-                    (Some(state), visit, step.first.or(Some(state.name())));
+                (step.state, step.visit) = (Some(state), visit);
                 first = first.or(Some(index));
             }
         }
@@ -217,6 +216,8 @@ impl Recorder {
         instance.push(to.name());
         instance.set_current(Some(to));
         advance(&instance.transitions);
+        self.steps
+            .tell_caller(machine, instance, from.name(), to.name());
         let step = index.map(|index| &mut self.steps.open[index]);
         let is_async = step.as_ref().is_some_and(|it| it.is_async);
         let event = match step {

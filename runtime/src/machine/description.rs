@@ -61,6 +61,8 @@ pub mod traits {
     pub const WHOLE: u8 = 32;
     /// It is not one of the machine's own, so that the methods which it calls are steps.
     pub const LOOSE: u8 = 64;
+    /// It only asks whether there is a next state, so the states that are returned inside it go nowhere.
+    pub const QUERY: u8 = 128;
 }
 
 impl Method {
@@ -172,4 +174,6 @@ pub enum Arrival {
     Returned,
     /// The variable is as it was, but now lies in a closure that probes have put around the function's body.
     Enclosed,
+    /// The instance goes on in another variable, which a struct update has made from it.
+    Continued,
 }

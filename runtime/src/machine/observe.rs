@@ -338,6 +338,9 @@ impl Recorder {
         watch: &Watch,
     ) {
         let is_returned = arrival == Arrival::Returned;
+        if self.steps.is_asked(machine.key) {
+            return;
+        }
         let place = Place::find(machine.key, watch.address.addr(), watch.of);
         let place =
             place.filter(|(_, instance)| arrival == Arrival::Assigned && instance.is_held());
@@ -384,6 +387,8 @@ impl Recorder {
                 let is_guess_wrong = !step.is(traits::BUILDS)
                     && step.guessed_in == reading.value.map(|it| it.name());
                 cause = (!is_guess_wrong).then_some(Cause::Attempt);
+            } else if arrival == Arrival::Continued {
+                cause = Some(Cause::Attempt);
             }
         }
         if arrival == Arrival::First {

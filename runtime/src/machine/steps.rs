@@ -36,8 +36,6 @@ pub struct Step {
     pub is_part: bool,
     /// Never a transient one. None until the state has been read.
     pub state: Option<Value>,
-    /// The state in which it began.
-    pub first: Option<NameId>,
     pub visit: u32,
     pub event: Event,
     /// The event of its stay, which outlasts the inner call that read it.
@@ -178,6 +176,32 @@ impl Steps {
             .rposition(|step| core::ptr::eq(step.instance, instance))
     }
 
+    /// Tells the step around another instance's transition of it, since that step may store the instance as its own.
+    #[inline(always)]
+    pub(super) fn tell_caller(
+        &mut self,
+        machine: &Machine,
+        instance: &Instance,
+        from: NameId,
+        to: NameId,
+    ) {
+        let own = self.of(instance).unwrap_or(self.open.len());
+        let is_caller = |it: &&mut Step| {
+            it.machine.key == machine.key && !it.is(traits::LOOSE) && it.method.is_some()
+        };
+        if let Some(caller) = self.open[..own].iter_mut().rfind(is_caller) {
+            let earlier = caller.carried.filter(|&(_, reached)| reached == from);
+            caller.carried = Some((earlier.map_or(from, |it| it.0), to));
+        }
+    }
+
+    /// Whether a machine's steps only answer a question. See [`traits::QUERY`].
+    #[inline(always)]
+    pub(super) fn is_asked(&self, key: u64) -> bool {
+        let mut open = self.open.iter();
+        open.any(|it| it.is(traits::QUERY) && it.machine.key == key)
+    }
+
     /// Which visit to a state this is, or 0 if it is not kept apart.
     #[inline(always)]
     pub(super) fn visit(&mut self, instance: &Instance, state: NameId, arrives: bool) -> u32 {
@@ -224,7 +248,6 @@ impl Step {
             is_async: false,
             is_part: true,
             state,
-            first: state.map(|it| it.name()),
             visit: 0,
             event,
             last_event: event,
@@ -475,11 +498,12 @@ impl Recorder {
             lose(Loss::Unreadable, method.at);
         }
         self.settle(None);
+        let is_asked = self.steps.is_asked(machine.key);
         let (context, keeps_journal) = (self.contexts.current, self.steps.keeps_journal);
         let step = (self.steps.open).push_with(|| Step::new(machine, instance, event, context));
         (step.method, step.address, step.visit) = (Some(method), watch.address.addr(), visit);
         (step.is_shared, step.is_async) = (is_shared, task != 0);
-        step.is_part = method.is(traits::LOOSE) || outer_event.is_some();
+        step.is_part = method.is(traits::LOOSE) || outer_event.is_some() || is_asked;
         if let Some(noting) = method
             .noting
             .filter(|_| method.access != Access::Local && !step.is_part)
@@ -667,24 +691,8 @@ impl Recorder {
         }
         if step.owns_instance() {
             advance(&instance.tenure);
-            self.hand_to_caller(index);
         }
         self.steps.open.truncate(index);
         self.switch(index);
-    }
-
-    /// Tells the step around one that had its instance by value what became of that, since it may store the result.
-    #[inline(never)]
-    fn hand_to_caller(&mut self, index: usize) {
-        let (outer, [step, ..]) = self.steps.open.split_at_mut(index) else {
-            return;
-        };
-        let caller = outer
-            .iter_mut()
-            .rfind(|it| it.machine.key == step.machine.key);
-        if let (Some(caller), Some(first), Some(last)) = (caller, step.first, step.state) {
-            let earlier = caller.carried.filter(|&(_, reached)| reached == first);
-            caller.carried = Some((earlier.map_or(first, |it| it.0), last.name()));
-        }
     }
 }

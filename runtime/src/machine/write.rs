@@ -24,6 +24,12 @@ pub const fn first<T>(value: T, _: ()) -> T {
     value
 }
 
+/// Keeps a guard while a value is evaluated.
+#[inline(always)]
+pub fn guarded<G, T>(_guard: G, value: T) -> T {
+    value
+}
+
 #[inline(never)]
 #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
 const extern "C" fn tell(action: Action, site: &'static Site, value: *const (), of: TypeName) {

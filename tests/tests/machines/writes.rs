@@ -387,7 +387,12 @@ fn rare_forms_of_writes_and_waits_give_the_transitions_of_their_comments() {
     let outcome = project.statecov(&["test", "--lib"]).exits(0);
     outcome.never_says("a bug in statecov");
     let report = project.report();
-    for path in ["src/machines.rs", "src/lives.rs", "src/names.rs"] {
+    for path in [
+        "src/machines.rs",
+        "src/lives.rs",
+        "src/names.rs",
+        "src/everyday.rs",
+    ] {
         let differences = crate::expected::differences(&report, path, &project.read(path), true);
         assert!(differences.is_empty(), "{differences:#?}");
     }
@@ -453,4 +458,40 @@ fn the_futures_of_a_select_are_part_of_its_step() {
         ["A -both-> B x1", "B -both-> C x1", "C -first-> A x1"]
     );
     assert_eq!(shared.0["stays"], serde_json::json!([]));
+}
+
+#[test]
+fn another_crates_macro_that_names_the_field_is_sampled() {
+    let project = machine_with(
+        "pub fn skip(m: &mut M) { below::set!(m, S::Done) }
+        #[test] fn skips() { skip(&mut M { state: S::Idle }) }",
+    );
+    let project = with_member(
+        project.dependency("below = { path = 'below' }"),
+        "below",
+        "",
+        "#[macro_export] macro_rules! set { ($m:expr, $to:expr) => { $m.state = $to } }",
+    );
+    project
+        .statecov(&["test", "--lib"])
+        .exits(3)
+        .says("`Idle -> Done` on `skip`");
+}
+
+#[test]
+fn a_future_is_refused_if_its_probe_would_put_off_the_drop_of_the_old_state() {
+    let source = "pub enum S { Idle(String), Busy }
+        pub struct M { state: S, id: u8 }
+        impl M {
+            pub fn start(self) -> impl Future<Output = Self> { async move { Self { state: S::Busy, id: self.id } } }
+        }";
+    Project::library(source)
+        .file(
+            "statecov.toml",
+            "[[machine]]\ntype = 'M'\nstate = 'self.state'\n",
+        )
+        .statecov(&["test", "--lib"])
+        .exits(2)
+        .says("src/lib.rs:4")
+        .says("does not take the old state along");
 }

@@ -290,6 +290,7 @@ impl Player {
                     Arrival::Assigned,
                     Arrival::Returned,
                     Arrival::Enclosed,
+                    Arrival::Continued,
                 ])?;
                 let (machine, site, watch) =
                     (self.decoder.machine()?, self.decoder.site()?, self.watch()?);
