@@ -19,8 +19,8 @@ pub struct Unit {
     pub files: Vec<UnitFile>,
     /// The machines that it declares, by attribute, by `record!` or in statecov.toml.
     pub machines: Vec<Declared>,
-    /// The lines that are known to write a state: the machine, the file and the line.
-    pub writes: BTreeSet<(String, String, u32)>,
+    /// The lines that are known to write a state: the machine, the file, the line and its function.
+    pub writes: BTreeSet<(String, String, u32, Option<String>)>,
     /// The paths of its `#[test]` functions.
     pub tests: BTreeSet<String>,
     /// Whole files and crates without probes, and probes that did not compile.

@@ -64,11 +64,11 @@ pub fn fill(
             writes,
             ..
         } = attempt.file;
-        let compiled = writes
-            .iter()
-            .filter(|(.., region)| info.kept.contains(region));
-        unit.writes
-            .extend(compiled.map(|(machine, line, _)| (machine.clone(), path.clone(), *line)));
+        for it in writes.iter().filter(|it| info.kept.contains(&it.region)) {
+            let (machine, function) = (it.machine.clone(), it.function.clone());
+            unit.writes
+                .insert((machine, path.clone(), it.line, function));
+        }
         let (mut dropped, mut unmeasured) = (BTreeSet::new(), BTreeSet::new());
         let mut kept = info.kept.clone();
         let mut losses = Vec::new();

@@ -8,7 +8,7 @@ use statecov_model::data::Sample;
 use statecov_model::{Binding, Code};
 
 use crate::Spec;
-use crate::run::{RunMachine, StepKey, StepRecord, extend_distinct, samples};
+use crate::run::{Location, RunMachine, StepKey, StepRecord, extend_distinct, samples};
 use statecov_analysis::lex::last_name;
 
 /// A machine under the names of the report.
@@ -54,7 +54,10 @@ impl RunMachine {
                 .keys()
                 .chain(self.stays.keys())
                 .map(|key| key.event.clone());
-            extend_distinct(&mut code.events, methods.chain(seen));
+            extend_distinct(
+                &mut code.events,
+                methods.chain(self.idle_writers()).chain(seen),
+            );
         }
         code.values = names
             .into_iter()
@@ -140,6 +143,21 @@ impl RunMachine {
             .filter(is_unknown)
             .unique()
             .collect()
+    }
+
+    /// The functions that can write the state and have not. One that has is an event only if it did so outside any step.
+    fn idle_writers(&self) -> impl Iterator<Item = String> {
+        let has_written = |it: &(&Location, &String)| self.writes.get(it.0) == Some(&true);
+        let busy: HashSet<&String> = self
+            .writers
+            .iter()
+            .filter(has_written)
+            .map(|it| it.1)
+            .collect();
+        self.writers
+            .values()
+            .filter(move |it| !busy.contains(it))
+            .cloned()
     }
 
     fn has_run(&self) -> bool {
@@ -335,6 +353,7 @@ fn rename_all(old: RunMachine, rename: impl Fn(&str) -> String) -> RunMachine {
     let mut new = RunMachine {
         parts: old.parts,
         writes: old.writes,
+        writers: old.writers,
         simulations: old.simulations,
         listed_events: old.listed_events,
         samples: old.samples.renamed(&rename),

@@ -58,6 +58,9 @@ pub struct RunMachine {
     pub(crate) samples: Samples,
     /// The lines that write its state, each with whether it has.
     pub(crate) writes: BTreeMap<Location, bool>,
+    /// The function that holds each of those lines.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) writers: BTreeMap<Location, String>,
     /// The missions that it ran against its plant.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) simulations: Vec<Simulation>,
@@ -117,6 +120,7 @@ impl RunMachine {
         for (place, has_run) in other.writes {
             *self.writes.entry(place).or_default() |= has_run;
         }
+        self.writers.extend(other.writers);
         for (name, state) in other.states {
             self.states.entry(name).or_default().add(state);
         }

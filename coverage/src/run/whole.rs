@@ -94,13 +94,15 @@ impl Run {
                 declared,
             });
         }
-        for (machine, path, line) in unit.writes {
-            self.machines
-                .entry(machine)
-                .or_default()
-                .writes
-                .entry(Location { path, line })
-                .or_default();
+        for (machine, path, line, function) in unit.writes {
+            let (machine, place) = (
+                self.machines.entry(machine).or_default(),
+                Location { path, line },
+            );
+            machine
+                .writers
+                .extend(function.map(|it| (place.clone(), it)));
+            machine.writes.entry(place).or_default();
         }
         self.built_tests.extend(unit.tests);
         self.unmeasured.extend(unit.unmeasured);

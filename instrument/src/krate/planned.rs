@@ -1,6 +1,6 @@
 //! What is asked of a crate's plan, and what it gives.
 
-use crate::writes::{Body, FieldUse, Judged, Leads};
+use crate::writes::{Body, FieldUse, Judged, KnownWrite, Leads};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
@@ -44,8 +44,8 @@ pub struct FilePlan {
     pub map: Option<FileMap>,
     /// Each use of a field with the name of one that leads to a state.
     pub uses: Vec<FieldUse>,
-    /// The lines that are known to write a state, each with the machine and the region that shows it was compiled.
-    pub writes: Vec<(String, u32, Region)>,
+    /// The lines that are known to write a state.
+    pub writes: Vec<KnownWrite>,
     /// The bodies of its functions.
     pub bodies: Vec<Body>,
 }

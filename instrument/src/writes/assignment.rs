@@ -9,8 +9,9 @@ use statecov_analysis::syntax;
 use syn::Expr;
 use syn::visit::Visit;
 
+use super::call::SAMPLING;
 use super::claim::{Form, Reach, Usage};
-use super::lead::Subject;
+use super::lead::{KnownWrite, Subject};
 use super::walker::{Walker, between, see, watch};
 use crate::cover::marker;
 use crate::edit::{GroupId, Purpose};
@@ -137,11 +138,14 @@ impl<'a> Walker<'a> {
             let region = known.first().map_or_else(other, |it| it.region);
             self.plan.groups[group.0].regions.push(region.0);
             site = format!("const {{ {} {site} }}", marker(region));
-            self.found.writes.extend(
-                machines
-                    .iter()
-                    .map(|it| ((*it).to_owned(), at.start().line as u32, region)),
-            );
+            self.found
+                .writes
+                .extend(machines.iter().map(|it| KnownWrite {
+                    machine: (*it).to_owned(),
+                    line: at.start().line as u32,
+                    function: self.context.name.clone(),
+                    region,
+                }));
         }
         self.note_write(place);
         Target { group, site }
@@ -317,8 +321,10 @@ impl<'a> Walker<'a> {
         // Where a step reads the state as it ends, a probe that cannot borrow the instance loses only exactness.
         let is_backed = self.context.steps.iter().any(|(_, it)| it.looks_back)
             && syntax::is_variable(base, "self");
+        // A borrow that the step gives out keeps the state from being read. Its caller reads it instead.
+        let is_lent = self.context.steps.iter().any(|(_, it)| it.lends) && [now, last] == SAMPLING;
         let group = self.group(
-            if is_checked {
+            if is_checked || is_lent {
                 Purpose::Optional
             } else if is_backed {
                 Purpose::Exactness

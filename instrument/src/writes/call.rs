@@ -16,7 +16,7 @@ use crate::edit::{Layer, Purpose};
 use crate::machine::path::is_ordering;
 use crate::names::{RUNTIME, WRITE};
 
-const SAMPLING: [&str; 2] = ["Lending", "Sampled"];
+pub(super) const SAMPLING: [&str; 2] = ["Lending", "Sampled"];
 
 impl Walker<'_> {
     pub(super) fn call(&mut self, whole: &Expr, call: &ExprCall) {
@@ -209,11 +209,7 @@ impl Walker<'_> {
             .iter()
             .filter(|it| it.is_porous && !it.is_fragile && it.is_of(of.as_ref()))
         {
-            let marks = format!("{RUNTIME}::machine::marks::PARTIAL");
-            let site = format!(
-                "{RUNTIME}::machine::Site {{ at: {:?}, function: {callee:?}, marks: {marks} }}",
-                self.locate(at)
-            );
+            let site = self.site_of_callee(at, callee);
             let (used, read) = (
                 self.field_use(lead, "Loan", at, None, false),
                 instance_reader(lead),
@@ -333,6 +329,7 @@ impl Walker<'_> {
             _ => Usage::Changed,
         };
         let reaches = self.place(receiver, usage);
+        self.note_loan(receiver, name);
         let is_mutable = changes == Some(true)
             || name.ends_with("_mut") && name != "borrow_mut"
             || write::is_writer(name);

@@ -205,3 +205,16 @@ pub struct Body {
     /// Whether it is test code, whose writes are set-up.
     pub is_set_up: bool,
 }
+
+/// A line that is known to write a state.
+#[derive(Clone, Debug)]
+pub struct KnownWrite {
+    /// The machine's name.
+    pub machine: String,
+    /// Its number.
+    pub line: u32,
+    /// The function that holds it, which is its event outside any step.
+    pub function: Option<String>,
+    /// What shows that it was compiled.
+    pub region: Region,
+}

@@ -14,6 +14,7 @@ mod exchange;
 mod frame;
 mod guest;
 mod lead;
+mod lent;
 mod macros;
 mod pattern;
 mod query;
@@ -22,7 +23,7 @@ mod visit;
 mod walker;
 
 pub(crate) use guest::asks_for_instance;
-pub use lead::{Announced, Body, FieldUse, Judged, Leads, UseShape};
+pub use lead::{Announced, Body, FieldUse, Judged, KnownWrite, Leads, UseShape};
 pub(crate) use lead::{Lead, Lookup, Subject};
 pub(crate) use visit::plan;
 pub(crate) use walker::{Found, Steps};

@@ -73,6 +73,7 @@ pub(crate) fn plan<'a>(
             inputs: Vec::new(),
             discarded: None,
             updated: None,
+            loans: Vec::new(),
         };
         source.file().inspect(|file| walker.visit_file(file));
         walker.found
@@ -113,6 +114,7 @@ impl<'a> Walker<'a> {
             } else {
                 format!("{:?}", syntax::plain(&signature.ident))
             },
+            name: (!name.starts_with('$')).then(|| syntax::plain(&signature.ident)),
             result,
             steps,
             is_in_test_item,
@@ -224,6 +226,7 @@ impl<'a> Walker<'a> {
                 self.visit_stmt(statement);
                 continue;
             };
+            let (outer, variables) = (std::mem::take(&mut self.loans), self.scope.variables.len());
             match statement {
                 Stmt::Local(it) => self.local(it, &parts),
                 Stmt::Macro(it) => self.macro_call(
@@ -235,6 +238,10 @@ impl<'a> Walker<'a> {
                     self.visit_expr(value);
                 }
                 Stmt::Item(_) => {}
+            }
+            let loans = std::mem::replace(&mut self.loans, outer);
+            if !loans.is_empty() {
+                self.watch_loans(loans, variables, &statements[at..]);
             }
         }
     }

@@ -13,11 +13,11 @@ use statecov_analysis::macros::Template;
 use statecov_analysis::{place, syntax};
 use syn::Expr;
 
-use super::lead::{Body, FieldUse, Lead, Leads};
+use super::lead::{Body, FieldUse, KnownWrite, Lead, Leads};
+use super::lent::Loan;
 use crate::edit::{GroupId, Layer, Plan, Purpose, Wrap};
 use crate::krate::Request;
 use crate::machine::Step;
-use crate::map::Region;
 use crate::names::{RUNTIME, WRITE};
 
 /// The steps of each function, by its file and first byte. Each has its machine's name.
@@ -27,8 +27,7 @@ pub(crate) type Steps<'a> = BTreeMap<(usize, usize), Vec<(String, Step<'a>)>>;
 #[derive(Default)]
 pub(crate) struct Found {
     pub uses: Vec<FieldUse>,
-    /// The lines that are known to write a state, each with the machine and the region that shows it was compiled.
-    pub writes: Vec<(String, u32, Region)>,
+    pub writes: Vec<KnownWrite>,
     pub bodies: Vec<Body>,
 }
 
@@ -37,6 +36,8 @@ pub(crate) struct Found {
 pub(super) struct Context<'a> {
     /// The function's name, as an expression.
     pub function: String,
+    /// The same as text, unless a macro's caller gives it.
+    pub name: Option<String>,
     /// The words of its result's type.
     pub result: Vec<String>,
     pub steps: &'a [(String, Step<'a>)],
@@ -109,6 +110,8 @@ pub(super) struct Walker<'a> {
     pub discarded: Option<usize>,
     /// The bytes of the latest literal that is assigned to the very place that it goes on with, and that place.
     pub updated: Option<(Range<usize>, String)>,
+    /// Those that the statement at hand has made.
+    pub loans: Vec<Loan>,
 }
 
 impl<'a> Walker<'a> {
@@ -157,6 +160,15 @@ impl<'a> Walker<'a> {
             "{RUNTIME}::machine::Site {{ at: {:?}, function: {}, marks: 0{marks} }}",
             self.locate(at),
             self.context.function
+        )
+    }
+
+    /// The same for a look at a whole instance, whose change is the work of a function that is called here.
+    pub(super) fn site_of_callee(&self, at: Span, callee: &str) -> String {
+        let marks = format!("{RUNTIME}::machine::marks::PARTIAL");
+        format!(
+            "{RUNTIME}::machine::Site {{ at: {:?}, function: {callee:?}, marks: {marks} }}",
+            self.locate(at)
         )
     }
 

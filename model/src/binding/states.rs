@@ -24,6 +24,8 @@ pub(super) struct StateNames<'m> {
     variables: Vec<String>,
     values: BTreeMap<String, String>,
     has_fork: bool,
+    /// The nodes that states of nested enums stand for.
+    nested: HashSet<StateId>,
 }
 
 /// The nodes that the overlay means by a name. `[*]` is the machine's final marker.
@@ -85,21 +87,33 @@ impl<'m> StateNames<'m> {
             .into_iter()
             .filter(|place| !place.is_empty());
         let variables: Vec<String> = places.map(encoding::variable).collect();
-        Self {
+        let mut all = Self {
             model,
             tables: [aliases, names, paths, captions],
             patterns: [alias_patterns, encoding::encodings(model, &variables)],
             variables,
             values: code.values.clone(),
             has_fork: model.states().any(|(_, state)| state.kind == Kind::Fork),
-        }
+            nested: HashSet::new(),
+        };
+        let dotted = code
+            .states
+            .iter()
+            .filter(|it| it.contains('.') && parts(it).len() == 1);
+        all.nested = dotted.flat_map(|it| all.by_path(it)).collect();
+        all
     }
 
     /// The sets of nodes that a state of the code may stand for.
     pub(super) fn meanings(&self, state: &str) -> Vec<Vec<StateId>> {
         let each = |nodes: Vec<StateId>| nodes.into_iter().map(|id| vec![id]).collect_vec();
         // The first way of naming that fits any node decides.
-        let mut sets = each(self.by_name(state));
+        let mut named = self.by_name(state);
+        // Beside `On.Idle`, a plain `Idle` is the other node of that name.
+        if !state.contains('.') && named.iter().any(|id| !self.nested.contains(id)) {
+            named.retain(|id| !self.nested.contains(id));
+        }
+        let mut sets = each(named);
         for patterns in &self.patterns {
             if sets.is_empty() {
                 sets = self.by_pattern(patterns, state);

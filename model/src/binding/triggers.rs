@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::descriptors::Descriptors;
 use crate::chart::Chart;
 use crate::label::{Label, Trigger};
-use crate::{Code, Overlay, name};
+use crate::{Code, Model, Overlay, name};
 
 /// How an event fits an arrow or a route, from worst to best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,6 +27,8 @@ pub struct Events {
     pub named: Vec<String>,
     /// The triggers that name no event, and so allow any.
     pub prose: Vec<String>,
+    /// The triggers that pick one payload of their event, such as `Key(Enter)`. No run shows the payload.
+    pub partial: Vec<String>,
     /// Whether any event will do: there is no trigger, or prose, or `*`, `after(..)` or `when(..)`.
     pub open: bool,
     /// The events that an earlier arrow from the same state always takes, as in SCXML.
@@ -123,6 +125,10 @@ pub(super) fn bind(chart: &Chart<'_>, overlay: &Overlay, code: &Code) -> Vec<Eve
             for trigger in &label.triggers {
                 if let Some(named) = lookup(trigger) {
                     events.named.extend(named);
+                    let is_mapped = mapped.contains_key(&name::key(&trigger.text));
+                    if !is_mapped && picks_payload(chart.model(), trigger) {
+                        events.partial.push(trigger.text.clone());
+                    }
                     continue;
                 }
                 events.open = true;
@@ -142,6 +148,25 @@ pub(super) fn bind(chart: &Chart<'_>, overlay: &Overlay, code: &Code) -> Vec<Eve
         apply_document_order(chart, code, &mut events);
     }
     events
+}
+
+/// Whether a trigger's argument is a value. A name could be a type, unless the event has another elsewhere in the diagram.
+fn picks_payload(model: &Model, trigger: &Trigger) -> bool {
+    let is_name = |text: &&str| {
+        text.starts_with(char::is_uppercase)
+            && text
+                .chars()
+                .all(|it| it.is_alphanumeric() || "_:".contains(it))
+    };
+    let Some(own) = trigger.arguments().map(str::trim) else {
+        return false;
+    };
+    let is_literal = own.starts_with(|it: char| it.is_ascii_digit() || "'\"".contains(it))
+        || matches!(own, "true" | "false");
+    let all = model.arrows().flat_map(|(_, arrow)| &arrow.label.triggers);
+    let namesakes = all.filter(|it| it.name() == trigger.name());
+    let mut others = namesakes.filter_map(|it| Some(it.arguments()?.trim()));
+    is_literal || (is_name(&own) && others.any(|it| is_name(&it) && it != own))
 }
 
 /// Of a state's transitions that match an event, SCXML takes the first whose condition holds.

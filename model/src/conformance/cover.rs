@@ -212,8 +212,9 @@ fn cover_arrows(
     }
     for id in model.arrow_ids() {
         let arrow = &mut arrows[id.index()];
-        arrow.by_ends_only =
-            arrow.count > 0 && !named[id.index()] && !binding.events(id).prose.is_empty();
+        let events = binding.events(id);
+        let is_unchecked = !named[id.index()] && !events.prose.is_empty();
+        arrow.by_ends_only = arrow.count > 0 && (is_unchecked || !events.partial.is_empty());
     }
     arrows
 }

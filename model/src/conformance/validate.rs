@@ -290,6 +290,13 @@ impl Validator<'_> {
             if !needs_event || arrow.origin != Origin::Drawn {
                 continue;
             }
+            for partial in &self.binding.events(id).partial {
+                let message =
+                    format!("no run shows the payload in `{partial}`, and the machine is strict");
+                let cure = "make that value the `event`, or declare it as a parameter and test it in a guard";
+                self.errors
+                    .push(SpecError::new(Problem::Prose, &arrow.place, message, cure));
+            }
             for prose in &self.binding.events(id).prose {
                 let cure = suggest(
                     prose,

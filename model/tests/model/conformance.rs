@@ -209,3 +209,15 @@ fn a_wrong_name_in_the_overlay_is_an_error_with_a_hint() {
         );
     }
 }
+
+#[test]
+fn a_state_is_not_its_namesake_inside_a_nested_enum() {
+    let diagram = "@startuml\n[*] --> Idle\nstate On {\nstate \"Idle\" as Waiting\nWaiting --> Busy : work\n}\nIdle --> Waiting : power\n@enduml";
+    let case = || Case::new(diagram, "Idle On.Idle On.Busy", "power work");
+    case()
+        .run("a", "Idle power On.Idle work On.Busy")
+        .violates(&[]);
+    case()
+        .run("a", "Idle work On.Busy")
+        .violates(&["Idle work On.Busy"]);
+}

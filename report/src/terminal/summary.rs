@@ -254,7 +254,7 @@ fn machine(
         .filter(|arrow| arrow.counted && arrow.count > 0 && arrow.by_ends_only);
     room.list(
         f,
-        "Arrows matched only by their ends, since their labels name no event",
+        "Arrows matched only by their ends, since their labels name no event or pick a payload",
         by_ends.map(|it| {
             format!(
                 "{}, taken on `{}`",

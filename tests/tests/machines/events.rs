@@ -275,3 +275,53 @@ fn spec_check_and_test_say_the_same_of_each_entry() {
             .says(text);
     }
 }
+
+#[test]
+fn a_function_that_writes_is_an_event_before_it_has_run() {
+    let source = "pub enum S { Idle, Busy }
+        pub struct M { state: S }
+        impl M { pub fn start(&mut self) { self.state = S::Busy } }
+        pub fn force(m: &mut M) { m.state = S::Busy }
+        fn rest(m: &mut M) { m.state = S::Idle }
+        impl M { pub fn stop(&mut self) { rest(self) } }
+        #[test] fn starts() { let mut m = M { state: S::Idle }; m.start(); m.stop() }";
+    Project::library(source)
+        .file(
+            "statecov.toml",
+            "[[machine]]\ntype = 'M'\nstate = 'self.state'\nspec = 'm.mmd'\n",
+        )
+        .file(
+            "m.mmd",
+            "stateDiagram-v2\n[*] --> Idle\nIdle --> Busy : force\nBusy --> Idle : rest\n",
+        )
+        .statecov(&["test", "--lib"])
+        .exits(3)
+        .says("`Idle -> Busy` on `start`")
+        .never_says("`Busy -> Idle` on `stop`");
+}
+
+#[test]
+fn a_label_that_picks_a_payload_is_not_taken_as_checked() {
+    let source = "pub enum S { Idle, Busy }
+        pub enum Code { Enter, Escape }
+        pub enum Input { Key(Code), Coin(u8) }
+        pub struct M { state: S }
+        impl M { pub fn on(&mut self, input: Input) { self.state = if let Input::Key(_) = input { S::Busy } else { S::Idle } } }
+        #[test] fn runs() { let mut m = M { state: S::Idle }; m.on(Input::Key(Code::Escape)); m.on(Input::Coin(1)) }";
+    let machine =
+        "[[machine]]\ntype = 'M'\nstate = 'self.state'\nevent = 'input'\nspec = 'm.mmd'\n";
+    let diagram = "stateDiagram-v2\n[*] --> Idle\nIdle --> Busy : Key(Enter)\nBusy --> Busy : Key(Escape)\nBusy --> Idle : Coin(Cents)\n";
+    let project = Project::library(source)
+        .file("statecov.toml", machine)
+        .file("m.mmd", diagram);
+    project
+        .statecov(&["test", "--lib"])
+        .exits(0)
+        .says("pick a payload");
+    project.write("statecov.toml", format!("{machine}strict = true\n"));
+    project
+        .statecov(&["report"])
+        .exits(2)
+        .says("no run shows the payload in `Key(Enter)`")
+        .never_says("Coin(Cents)");
+}
