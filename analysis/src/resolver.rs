@@ -12,6 +12,9 @@ use crate::types::{held, referent};
 /// A definition's path from the crate's root.
 pub type Definition = Vec<String>;
 
+/// How many imports a name is followed through.
+const MOST_IMPORTS: usize = 12;
+
 #[derive(Default)]
 struct Namespace {
     /// Each name, with the path that it stands for, or none if it is defined here.
@@ -148,7 +151,7 @@ impl<'a> Resolver<'a> {
         let Some(scope) = self
             .scopes
             .get(module)
-            .filter(|_| !search.open.contains(&here) && search.open.len() < 12)
+            .filter(|_| !search.open.contains(&here) && search.open.len() < MOST_IMPORTS)
         else {
             return BTreeSet::new();
         };
@@ -233,18 +236,8 @@ impl<'a> Resolver<'a> {
         };
         let whole = segments(&it.path);
         // In `crate::link::io::Error`, the first name that is no module of this crate decides.
-        let inside = |end: usize| {
-            let mut found = self.resolve(module, &whole[..end]).into_iter();
-            Some((found.find(|it| self.scopes.contains_key(it))?, end))
-        };
-        let last_module = (1..whole.len()).rev().find_map(inside);
-        let (module, start) = last_module.unwrap_or((module.to_vec(), 0));
-        let (module, path) = (&module[..], &whole[start..]);
-        let imports = self
-            .scopes
-            .get(module)
-            .and_then(|it| it.names.get(&path[0]));
-        let first = match imports.and_then(|it| it.first()) {
+        let (module, path) = self.last_module(module, &whole);
+        let first = match self.meaning(&module, &path[0]) {
             Some(Some(imported)) if imported.len() > 1 => &imported[..1],
             None if path.len() > 1
                 && it.qself.is_none()
@@ -254,7 +247,64 @@ impl<'a> Resolver<'a> {
             }
             _ => return false,
         };
-        self.resolve(module, first).is_empty()
+        self.resolve(&module, first).is_empty()
+    }
+
+    /// The last of the crate's modules that a path leads through, and the names after it.
+    fn last_module<'p>(&self, module: &[String], path: &'p [String]) -> (Definition, &'p [String]) {
+        let inside = |end: usize| {
+            let mut found = self.resolve(module, &path[..end]).into_iter();
+            Some((found.find(|it| self.scopes.contains_key(it))?, &path[end..]))
+        };
+        let last = (1..path.len()).rev().find_map(inside);
+        last.unwrap_or((module.to_vec(), path))
+    }
+
+    /// The first of a name's meanings in a module, as [`Namespace::names`] has them.
+    fn meaning(&self, module: &[String], name: &str) -> Option<&Option<Vec<String>>> {
+        self.scopes.get(module)?.names.get(name)?.first()
+    }
+
+    /// Follows a path that names no definition as far as the imports go: to a module, and the names that are not known there.
+    pub fn dead_end(
+        &self,
+        module: &[String],
+        path: &[String],
+    ) -> Option<(Definition, Vec<String>)> {
+        let (mut module, mut path) = (module.to_vec(), path.to_vec());
+        for _ in 0..MOST_IMPORTS {
+            let (inner, rest) = self.last_module(&module, &path);
+            let (first, others) = rest.split_first()?;
+            match self.meaning(&inner, first) {
+                Some(Some(imported)) if imported.first() != Some(first) => {
+                    (module, path) = (inner, [imported, others].concat());
+                }
+                _ => return Some((inner, rest.to_vec())),
+            }
+        }
+        None
+    }
+
+    /// A module, and then those whose names it has through globs.
+    pub fn with_globs(&self, module: &[String]) -> Vec<Definition> {
+        let (mut found, mut next) = (vec![module.to_vec()], 0);
+        while let Some(user) = found.get(next).cloned() {
+            let globs = self.scopes.get(&user).into_iter().flat_map(|it| &it.globs);
+            for source in globs.flat_map(|glob| self.resolve(&user, glob)) {
+                if !found.contains(&source) {
+                    found.push(source);
+                }
+            }
+            next += 1;
+        }
+        found
+    }
+
+    /// The names under which a module imports other things.
+    pub fn imported_names(&self, module: &[String]) -> BTreeSet<&String> {
+        let names = self.scopes.get(module).into_iter().flat_map(|it| &it.names);
+        let imports = names.filter(|(_, meanings)| meanings.iter().any(Option::is_some));
+        imports.map(|(name, _)| name).collect()
     }
 
     /// The field of a struct, and the item that it holds if that is plain to see.

@@ -1,5 +1,7 @@
 //! Lets a type that is written in one module keep its meaning in another.
 
+use std::collections::BTreeSet;
+
 use syn::Type;
 use syn::visit_mut::{self, VisitMut};
 
@@ -89,8 +91,14 @@ pub fn path_from(
     let exports = items.iter().filter(|it| {
         matches!(&*it.item, syn::Item::Use(own) if is_seen(it) || !matches!(own.vis, syn::Visibility::Inherited))
     });
-    let mut paths =
-        std::iter::once(of.clone()).chain(exports.map(|it| [&it.module, name].concat()));
+    let modules = BTreeSet::from_iter(exports.map(|it| &it.module));
+    let kept = modules.iter().map(|it| [it, name].concat());
+    // An export may also give it another name.
+    let renamed = modules.iter().flat_map(|&it| {
+        let names = resolver.imported_names(it).into_iter();
+        names.map(move |name| [&it[..], std::slice::from_ref(name)].concat())
+    });
+    let mut paths = std::iter::once(of.clone()).chain(kept).chain(renamed);
     let open = paths.find(|path| resolver.resolve(&[], path).contains(of) && !is_hidden(path));
     spelled(open.as_ref().unwrap_or(of))
 }
@@ -152,14 +160,18 @@ mod tests {
         let items = items(&[
             ("", "mod a; mod b; mod c;"),
             ("b", "use crate::a::Way;"),
-            ("a", "mod hidden; pub use hidden::Way; pub enum Open {}"),
-            ("a::hidden", "pub enum Way {}"),
+            (
+                "a",
+                "mod hidden; pub use hidden::{Way, Inner as Outer}; pub enum Open {}",
+            ),
+            ("a::hidden", "pub enum Way {} pub enum Inner {}"),
         ]);
         let resolver = Resolver::new(&items, 2024);
         for (user, item, expected) in [
             ("b", "a::hidden::Way", "Way"),
             ("c", "a::hidden::Way", "crate::a::Way"),
             ("c", "a::Open", "crate::a::Open"),
+            ("c", "a::hidden::Inner", "crate::a::Outer"),
         ] {
             let found = path_from(&resolver, &items, &path(user), &path(item));
             assert_eq!(found.replace("r#", ""), expected);

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use proc_macro2::{TokenStream, TokenTree};
 use syn::visit::{self, Visit};
 use syn::{Item, ItemTrait, Type};
 
 use crate::krate::Crate;
 use crate::parts::Part;
-use crate::resolver::{Definition, Resolver};
+use crate::resolver::Definition;
 use crate::syntax;
 use crate::types::{referent, type_arguments, type_name};
 
@@ -20,7 +21,7 @@ impl Qualified {
     pub fn in_typestate(krate: &Crate, parts: &[&Part]) -> Self {
         let types: BTreeSet<Definition> = parts.iter().flat_map(|it| it.types.clone()).collect();
         let mut search = LastArguments {
-            resolver: &krate.resolver,
+            krate,
             module: &[],
             types: &types,
             found: types.clone(),
@@ -43,20 +44,33 @@ impl Qualified {
 
     /// Among the types that implement a state pattern's trait.
     pub fn in_objects(krate: &Crate, of: &ItemTrait) -> Self {
+        let name = of.ident.to_string();
+        let is_meant = |module: &[String], path: &syn::Path| {
+            let meanings = krate.resolver.resolve(module, &syntax::segments(path));
+            let mut traits = meanings
+                .iter()
+                .filter_map(|it| krate.resolver.definition(it));
+            traits.any(|it| matches!(&*it.item, Item::Trait(it) if std::ptr::eq(it, of)))
+        };
         let mut implementers = BTreeSet::new();
         for located in krate.items.iter().filter(|it| !it.is_test) {
-            if let Item::Impl(it) = &*located.item
-                && let Some((path, _)) = &it.trait_
-            {
-                let meanings = krate
-                    .resolver
-                    .resolve(&located.module, &syntax::segments(path));
-                let mut traits = meanings
-                    .iter()
-                    .filter_map(|it| krate.resolver.definition(it));
-                if traits.any(|it| matches!(&*it.item, Item::Trait(it) if std::ptr::eq(it, of))) {
-                    implementers.extend(krate.resolver.self_type(located));
+            let module = &located.module;
+            match &*located.item {
+                Item::Impl(it) if it.trait_.iter().any(|it| is_meant(module, &it.0)) => {
+                    let types = krate.resolver.self_type(located);
+                    if types.is_empty() {
+                        implementers.extend(path_of(krate, module, &it.self_ty));
+                    }
+                    implementers.extend(types);
                 }
+                // Its rules may implement the trait for any type that it is given.
+                Item::Macro(it)
+                    if it.ident.is_none() && krate.macros.expands_to(&it.mac, &[&name]) =>
+                {
+                    let given = paths_in(it.mac.tokens.clone());
+                    implementers.extend(given.iter().filter_map(|it| place_of(krate, module, it)));
+                }
+                _ => {}
             }
         }
         Self::among(&implementers)
@@ -87,6 +101,60 @@ impl Qualified {
     }
 }
 
+fn path_of(krate: &Crate, module: &[String], of: &Type) -> Option<Definition> {
+    match referent(of) {
+        Type::Path(it) if it.qself.is_none() => {
+            place_of(krate, module, &syntax::segments(&it.path))
+        }
+        _ => None,
+    }
+}
+
+/// Where a type is defined: by the source, by a macro that is given its name, or in another crate, whose name then comes first.
+fn place_of(krate: &Crate, module: &[String], path: &[String]) -> Option<Definition> {
+    if let Some(own) = krate.resolver.resolve(module, path).pop_first() {
+        return Some(own);
+    }
+    let (module, rest) = krate.resolver.dead_end(module, path)?;
+    if let [name] = &rest[..] {
+        let mut modules = krate.resolver.with_globs(&module).into_iter();
+        let home = modules.find(|it| is_defined_by_macro(krate, it, name))?;
+        return Some([home, rest].concat());
+    }
+    // `T::Wait` is no module's.
+    rest[0].starts_with(char::is_lowercase).then_some(rest)
+}
+
+fn is_defined_by_macro(krate: &Crate, module: &[String], name: &str) -> bool {
+    const TYPES: [&str; 2] = ["struct", "enum"];
+    let mut items = krate.items.iter().filter(|it| it.module == module);
+    items.any(|located| match &*located.item {
+        Item::Macro(it) if it.ident.is_none() && syntax::has_word(&it.mac.tokens, &[name]) => {
+            syntax::has_word(&it.mac.tokens, &TYPES) || krate.macros.expands_to(&it.mac, &TYPES)
+        }
+        _ => false,
+    })
+}
+
+/// Each `rx::Wait` and `Idle` among a macro's arguments.
+fn paths_in(tokens: TokenStream) -> Vec<Vec<String>> {
+    let (mut paths, mut colons) = (Vec::<Vec<String>>::new(), 0);
+    for token in tokens {
+        match (&token, paths.last_mut()) {
+            (TokenTree::Ident(name), Some(path)) if colons == 2 => path.push(syntax::plain(name)),
+            (TokenTree::Ident(name), _) => paths.push(vec![syntax::plain(name)]),
+            (TokenTree::Group(group), _) => paths.extend(paths_in(group.stream())),
+            _ => {}
+        }
+        colons = if syntax::is_punct(Some(&token), ":") {
+            colons + 1
+        } else {
+            0
+        };
+    }
+    paths
+}
+
 /// How many types and constants a struct takes, and the state that it is in without the last, if that has a default.
 pub fn default_state(
     krate: &Crate,
@@ -102,7 +170,6 @@ pub fn default_state(
 struct DefaultState {
     parameters: usize,
     written: String,
-    /// None if it is another crate's.
     definition: Option<Definition>,
 }
 
@@ -115,34 +182,27 @@ fn default_of(krate: &Crate, of: &Definition) -> Option<DefaultState> {
         return None;
     };
     let (_, default) = last.default.as_ref()?;
-    let item = krate.resolver.item_of(&located.module, default);
     Some(DefaultState {
         parameters: generics.params.len() - generics.lifetimes().count(),
         written: type_name(default)?,
-        definition: item.and_then(|it| it.path()),
+        definition: path_of(krate, &located.module, default),
     })
 }
 
 /// Finds the `Open` of each `Door<Open>`.
 struct LastArguments<'a> {
-    resolver: &'a Resolver<'a>,
+    krate: &'a Crate<'a>,
     module: &'a [String],
     types: &'a BTreeSet<Definition>,
     found: BTreeSet<Definition>,
 }
 
-impl LastArguments<'_> {
-    fn path_of(&self, of: &Type) -> Option<Definition> {
-        self.resolver.item_of(self.module, referent(of))?.path()
-    }
-}
-
 impl Visit<'_> for LastArguments<'_> {
     fn visit_type(&mut self, of: &Type) {
         if let Some(last) = type_arguments(of).last()
-            && self.path_of(of).is_some_and(|it| self.types.contains(&it))
+            && path_of(self.krate, self.module, of).is_some_and(|it| self.types.contains(&it))
         {
-            self.found.extend(self.path_of(last));
+            self.found.extend(path_of(self.krate, self.module, last));
         }
         visit::visit_type(self, of);
     }

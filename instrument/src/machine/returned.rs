@@ -29,6 +29,8 @@ struct Search<'a> {
     types: Vec<String>,
     /// Where those are defined, if that is known.
     type_paths: Vec<Definition>,
+    /// Where the trait of the function's impl is defined. Another of its name is no state.
+    own_trait: Option<Definition>,
     /// The statement for a state of the machine's own type.
     concrete: String,
     /// The statement for a trait object, if one can be a state.
@@ -231,7 +233,14 @@ impl Search<'_> {
     /// Tells a next state from, say, a `Box<dyn Error>`.
     fn is_state_trait(&self, object: &syn::TypeTraitObject) -> bool {
         traits(&object.bounds).any(|path| {
-            let defined = self.around.definitions.map(|it| it.defined_name(path));
+            let all = self.around.definitions;
+            let found = all.and_then(|it| it.path_of(&syn::parse_quote!(#path)));
+            if let (Some(found), Some(own)) = (&found, &self.own_trait)
+                && found.last() == own.last()
+            {
+                return found == own;
+            }
+            let defined = all.map(|it| it.defined_name(path));
             let mut names = defined.into_iter().chain([syntax::last_name(path)]);
             names.any(|it| self.types.contains(&it))
         })
@@ -306,6 +315,8 @@ impl Probes {
             is_error: false,
             types: argument.map_or_else(|| own.collect(), |name| vec![name]),
             type_paths,
+            own_trait: of_trait
+                .and_then(|(path, _)| around.definitions?.path_of(&syn::parse_quote!(#path))),
             concrete: see(format!("__statecov_part, {read}")),
             object: self
                 .state

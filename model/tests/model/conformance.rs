@@ -141,6 +141,15 @@ fn an_allowance_has_wildcards_tests_and_a_count_of_uses() {
 }
 
 #[test]
+fn an_allowance_with_an_empty_list_allows_nothing() {
+    for key in ["tests", "event"] {
+        let overlay = format!("allow = [{{ from = '*', to = 'Open', {key} = [], reason = 'r' }}]");
+        let case = door().overlay(&overlay).run("t", "Shut kick Open");
+        case.violates(&["Shut kick Open"]);
+    }
+}
+
+#[test]
 fn one_write_may_stand_for_a_path() {
     let case = door()
         .overlay("allow = [{ from = 'Open', via = 'SHUT', to = 'Locked', reason = 'slams' }]");

@@ -76,7 +76,10 @@ pub fn without_arguments(name: &str) -> &str {
 pub fn from_end<'a>(name: &'a str, ends: &[&str]) -> Option<&'a str> {
     let path = without_arguments(name);
     let starts = ends.iter().filter_map(|end| path.strip_suffix(end));
-    let start = starts.filter(|it| it.ends_with("::")).map(str::len).min()?;
+    let start = starts
+        .filter(|it| it.is_empty() || it.ends_with("::"))
+        .map(str::len)
+        .min()?;
     Some(&name[start..])
 }
 

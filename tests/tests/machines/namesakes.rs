@@ -9,7 +9,11 @@ const TYPES: &str =
 
 /// `source` has a test that goes from `Idle` to `rx::Wait`, by `turn` to `tx::Wait`, and back.
 fn check(source: &str, keys: &str) -> Project {
-    let project = Project::library(&format!("{TYPES}\n{source}"))
+    check_in(Project::library(&format!("{TYPES}\n{source}")), keys)
+}
+
+fn check_in(project: Project, keys: &str) -> Project {
+    let project = project
         .file(
             "statecov.toml",
             format!("[[machine]]\nname = 'Link'\nspec = 'link.mmd'\n{keys}"),
@@ -102,4 +106,74 @@ fn a_state_that_no_test_reaches_lends_nothing_to_its_namesake() {
     assert_eq!([&lines["covered"], &lines["total"]], [1, 1]);
     let gaps = project.statecov(&["gaps"]).exits(0);
     gaps.says("`far`").never_says("lead to rx::Wait");
+}
+
+const TYPESTATE: &str = "pub struct Link<S>(S);
+    impl Link<Idle> { pub fn listen(self) -> Link<Wait> { Link(Wait) } }
+    impl Link<Wait> { pub fn turn(self) -> Link<tx::Wait> { Link(tx::Wait) } }
+    impl Link<tx::Wait> { pub fn stop(self) -> Link<Idle> { Link(Idle) } }
+    #[test] fn runs() { Link(Idle).listen().turn().stop(); }";
+
+#[test]
+fn typestates_that_a_macro_defines_are_two_states() {
+    // `Idle` is one type, though two modules give it to a macro.
+    let types = "macro_rules! states { ($($name:ident),*) => { $(pub struct $name;)* } }
+        macro_rules! cloned { ($name:ident) => { impl Clone for $name { fn clone(&self) -> Self { $name } } } }
+        pub mod rx { states!(Wait, Idle); pub fn rest(_: &crate::Link<Idle>) {} }
+        pub mod tx { states!(Wait); }
+        use rx::*;
+        cloned!(Idle);";
+    let project = Project::library(&format!("{types}\n{TYPESTATE}"));
+    check_in(project, "type = 'Link'\nstate = 'type'");
+}
+
+#[test]
+fn typestates_of_another_crate_are_two_states() {
+    let manifest = "[package]\nname = 'hal'\nversion = '0.1.0'\nedition = '2021'";
+    let project = Project::library(&format!("use hal::{{Idle, rx::Wait, tx}};\n{TYPESTATE}"))
+        .dependency("hal = { path = 'hal' }")
+        .file("hal/Cargo.toml", manifest)
+        .file("hal/src/lib.rs", TYPES);
+    check_in(project, "type = 'Link'\nstate = 'type'");
+}
+
+#[test]
+fn objects_that_a_macro_defines_are_two_states() {
+    let source = "pub trait State {}
+        macro_rules! state { ($name:ident) => { pub struct $name; impl crate::State for $name {} } }
+        state!(Idle); pub mod rx { state!(Wait); } pub mod tx { state!(Wait); }
+        pub struct Link { state: Box<dyn State> }
+        impl Link {
+            pub fn listen(&mut self) { self.state = Box::new(rx::Wait) }
+            pub fn turn(&mut self) { self.state = Box::new(tx::Wait) }
+            pub fn stop(&mut self) { self.state = Box::new(Idle) }
+        }
+        #[test] fn runs() { let mut it = Link { state: Box::new(Idle) }; it.listen(); it.turn(); it.stop() }";
+    check_in(
+        Project::library(source),
+        "type = 'Link'\nstate = 'self.state'",
+    );
+}
+
+#[test]
+fn an_object_of_another_trait_with_the_same_name_is_no_state() {
+    let source = "pub mod server { pub trait State {} pub struct Listening; impl State for Listening {} }
+        pub trait State { fn go(self: Box<Self>) -> Box<dyn State>; fn peer(&self) -> Box<dyn server::State>; }
+        pub struct Idle; pub struct Open;
+        impl State for Idle {
+            fn go(self: Box<Self>) -> Box<dyn State> { Box::new(Open) }
+            fn peer(&self) -> Box<dyn server::State> { Box::new(server::Listening) }
+        }
+        impl State for Open {
+            fn go(self: Box<Self>) -> Box<dyn State> { self }
+            fn peer(&self) -> Box<dyn server::State> { Box::new(server::Listening) }
+        }
+        #[test] fn runs() { Idle.peer(); Box::new(Idle).go().peer(); }";
+    let project = Project::library(source).file(
+        "statecov.toml",
+        "[[machine]]\nname = 'Link'\ntype = 'State'\nstate = 'type'",
+    );
+    project.statecov(&["test", "--lib"]).exits(0);
+    let report = project.report();
+    assert_eq!(report.machine("Link").transitions(), ["Idle -go-> Open x1"]);
 }
