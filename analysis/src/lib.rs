@@ -17,6 +17,7 @@ pub mod effects;
 pub mod exclusion;
 pub mod exits;
 pub mod expansion;
+pub mod extents;
 pub mod function;
 pub mod guess;
 pub mod include;

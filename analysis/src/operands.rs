@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use quote::ToTokens;
 use serde::{Deserialize, Serialize};
+use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
 use syn::{Expr, Lit, Pat, Type, UnOp};
 
@@ -34,6 +35,32 @@ pub struct Types {
     pointers: HashSet<String>,
     /// The `static mut` items, whose names look like those of constants.
     statics: HashSet<String>,
+    /// The variables of the function at hand whose names look so, as the `N` of a formula does.
+    capitals: Capitals,
+    structs: HashSet<String>,
+}
+
+/// Variables that are named like constants.
+#[derive(Default)]
+pub struct Capitals(HashSet<String>);
+
+impl Visit<'_> for Capitals {
+    fn visit_pat_ident(&mut self, it: &syn::PatIdent) {
+        let name = it.ident.to_string();
+        self.0
+            .extend((!name.contains(char::is_lowercase)).then_some(name));
+    }
+
+    // A pattern that may fail to match can name a constant.
+    fn visit_arm(&mut self, it: &syn::Arm) {
+        self.visit_expr(&it.body);
+    }
+
+    fn visit_expr_let(&mut self, it: &syn::ExprLet) {
+        self.visit_expr(&it.expr);
+    }
+
+    fn visit_item(&mut self, _: &syn::Item) {}
 }
 
 impl Operands {
@@ -73,6 +100,10 @@ impl Visit<'_> for Types {
             self.statics.insert(it.ident.to_string());
         }
         visit::visit_item_static(self, it);
+    }
+
+    fn visit_item_struct(&mut self, it: &syn::ItemStruct) {
+        self.structs.insert(it.ident.to_string());
     }
 }
 
@@ -158,12 +189,44 @@ impl Types {
         types
     }
 
-    /// Notes a function's parameters.
-    pub fn enter(&mut self, signature: &syn::Signature) {
+    /// Notes a function's variables. Gives those of the function around it, for [`Self::leave`].
+    pub fn enter(&mut self, signature: &syn::Signature, body: &syn::Block) -> Capitals {
+        let mut capitals = Capitals::default();
+        capitals.visit_signature(signature);
+        capitals.visit_block(body);
         for it in parameters(signature) {
             if matches!(&*it.ty, Type::Ptr(_)) {
                 self.declare_pointer(&it.pat);
             }
+        }
+        std::mem::replace(&mut self.capitals, capitals)
+    }
+
+    pub fn leave(&mut self, outer: Capitals) {
+        self.capitals = outer;
+    }
+
+    /// Whether a pattern matches every value, as far as the file shows.
+    pub fn always_matches(&self, pattern: &Pat) -> bool {
+        let is_struct = |path: &syn::Path| {
+            let name = path.get_ident().map(ToString::to_string);
+            name.is_some_and(|it| self.structs.contains(&it))
+        };
+        let all = |parts: &Punctuated<Pat, _>| parts.iter().all(|it| self.always_matches(it));
+        match pattern {
+            Pat::Wild(_) | Pat::Rest(_) => true,
+            Pat::Ident(it) => match &it.subpat {
+                Some((_, inner)) => self.always_matches(inner),
+                None => !syntax::bound_names(pattern).is_empty(),
+            },
+            Pat::Paren(it) => self.always_matches(&it.pat),
+            Pat::Reference(it) => self.always_matches(&it.pat),
+            Pat::Tuple(it) => all(&it.elems),
+            Pat::TupleStruct(it) => is_struct(&it.path) && all(&it.elems),
+            Pat::Struct(it) => {
+                is_struct(&it.path) && it.fields.iter().all(|it| self.always_matches(&it.pat))
+            }
+            _ => false,
         }
     }
 
@@ -190,7 +253,8 @@ impl Types {
     pub fn varies(&self, operand: &Expr) -> bool {
         !is_constant(operand)
             || syntax::mentions(&operand.to_token_stream(), &|word| {
-                self.statics.contains(&word.to_string())
+                let word = word.to_string();
+                self.statics.contains(&word) || self.capitals.0.contains(&word)
             })
     }
 

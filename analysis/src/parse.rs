@@ -36,7 +36,11 @@ pub fn file(text: &str, edition: u16) -> Rc<Parsed> {
 }
 
 fn parse(text: &str, edition: u16) -> Parsed {
-    let shebang = rustc_lexer::strip_shebang(text).unwrap_or(0);
+    // The lexer asserts that it is given some text.
+    let shebang = Some(text)
+        .filter(|it| !it.is_empty())
+        .and_then(rustc_lexer::strip_shebang)
+        .unwrap_or(0);
     let tokens: TokenStream = match (" ".repeat(shebang) + &text[shebang..]).parse() {
         Ok(tokens) => tokens,
         Err(error) => {

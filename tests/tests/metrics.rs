@@ -351,3 +351,32 @@ fn fewer_metrics_change_no_figure_of_the_others_and_pass_no_gate_on_those_left_o
         .exits(2)
         .says("has other probes");
 }
+
+#[test]
+fn a_let_that_cannot_fail_is_no_condition() {
+    let project = Project::library(
+        "struct Pair { a: u8, b: u8 }
+        pub fn f(given: Option<u8>) -> bool {
+            if let Some(x) = given && let (y, _) = (x + 1, 0) && let Pair { a, b } = (Pair { a: y, b: 3 }) && a > b {
+                return true;
+            }
+            false
+        }
+        #[test] fn runs() { f(None); f(Some(1)); f(Some(9)); }",
+    );
+    project.statecov(&["test", "--lib"]).exits(0);
+    let totals = ["conditions", "mcdc"].map(|it| project.report().total(it));
+    assert_eq!(totals, [(2, 2), (2, 2)]);
+}
+
+#[test]
+fn a_variable_in_capitals_is_no_constant() {
+    let project = Project::library(
+        "#![allow(non_snake_case)]
+        pub fn tall(M: i32, N: i32) -> bool { M > N }
+        pub fn wide<const N: i32>() -> bool { N > 2 }
+        #[test] fn runs() { tall(9, 1); wide::<1>(); }",
+    );
+    project.statecov(&["test", "--lib"]).exits(0);
+    assert_eq!(project.report().total("relational"), (1, 5));
+}

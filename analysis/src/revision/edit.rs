@@ -52,7 +52,7 @@ pub(super) struct Token {
 /// One version of a file.
 pub struct Revision {
     pub bodies: Vec<Body>,
-    /// What may refer to other code outside them: constants, `static`s, renamings and attributes.
+    /// What may refer to other code outside them: constants, `static`s, renamings, attributes and macros' arguments.
     pub definitions: Vec<Body>,
     /// The tokens outside the bodies.
     frame: Vec<Token>,
@@ -179,19 +179,19 @@ impl Finder {
         })
     }
 
-    fn define(&mut self, name: Option<&syn::Ident>, content: &impl ToTokens) {
+    fn define(&mut self, name: Option<&syn::Ident>, content: &impl ToTokens) -> &mut Body {
         let mut tokens = Vec::new();
         flatten(content.to_token_stream(), &mut |text, span| {
             let line = span.start().line as u32;
             tokens.push(Token { text, line });
         });
-        self.definitions.push(Body {
+        self.definitions.push_mut(Body {
             name: name.map_or("#[..]".to_owned(), syntax::plain),
             line: tokens.first().map_or(1, |it| it.line),
             is_used_by_name: name.is_some(),
             tokens,
             ..Body::default()
-        });
+        })
     }
 }
 
@@ -260,6 +260,10 @@ impl Visit<'_> for Finder {
                 bytes: span.byte_range(),
                 ..Body::default()
             });
+        } else if !it.mac.path.is_ident("include") && !syntax::has_word(&it.mac.tokens, &["static"])
+        {
+            // Its rules may make a function or a test of its arguments. A `static` is followed by its name.
+            self.define(None, &it.mac.tokens).name = syntax::last_name(&it.mac.path) + "!";
         }
     }
 }

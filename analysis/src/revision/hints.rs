@@ -8,9 +8,9 @@ use super::edit::Body;
 use crate::{lex, syntax};
 
 /// A `static` whose type has only these words holds nothing that one test could leave for another.
-const CONSTANT: [&str; 22] = [
+const CONSTANT: [&str; 19] = [
     "static", "str", "bool", "char", "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16",
-    "i32", "i64", "i128", "isize", "f32", "f64", "std", "sync", "Option", "Once",
+    "i32", "i64", "i128", "isize", "f32", "f64", "Option",
 ];
 
 /// These tell something of a type that only a function's body settles.
@@ -56,6 +56,11 @@ impl Body {
             .any(|it| INSPECTING.contains(&it.text.as_str()))
     }
 
+    /// Whether it may start its own program again, where its code runs under another test's name.
+    pub fn may_restart(&self) -> bool {
+        self.tokens.iter().any(|it| it.text == "current_exe")
+    }
+
     /// Whether it seems to read source files while it runs, as a test of their style does.
     pub fn may_read_source(&self) -> bool {
         let mut parts = self
@@ -71,7 +76,9 @@ impl Body {
 }
 
 /// The names of the `static`s in which one test may leave something for another, those in macros' arguments too.
-pub fn shared_statics(text: &str) -> Vec<String> {
+///
+/// None if a macro declares one under a name that it is given.
+pub fn shared_statics(text: &str) -> Option<Vec<String>> {
     let tokens = lex::tokens(text).map(|it| it.1);
     let mut tokens = tokens.filter(|it| !it.trim().is_empty());
     let mut names = Vec::new();
@@ -79,12 +86,13 @@ pub fn shared_statics(text: &str) -> Vec<String> {
         let head = tokens.by_ref().take_while(|&it| it != "=").collect_vec();
         let is_named = |it: &&str| syntax::is_identifier(it) && !CONSTANT.contains(it);
         match head[..] {
+            ["$" | "#" | "[", ..] | ["mut" | "ref", "$" | "#" | "[", ..] => return None,
             ["mut" | "ref", name, ":", ..] => names.push(name.to_owned()),
             [name, ":", ref of @ ..] if of.iter().any(is_named) => names.push(name.to_owned()),
             _ => {}
         }
     }
-    names
+    Some(names)
 }
 
 #[cfg(test)]
@@ -95,6 +103,10 @@ mod tests {
     fn a_static_is_shared_unless_its_type_is_plain() {
         let source = "static A: &'static [u8; 4] = b; static mut B: u8 = 0; fn f() { static C: OnceLock<u8> = c; }
             lazy_static! { static ref D: u8 = 1; } static E: Once = e; static F: Own = f;";
-        assert_eq!(shared_statics(source), ["B", "C", "D", "F"]);
+        assert_eq!(shared_statics(source).unwrap(), ["B", "C", "D", "E", "F"]);
+        assert_eq!(
+            shared_statics("($n:ident) => { static $n: Own = f; }"),
+            None
+        );
     }
 }

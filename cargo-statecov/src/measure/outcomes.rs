@@ -2,6 +2,7 @@
 //!
 //! What cannot be tied to one test passes only if every test that it may belong to did.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use statecov_coverage::Run;
@@ -18,6 +19,8 @@ pub(super) struct Outcomes {
     exit: Exit,
     /// The recorded tests, and whether each passed.
     verdicts: Vec<(String, bool)>,
+    /// The programs that are no suite's own, and that some test must have started.
+    started: BTreeSet<String>,
 }
 
 impl Outcomes {
@@ -26,6 +29,7 @@ impl Outcomes {
             suites,
             exit,
             verdicts: Vec::new(),
+            started: BTreeSet::new(),
         }
     }
 
@@ -38,6 +42,9 @@ impl Outcomes {
         let doctest = kept_name(&process.program).map(|_| doctest::name(file, process, heard));
         let program = program_name(&process.program).to_owned();
         let file = file.file_name().unwrap_or_default().to_string_lossy();
+        if doctest.is_none() && self.suites_of(&file, &program).is_empty() {
+            self.started.insert(program.clone());
+        }
         process.rename_tests(|recorded| {
             let (name, passed) = match &doctest {
                 Some(name) => self.of_doctest(name.as_deref().unwrap_or(DOCTESTS)),
@@ -78,11 +85,15 @@ impl Outcomes {
         (name.to_owned(), passed && !self.failed_somewhere(name))
     }
 
-    fn of_test(&self, file: &str, program: &str, test: &str) -> (String, bool) {
+    fn suites_of(&self, file: &str, program: &str) -> Vec<&Suite> {
         let is_own = |suite: &&Suite| {
             suite.files.contains(file) || suite.program.as_deref() == Some(program)
         };
-        let own: Vec<&Suite> = self.suites.iter().filter(is_own).collect();
+        self.suites.iter().filter(is_own).collect()
+    }
+
+    fn of_test(&self, file: &str, program: &str, test: &str) -> (String, bool) {
+        let own = self.suites_of(file, program);
         if own.is_empty() {
             return (test.to_owned(), self.passed_wherever_it_ran(program, test));
         }
@@ -134,7 +145,11 @@ impl Outcomes {
             }
         }
         for (test, passed) in &self.verdicts {
-            run.set_passed(test, *passed);
+            if !passed && self.started.contains(test) && !self.failed_somewhere(test) {
+                run.set_unjudged(test);
+            } else {
+                run.set_passed(test, *passed);
+            }
         }
     }
 }

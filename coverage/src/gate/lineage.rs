@@ -30,10 +30,32 @@ pub(super) fn trace(old: &[File], new: &[File]) -> HashMap<FileLine, FileLine> {
         new: pieces(new),
         pairs: Vec::new(),
     };
-    pairing.by(|piece| (piece.path, piece.name, piece.texts.clone()), false);
-    pairing.by(|piece| (piece.path, piece.name), false);
+    // The functions of `From<A>` and `From<B>` have one name. Their impl's line or their own tells them apart.
+    let impl_line = |piece: &Piece<'_>| piece.prints.first().map(|it| it.parent);
+    pairing.by(
+        |piece| {
+            (
+                piece.path,
+                piece.name,
+                impl_line(piece),
+                piece.texts.clone(),
+            )
+        },
+        false,
+    );
+    pairing.by(
+        |piece| (piece.path, piece.name, piece.prints.first().copied()),
+        false,
+    );
+    pairing.by(|piece| (piece.path, piece.name, impl_line(piece)), false);
+    pairing.by(
+        |piece| (piece.path, piece.name, piece.texts.first().copied()),
+        false,
+    );
+    pairing.by(|piece| (piece.path, piece.name), true);
     // What is left has moved to another file, or has a new name, which is on its first line.
     pairing.by(|piece| (piece.name, piece.texts.clone()), false);
+    pairing.by(|piece| (piece.name, piece.texts.first().copied()), true);
     pairing.by(|piece| piece.name, true);
     pairing.by(
         |piece| {
@@ -187,18 +209,20 @@ mod tests {
     use super::*;
     use crate::document::Function;
 
-    /// A function runs from a line that starts with `fn` to the next that is only `}`.
+    /// A function runs from a line that starts with `fn` to the next `}` with its indentation.
     fn file((path, source): &(&str, &str)) -> File {
         let mut functions: Vec<Function> = Vec::new();
+        let mut closing = "}".to_owned();
         for (line, text) in (1..).zip(source.lines()) {
-            if let Some(name) = text.strip_prefix("fn ") {
+            if let Some((indentation, rest)) = text.split_once("fn ") {
+                closing = format!("{indentation}}}");
                 functions.push(Function {
-                    name: name.replace(" {", ""),
+                    name: rest.split([' ', '(']).next().unwrap().to_owned(),
                     line,
                     end_line: line,
                     count: 0,
                 });
-            } else if text == "}" {
+            } else if text == closing {
                 functions.last_mut().unwrap().end_line = line;
             }
         }
@@ -259,6 +283,23 @@ mod tests {
     fn a_new_line_with_the_same_text_is_not_the_old_one() {
         let new = "fn one {\n if b {\n  stop();\n }\n if a {\n  stop();\n }\n go();\n}\n";
         assert_eq!(found(&[("a.rs", ONE)], &[("a.rs", new)], 3), Some((0, 6)));
+    }
+
+    #[test]
+    fn functions_of_one_name_are_told_apart_by_their_impls() {
+        let from = |of: &str, body: &str| {
+            format!("impl From<{of}> {{\n fn from({of}) {{\n{body}  E(n)\n }}\n}}\n")
+        };
+        let (a, b) = (from("A", ""), from("B", "  one();\n"));
+        let (edited, c) = (from("B", "  two();\n"), from("C", "  three();\n"));
+        let old = format!("{b}{a}");
+        let added = format!("{c}{edited}{a}");
+        assert_eq!(
+            found(&[("a.rs", &old)], &[("a.rs", &added)], 4),
+            Some((0, 10))
+        );
+        let replaced = format!("{c}{a}");
+        assert_eq!(found(&[("a.rs", &old)], &[("a.rs", &replaced)], 4), None);
     }
 
     #[test]

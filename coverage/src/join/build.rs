@@ -59,7 +59,10 @@ impl Coverage {
             totals: Totals::of_source(),
             passed: tests
                 .iter()
-                .map(|test| run.passed.get(test).copied())
+                .map(|test| {
+                    let passed = run.passed.get(test).copied();
+                    passed.filter(|passed| !(*passed && run.unjudged.contains(test)))
+                })
                 .collect(),
             tests,
             test_hits,

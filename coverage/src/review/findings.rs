@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
+use super::owners::Owners;
 use crate::document::Branch;
 use crate::{Coverage, FileId, Location, RunScope, Total, Unmeasured};
 
@@ -95,6 +96,9 @@ impl<'c> Findings<'c> {
         let source: Vec<&str> = file.source.lines().collect();
         let code = statecov_analysis::lines::lines_with_code(&file.source);
         let changed = changed_lines(before, &source);
+        let owners = Owners::new(&file.source, &covered);
+        // A statement is changed if any of its own lines is.
+        let edited = BTreeSet::from_iter(changed.intersection(&code).map(|&it| owners.of(it)));
         let by_machine: Vec<_> = (0..coverage.machines.len())
             .map(|machine| coverage.states_by_line(id, machine))
             .collect();
@@ -102,34 +106,14 @@ impl<'c> Findings<'c> {
         for branch in covered.branches.iter().map(Branch::new) {
             for way in branch.ways.iter().filter(|way| way.count == 0) {
                 untaken
-                    .entry(way.line)
+                    .entry(owners.of(way.line))
                     .or_default()
                     .push(branch.describe(way));
             }
         }
         let mut continues = false;
-        for (at, line) in covered.lines.iter().enumerate() {
-            // A statement is changed if any of its lines is, up to the next executable one.
-            let next = covered
-                .lines
-                .get(at + 1)
-                .map_or(u32::MAX, |next| next.number);
-            let first_here = covered
-                .statements
-                .partition_point(|it| it.span.start.line < line.number);
-            let here = covered.statements[first_here..]
-                .iter()
-                .take_while(|it| it.span.start.line == line.number);
-            let last = here
-                .map(|it| it.span.end.line)
-                .max()
-                .unwrap_or(line.number)
-                .min(next - 1);
-            let is_code = |number: &u32| code.contains(number);
-            if line.dwarf
-                || !(changed.contains(&line.number)
-                    || changed.range(line.number..=last).any(is_code))
-            {
+        for line in &covered.lines {
+            if line.dwarf || !(changed.contains(&line.number) || edited.contains(&line.number)) {
                 continues = false;
                 continue;
             }
@@ -150,14 +134,11 @@ impl<'c> Findings<'c> {
                 }
             }
             let ran = line.count > 0;
-            let ways = untaken
-                .range(line.number..=last)
-                .flat_map(|(_, ways)| ways)
-                .filter(|_| ran);
+            let ways = untaken.remove(&line.number).filter(|_| ran);
             let status = LineStatus {
                 ran,
                 machines,
-                untaken: ways.cloned().collect(),
+                untaken: ways.unwrap_or_default(),
             };
             self.lines.count(ran);
             self.partly += usize::from(ran && status.misses_a_state());

@@ -2,6 +2,7 @@
 
 mod findings;
 mod machines;
+mod owners;
 mod whole;
 
 pub use findings::{ChangedFile, Findings, LineStatus, States, Stretch};

@@ -39,6 +39,9 @@ pub struct Run {
     pub(crate) on_target: Hits,
     pub(crate) tests: BTreeMap<String, Hits>,
     pub(crate) passed: BTreeMap<String, bool>,
+    /// The programs that some test started in a run that failed. They neither passed nor failed.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) unjudged: BTreeSet<String>,
     /// The `#[test]` functions that were built, whether they ran or not.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub(crate) built_tests: BTreeSet<String>,
@@ -115,6 +118,12 @@ impl Run {
         *self.passed.entry(test.to_owned()).or_insert(true) &= passed;
     }
 
+    /// Notes a program that may or may not have run for a test that failed.
+    pub fn set_unjudged(&mut self, program: &str) {
+        self.tests.entry(program.to_owned()).or_default();
+        self.unjudged.insert(program.to_owned());
+    }
+
     /// Adds a mission that a machine ran, which counts as a test.
     pub fn add_simulation(&mut self, machine: &str, simulation: Simulation) {
         self.set_passed(&simulation.name, simulation.has_passed());
@@ -155,6 +164,7 @@ impl Run {
             self.set_passed(test, passed);
         }
         self.built_tests.extend(other.built_tests);
+        self.unjudged.extend(other.unjudged);
         self.carried.extend(other.carried);
         self.unmeasured.extend(other.unmeasured);
         self.hides_test_paths |= other.hides_test_paths;

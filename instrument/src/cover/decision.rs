@@ -85,7 +85,7 @@ impl Walker<'_> {
         let condition = |leaf: &Leaf| Condition {
             span: ends(leaf.expr).into(),
             text: self.text(leaf.expr),
-            constant: leaf.is_fixed(),
+            constant: leaf.is_fixed() || self.only_binds(leaf.expr),
             value: None,
         };
         let conditions = shape.leaves.iter().map(condition).collect();
@@ -118,6 +118,13 @@ impl Walker<'_> {
         }
         self.cells.vectors.now -= usize::from(matches!(form, Form::InCell(_)));
         Some(Probed { id, group, form })
+    }
+
+    /// Whether a condition is a `let` that cannot fail, like the second of `let Some(x) = a && let y = x + 1`.
+    pub(super) fn only_binds(&self, leaf: &Expr) -> bool {
+        // A stand-in for a macro's variable may be any pattern.
+        matches!(leaf, Expr::Let(it) if self.types.always_matches(&it.pat)
+            && !self.source[syntax::between(syntax::ends_of(&it.pat))].contains('$'))
     }
 
     pub(super) fn add_decision(

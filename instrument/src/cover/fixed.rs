@@ -17,6 +17,7 @@ impl Walker<'_> {
             (inner, is_negated) = (without_parentheses(operand), !is_negated);
         }
         match inner {
+            _ if self.only_binds(inner) => Some(FixedValue::Literal(true)),
             Expr::Lit(syn::ExprLit {
                 lit: Lit::Bool(it), ..
             }) => Some(FixedValue::Literal(it.value != is_negated)),

@@ -166,7 +166,7 @@ impl Walker<'_> {
             Time::Run
         };
         let interior = syntax::interior(body, attributes);
-        self.types.enter(signature);
+        let outer_variables = self.types.enter(signature, body);
         let outer_function = self
             .function
             .replace(FunctionId(self.map.functions.len() as u32));
@@ -189,6 +189,7 @@ impl Walker<'_> {
         });
         self.names.pop();
         self.function = outer_function;
+        self.types.leave(outer_variables);
     }
 
     /// A naked function can hold no probe, not even a marker, so it stays uncovered and is marked from beside it.

@@ -252,6 +252,20 @@ fn a_test_runs_again_if_it_depends_on_a_body_that_it_never_ran() {
             "#[cfg(test)] fn most() -> u8 { *LIMIT } #[test] fn b_user() { assert_eq!(most(), 5) }",
         ),
         (
+            r#"static INIT: std::sync::Once = std::sync::Once::new();
+            fn compute() -> u8 { 5_u8 }
+            pub fn set_up() { INIT.call_once(|| unsafe { std::env::set_var("MOST", compute().to_string()) }) }
+            #[test] fn a_first() { set_up() }"#,
+            r#"#[test] fn b_user() { set_up(); assert_eq!(std::env::var("MOST").unwrap(), "5") }"#,
+        ),
+        (
+            "pub fn code() -> u8 { 5_u8 } #[test] #[ignore] fn child() { std::process::exit(code().into()) }",
+            r#"#[test] fn b_user() {
+                let mut own = std::process::Command::new(std::env::current_exe().unwrap());
+                assert_eq!(own.arg("--ignored").output().unwrap().status.code(), Some(5))
+            }"#,
+        ),
+        (
             "fn value() -> impl Sized { 5_u8 }",
             "fn size<T>(_: fn() -> T) -> usize { size_of::<T>() } #[test] fn b_user() { assert_eq!(size(value), 1) }",
         ),
@@ -279,6 +293,36 @@ fn a_test_runs_again_if_it_depends_on_a_body_that_it_never_ran() {
         outcome
             .says("test b_user ... FAILED")
             .never_says("test c_apart");
+    }
+}
+
+#[test]
+fn a_macro_hides_no_shared_static() {
+    const COMPUTE: &str = "use std::sync::LazyLock; fn compute() -> u8 { 5_u8 }
+        #[test] fn a_first() { assert!(*LIMIT > 0) }";
+    let project = committed(Project::library(""));
+    let words = [
+        "test",
+        "--lib",
+        "--changed",
+        "HEAD",
+        "--",
+        "--test-threads=1",
+    ];
+    for source in [
+        "static LIMIT: LazyLock<u8> = LazyLock::new(compute);
+        macro_rules! case { ($name:ident, $check:expr) => { #[test] fn $name() { assert!($check) } } }
+        case!(b_user, *LIMIT == 5);",
+        "macro_rules! global { ($name:ident) => { static $name: LazyLock<u8> = LazyLock::new(compute); } }
+        global!(LIMIT);
+        #[test] fn b_user() { assert_eq!(*LIMIT, 5) }",
+    ] {
+        project.write(LIB, format!("{source}\n{COMPUTE}"));
+        project.git(&["commit", "--quiet", "--all", "--message", "Case"]);
+        project.statecov(&words).exits(0);
+        project.edit(LIB, "5_u8", "6_u8");
+        let outcome = project.statecov(&words).exits(101);
+        outcome.says("test b_user ... FAILED");
     }
 }
 

@@ -102,3 +102,41 @@ fn a_review_of_a_huge_change_fits_a_comment() {
         .says("And 1180 more places");
     assert!(review.stdout.len() < 10_000, "{review}");
 }
+
+#[test]
+fn a_changed_line_counts_for_the_statement_that_it_is_part_of() {
+    let source = "pub fn unrun(v: &[u8]) -> u8 {
+            v.iter()
+                .map(|x| x * 2)
+                .skip(OLD)
+                .sum()
+        }
+        pub fn run(v: &[u8]) -> Option<usize> {
+            let n = v.iter()
+                .position(|x| *x > 0)
+                .filter(|_| true)
+                .or(Some(OLD))?;
+            if n > 9 {
+                std::hint::black_box(n);
+                std::hint::black_box(OLD); // statecov: exclude line: needs a long slice
+            }
+            Some(n)
+        }
+        pub fn uncalled(
+            _: [u8; OLD],
+        ) {}
+        #[test] fn runs() { run(&[1]); }";
+    let project = Project::library(&source.replace("OLD", "1"));
+    project.git(&["init", "--quiet"]);
+    project.git(&["add", "src"]);
+    project.git(&["commit", "--quiet", "--message", "Base"]);
+    // The excluded line is in no total, and is no part of the `if` around it.
+    let edited = source.replace(".skip(OLD)", ".skip(7)").replace("OLD", "2");
+    project.write("src/lib.rs", edited);
+    project.statecov(&["test", "--lib", "--no-report"]).exits(0);
+    let review = project.statecov(&["review", "--base", "HEAD"]).exits(0);
+    review
+        .says("1 of 3 changed lines ran")
+        .says("v.iter()")
+        .says("uncalled");
+}

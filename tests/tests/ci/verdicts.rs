@@ -161,3 +161,14 @@ fn each_doctest_has_its_own_name_and_verdict() {
         ["A src/lib.rs - (line 1)", "C src/lib.rs - (line 7)"]
     );
 }
+
+#[test]
+fn a_program_that_a_test_starts_is_no_failed_test() {
+    let tests = r#"#[test] fn starts() { std::process::Command::new(env!("CARGO_BIN_EXE_tool")).output().unwrap(); }
+        #[test] fn fails() { panic!() }"#;
+    let project = Project::library("")
+        .file("src/bin/tool.rs", "fn main() { println!() }")
+        .file("tests/all.rs", tests);
+    let outcome = project.statecov(&["test", "--test", "all"]).exits(101);
+    outcome.says("the run has 1 failed test");
+}

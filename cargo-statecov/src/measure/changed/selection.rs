@@ -98,6 +98,9 @@ impl Selector<'_> {
             affected.extend(self.read_through_code(&passed));
         }
         let users = self.users(&passed);
+        if self.any_source(|text| text.contains("current_exe")) {
+            affected.extend(users.of_restarts()?);
+        }
         if !edits.is_empty() {
             affected.extend(users.of_source()?);
         }

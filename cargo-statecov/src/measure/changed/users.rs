@@ -115,6 +115,15 @@ impl<'a> Users<'a> {
         self.of(BTreeSet::new(), Body::may_read_source, "read the source")
     }
 
+    /// Those that may run code in another process of their program, for which they get no credit.
+    pub fn of_restarts(&self) -> Result<BTreeSet<String>, Doubt> {
+        self.of(
+            BTreeSet::new(),
+            Body::may_restart,
+            "start their program again",
+        )
+    }
+
     /// Those that may look at the type of a result that they never compute.
     pub fn of_types(&self) -> Result<BTreeSet<String>, Doubt> {
         self.of(
@@ -135,11 +144,12 @@ impl<'a> Users<'a> {
                 ));
             }
         }
-        let statics = self
-            .sources
-            .iter()
-            .flat_map(|it| revision::shared_statics(it.1));
-        let mut sharers = self.of(statics.collect(), |_| false, "share a `static`")?;
+        let mut statics = BTreeSet::new();
+        for (path, text) in &self.sources {
+            let doubt = || format!("{path}: tests may share a `static` that a macro names");
+            statics.extend(revision::shared_statics(text).ok_or_else(doubt)?);
+        }
+        let mut sharers = self.of(statics, |_| false, "share a `static`")?;
         if sharers.is_disjoint(tests) {
             sharers.clear();
         }
