@@ -4,7 +4,7 @@ use syn::visit::{self, Visit};
 use syn::{FnArg, ImplItem, Item, PatType, ReceiverKind, ReturnType, Type};
 
 use crate::syntax;
-use crate::types::{pointed_to, referent, type_arguments, type_name};
+use crate::types::{associated_name, pointed_to, referent, type_arguments, type_name};
 
 /// A free function or a method.
 #[derive(Clone, Copy)]
@@ -55,6 +55,15 @@ impl<'a> Function<'a> {
             Some(last) => type_name(referent(last)),
             None => self.owner_name(),
         }
+    }
+
+    /// What its impl says that a type such as `Self::Output` is.
+    pub fn associated(self, of: &Type) -> Option<&'a Type> {
+        let name = associated_name(of)?;
+        self.owner?.items.iter().find_map(|item| match item {
+            ImplItem::Type(it) if it.ident == name => Some(&it.ty),
+            _ => None,
+        })
     }
 
     /// The first token of its signature.

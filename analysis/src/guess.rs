@@ -15,7 +15,8 @@ const WRAPPERS: [&str; 9] = [
 ];
 
 /// Words in the names of functions that give an instance which has had a life before.
-const LOADING: [&str; 18] = [
+const LOADING: [&str; 19] = [
+    "by",
     "find",
     "load",
     "get",
@@ -69,6 +70,8 @@ pub struct Variable<'a> {
     pub name: String,
     pub of: Option<Guess<'a>>,
     pub binding: Binding,
+    /// Whether it is declared with `mut`.
+    pub is_mutable: bool,
 }
 
 /// What names mean at one point of the source.
@@ -230,7 +233,11 @@ impl<'a> Scope<'a> {
         let Some((name, before)) = path.split_last() else {
             return false;
         };
-        let is_named_so = name.split('_').any(|word| LOADING.contains(&word));
+        // `with_read_timeout` reads nothing.
+        let mut words = name
+            .split('_')
+            .take_while(|it| !matches!(*it, "with" | "new"));
+        let is_named_so = words.any(|word| LOADING.contains(&word));
         let Some(Guess::Own(owner)) = self.of_path(before) else {
             return is_named_so;
         };
@@ -239,7 +246,7 @@ impl<'a> Scope<'a> {
         };
         let takes_source = !callee.signature.inputs.is_empty();
         match result::making(callee.body, &owner.name().unwrap_or_default()) {
-            Making::WithVariant => false,
+            Making::Anew => false,
             Making::Unclear => is_named_so,
             Making::Nothing => is_named_so || (takes_source && !name.starts_with("new")),
         }
@@ -325,6 +332,7 @@ impl<'a> Scope<'a> {
                         name,
                         of: of.take(),
                         binding,
+                        is_mutable: matches!(pattern, Pat::Ident(it) if it.mutability.is_some()),
                     });
                 }
             }

@@ -46,5 +46,6 @@ pub mod signatures;
 pub mod state_types;
 pub mod syntax;
 pub mod types;
+pub mod variables;
 pub mod variants;
 pub mod write;

@@ -38,11 +38,22 @@ pub fn updates_copy(body: &Block, name: &str) -> bool {
     let mut updates = false;
     each_expression(body, &mut |expr| {
         if let Expr::Struct(it) = expr {
-            let old = it.rest.as_deref().map(original);
-            updates |= old.is_some_and(|it| syntax::is_variable(it, name));
+            updates |= updated(it).is_some_and(|it| syntax::is_variable(it, name));
         }
     });
     updates
+}
+
+/// The instance that a literal goes on with. A copy that is given an `id` of its own is another instance.
+pub fn updated(literal: &syn::ExprStruct) -> Option<&Expr> {
+    let rest = literal.rest.as_deref()?;
+    let is_copy = !std::ptr::eq(original(rest), syntax::without_parentheses(rest));
+    let has_id = literal
+        .fields
+        .iter()
+        .any(|it| syntax::text(&it.member) == "id");
+    let is_template = syntax::has_word(rest, &["template", "prototype", "defaults"]);
+    (!is_copy || !(has_id || is_template)).then(|| original(rest))
 }
 
 /// What a value is a clone or a copy of, or else the value itself.
@@ -73,23 +84,31 @@ pub enum Making {
     Nothing,
     /// It has a literal, a macro, or a call that may make one.
     Unclear,
-    /// It has a literal that spells a variant, which is likely to be the first state.
-    WithVariant,
+    /// It has a literal that spells a variant, which is likely to be the first state, or it starts from `new` or `default`.
+    Anew,
 }
 
 /// `owner` is the name of the type.
 pub fn making(body: &Block, owner: &str) -> Making {
     let is_type = |name: &String| name == "Self" || name == owner;
     let is_variant = |value: &Expr| matches!(value, Expr::Path(it) if syntax::last_name(&it.path).starts_with(char::is_uppercase));
+    let is_constructor = |callee: &Expr| {
+        let Expr::Path(it) = callee else { return false };
+        let path = syntax::segments(&it.path);
+        matches!(&path[..], [.., of, name] if is_type(of) && (name == "new" || name == "default"))
+    };
+    let is_default = |rest: &Expr| syntax::has_word(rest, &["default"]);
     let mut most = Making::Nothing;
     each_expression(body, &mut |expr| {
         most = most.max(match expr {
             Expr::Struct(it) if is_type(&syntax::last_name(&it.path)) => {
-                match it.fields.iter().any(|it| is_variant(&it.expr)) {
-                    true => Making::WithVariant,
+                let has_variant = it.fields.iter().any(|it| is_variant(&it.expr));
+                match has_variant || it.rest.as_deref().is_some_and(is_default) {
+                    true => Making::Anew,
                     false => Making::Unclear,
                 }
             }
+            Expr::Call(it) if is_constructor(&it.func) => Making::Anew,
             Expr::Call(it) if !matches!(&*syntax::text(&it.func), "Ok" | "Err" | "Some") => {
                 Making::Unclear
             }
@@ -119,4 +138,42 @@ fn each_expression(body: &Block, visit: &mut dyn FnMut(&Expr)) {
         fn visit_item(&mut self, _: &syn::Item) {}
     }
     Each(visit).visit_block(body);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn body(text: &str) -> Block {
+        syn::parse_str(&format!("{{ {text} }}")).unwrap()
+    }
+
+    #[test]
+    fn a_constructor_spells_its_first_state_or_starts_from_one() {
+        for (text, expected) in [
+            ("all[0].clone()", Making::Nothing),
+            (
+                "Ok(Self { state: row.1, name: String::new() })",
+                Making::Unclear,
+            ),
+            ("Order { state: State::New }", Making::Anew),
+            ("Self { size, ..Default::default() }", Making::Anew),
+            ("let mut it = Self::new(); it.size = 1; it", Making::Anew),
+        ] {
+            assert_eq!(making(&body(text), "Order"), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_copy_with_its_own_id_is_another_instance() {
+        for (text, expected) in [
+            ("Self { state, ..self.clone() }", true),
+            ("Self { state, ..*self }", true),
+            ("Self { state, id, ..self }", true),
+            ("Self { state, id, ..self.clone() }", false),
+            ("Self { state, ..other.clone() }", false),
+        ] {
+            assert_eq!(updates_copy(&body(text), "self"), expected, "{text}");
+        }
+    }
 }

@@ -313,57 +313,6 @@ pub fn bound_names(pattern: &Pat) -> Vec<String> {
     names.0
 }
 
-/// Whether a `let` makes its value from a variable.
-pub fn goes_on_with(local: &syn::Local, name: &str) -> bool {
-    let init = local.init.as_ref();
-    init.is_some_and(|it| has_word(&it.expr, &[name]))
-}
-
-/// Whether a block has a `let` of this name.
-pub fn declares(block: &Block, name: &str) -> bool {
-    find_declaration(block, name, true)
-}
-
-/// The same, outside its closures and async blocks.
-pub fn declares_itself(block: &Block, name: &str) -> bool {
-    find_declaration(block, name, false)
-}
-
-fn find_declaration(block: &Block, name: &str, enters_closures: bool) -> bool {
-    struct Search<'a> {
-        name: &'a str,
-        enters_closures: bool,
-        is_found: bool,
-    }
-    impl Visit<'_> for Search<'_> {
-        fn visit_local(&mut self, it: &syn::Local) {
-            self.is_found |= bound_names(&it.pat).iter().any(|name| name == self.name);
-            visit::visit_local(self, it);
-        }
-
-        fn visit_expr(&mut self, expr: &Expr) {
-            if self.enters_closures || !matches!(expr, Expr::Closure(_) | Expr::Async(_)) {
-                visit::visit_expr(self, expr);
-            }
-        }
-
-        fn visit_macro(&mut self, call: &syn::Macro) {
-            if let Some(stream) = crate::macro_call::stream_block(call) {
-                self.visit_expr(&Expr::Async(stream));
-            }
-        }
-
-        fn visit_item(&mut self, _: &syn::Item) {}
-    }
-    let mut search = Search {
-        name,
-        enters_closures,
-        is_found: false,
-    };
-    search.visit_block(block);
-    search.is_found
-}
-
 /// The names along a path.
 pub fn segments(path: &syn::Path) -> Vec<String> {
     path.segments

@@ -55,6 +55,8 @@ pub enum Purpose {
     Loan,
     /// It notes a write that the end of its step would otherwise find by sampling.
     Exactness,
+    /// It reads a getter's state around a loan, whose writes nothing else would find.
+    Sample,
     /// It reads the event of the machine with this name. Not every variable of that name need be one.
     Event(String),
     /// Nothing is lost without it.

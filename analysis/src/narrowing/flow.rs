@@ -6,6 +6,7 @@ use super::live::{Live, Test};
 use super::value::{Access, Case, FAILED, Spot, Term, Value};
 use super::walk::{Frame, Joined, Target, Walk};
 use crate::deed::Deed;
+use crate::variables::{goes_on_with, made_from};
 use crate::{place, syntax};
 
 /// After so many rounds that changed a variable, a loop's variables are unknown.
@@ -147,7 +148,9 @@ impl Walk<'_, '_> {
         let (Some(state), [_, .., inner]) = (state, &blocks[..]) else {
             return false;
         };
-        self.local(name) != Some(state) || (state < *inner && !syntax::goes_on_with(local, name))
+        let function = self.workspace.function(self.frame.function);
+        let goes_on = || function.is_some_and(|it| goes_on_with(local, &made_from(it.body, name)));
+        self.local(name) != Some(state) || (state < *inner && !goes_on())
     }
 
     /// Walks a condition that chooses between two ways.

@@ -180,7 +180,11 @@ impl<'a> Attempt<'a> {
     /// One write may have several probes with two tries each, and rustc finds fault with one at a time.
     fn patience(&self, group: GroupId) -> u32 {
         match self.purpose(group) {
-            Purpose::Write | Purpose::Loan | Purpose::Exactness | Purpose::Optional => 3 * PATIENCE,
+            Purpose::Write
+            | Purpose::Loan
+            | Purpose::Exactness
+            | Purpose::Sample
+            | Purpose::Optional => 3 * PATIENCE,
             _ => PATIENCE,
         }
     }
@@ -551,7 +555,11 @@ impl Concessions {
 /// The groups of a function that go next when no single one is to blame.
 fn next_kind(attempt: &Attempt, function: &Range<usize>) -> Vec<GroupId> {
     let rank = |group: GroupId| match attempt.purpose(group) {
-        Purpose::Expression(_) | Purpose::Event(_) | Purpose::Exactness | Purpose::Optional => 0,
+        Purpose::Expression(_)
+        | Purpose::Event(_)
+        | Purpose::Exactness
+        | Purpose::Sample
+        | Purpose::Optional => 0,
         Purpose::Write | Purpose::Loan | Purpose::Step => 1,
         Purpose::Statement | Purpose::Foundation => 2,
     };

@@ -107,12 +107,14 @@ impl Walker<'_> {
                 Code::Guard(value) if is_asserted => Code::Head(value),
                 other => other,
             };
+            let outer = std::mem::replace(&mut self.rewrites_tries, name == "try_stream");
             self.in_branch(call, code.ends().0, |walker| match &code {
                 Code::Value(body) | Code::Way(body) if is_arm => {
                     arms.extend(walker.arm_piece(&code, body).map(|it| (range.start, it)));
                 }
                 _ => walker.piece(&code, GapKind::MacroArguments(name.clone())),
             });
+            self.rewrites_tries = outer;
             if may_be_quoted {
                 self.give_up(
                     first_group,

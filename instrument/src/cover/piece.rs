@@ -195,7 +195,25 @@ impl Walker<'_> {
     ) {
         // Since edition 2024 a block drops the temporaries of its tail. That of the runtime's macro is older.
         let has_none = is_block_like(expr) && !matches!(expr, Expr::Match(_));
-        let block = match self.edition < 2024 || has_none || semicolon == Some(true) {
+        let range = syntax::range(expr);
+        let has_try = self.rewrites_tries && self.source[range.clone()].contains('?');
+        if has_try
+            && self.edition >= 2024
+            && !has_none
+            && semicolon.is_none()
+            && layer == Layer::Counted
+        {
+            // A tuple keeps temporaries too, and hides no `?`.
+            self.plan.wrap(
+                group,
+                layer,
+                range,
+                format!("(({{ {statements} }}, "),
+                ").1)",
+            );
+            return;
+        }
+        let block = match self.edition < 2024 || has_none || has_try || semicolon == Some(true) {
             true => "{".to_owned(),
             false => format!("{}::block! {{", self.runtime()),
         };
@@ -204,8 +222,7 @@ impl Walker<'_> {
             true => (format!("{block} {statements} ("), ")}"),
             false => (format!("({block} {statements} ("), ")})"),
         };
-        self.plan
-            .wrap(group, layer, syntax::range(expr), before, after);
+        self.plan.wrap(group, layer, range, before, after);
     }
 
     /// Leaves the code of the groups from this one on in the totals, without their probes.

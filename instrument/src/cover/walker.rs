@@ -100,6 +100,8 @@ pub(super) struct Walker<'a> {
     pub definition: Option<Definition>,
     /// The last token and the `cfg` attributes of a call that has no room for the markers of the definitions in it.
     pub full_call: Option<(Span, String)>,
+    /// Whether the macro around the code at hand rewrites each `?`, except in other macros, as `try_stream!` does.
+    pub rewrites_tries: bool,
     /// The rule at hand.
     pub template: Option<Rc<Template>>,
     /// The group that last took counters.
@@ -371,6 +373,7 @@ pub(crate) fn plan(
         names: Vec::new(),
         definition: None,
         full_call: None,
+        rewrites_tries: false,
         template: None,
         counting: GroupId(0),
         time: Time::Never,

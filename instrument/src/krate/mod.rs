@@ -9,6 +9,8 @@ mod naming;
 mod neutral;
 mod plan;
 mod planned;
+#[cfg(test)]
+mod tests;
 
 pub use plan::plan;
 pub use planned::{Fault, FilePlan, Planned, Request};

@@ -1,17 +1,11 @@
 //! A function that is not async, and returns the future or the stream that does its work.
 
-use std::borrow::Cow;
-
-use statecov_analysis::conduct::captured_fields;
 use statecov_analysis::function::Function;
 use statecov_analysis::syntax;
-use statecov_analysis::types::{future_output, is_integer, type_name};
-use syn::{Block, Expr, Item, ReturnType, Signature, Stmt};
+use statecov_analysis::types::future_output;
+use syn::{Block, Expr, ReturnType, Signature, Stmt};
 
-use super::probes::{Probes, Surroundings};
-use super::step::Step;
 use super::waits::AsyncBody;
-use crate::edit::Plan;
 use crate::spot::Spot;
 
 /// The async block or the `stream!` that a body ends with.
@@ -50,10 +44,12 @@ impl<'a> Future<'a> {
     }
 
     /// The signature of the async function that the block would be the body of.
-    pub fn signature(&self, outer: &Signature) -> Option<Signature> {
+    pub fn signature(function: Function) -> Option<Signature> {
+        let outer = function.signature;
         let ReturnType::Type(arrow, of) = &outer.output else {
             return None;
         };
+        let of = function.associated(of).unwrap_or(of);
         Some(Signature {
             asyncness: Some(syn::token::Async(outer.fn_token.span)),
             output: ReturnType::Type(*arrow, Box::new(future_output(of)?.clone())),
@@ -72,15 +68,26 @@ impl<'a> Future<'a> {
     }
 }
 
+/// Methods that give a future with the output of their receiver.
+const ADAPTERS: [&str; 5] = [
+    "boxed",
+    "boxed_local",
+    "fuse",
+    "instrument",
+    "in_current_span",
+];
+
 fn unboxed(future: &Expr) -> &Expr {
     match future {
         Expr::Call(it)
             if it.args.len() == 1
                 && matches!(&*it.func, Expr::Path(it) if syntax::segments(&it.path).ends_with(&["Box".into(), "pin".into()])) =>
         {
-            &it.args[0]
+            unboxed(&it.args[0])
         }
-        Expr::MethodCall(it) if it.method == "boxed" || it.method == "boxed_local" => &it.receiver,
+        Expr::MethodCall(it) if ADAPTERS.iter().any(|name| it.method == name) => {
+            unboxed(&it.receiver)
+        }
         other => other,
     }
 }
@@ -91,65 +98,9 @@ pub(super) enum Taken {
     Whole,
     /// Some fields. To name the instance there would put off the drop of the others.
     Fields,
+    /// None that holds the state, whose name is kept in [`REMEMBERED`] instead.
+    Name,
 }
 
-impl Probes {
-    /// Plans the block of `fn open(self) -> impl Future<Output = Self>` as the body of an async function.
-    pub(super) fn plan_moved_future<'f>(
-        &self,
-        function: Function<'f>,
-        marker: &str,
-        around: &Surroundings,
-        plan: &mut Plan,
-    ) -> Option<Step<'f>> {
-        let future = Future::of(function.body).filter(|it| it.moves)?;
-        let signature = future.signature(function.signature)?;
-        let Cow::Borrowed(body) = future.body.block else {
-            return None;
-        };
-        let inner = Function {
-            attributes: &[],
-            signature: &signature,
-            body,
-            ..function
-        };
-        if future.is_prepared || !self.returns_state(inner, around) {
-            return None;
-        }
-        let fields = captured_fields(body, self.root());
-        let taken = fields.as_ref().map_or(Taken::Whole, |_| Taken::Fields);
-        let has_state = fields.is_none_or(|all| all.iter().any(|it| self.starts_at_field(it)));
-        let first_group = plan.groups.len();
-        let step = self.plan_call(inner, taken, marker, around, plan)?;
-        if !has_state && !self.state.is_empty() && !self.has_plain_state(function, around) {
-            plan.groups[first_group..]
-                .iter_mut()
-                .for_each(|it| it.unusable = Some("the future does not take the old state along"));
-        }
-        let task = step.task.as_ref().map(|it| (future.body, it.1.clone()));
-        Some(Step {
-            task,
-            holder: step.holder.clone(),
-            ..step
-        })
-    }
-
-    /// Whether dropping the state is known to do nothing.
-    fn has_plain_state(&self, function: Function, around: &Surroundings) -> bool {
-        let item = |of| Some(&*around.definitions?.item(of)?.item);
-        let is_plain = |of| match item(of) {
-            Some(Item::Enum(it)) => {
-                syntax::derives(&it.attrs, "Copy")
-                    || it.variants.iter().all(|it| it.fields.is_empty())
-            }
-            _ => type_name(of).is_some_and(|it| it == "bool" || is_integer(&it)),
-        };
-        let Some(Item::Struct(owner)) = function.owner.and_then(|it| item(&it.self_ty)) else {
-            return false;
-        };
-        let mut fields = owner.fields.members().zip(&owner.fields);
-        fields.all(|(member, field)| {
-            !self.starts_at_field(&syntax::text(&member)) || is_plain(&field.ty)
-        })
-    }
-}
+/// The variable for [`Taken::Name`].
+pub(super) const REMEMBERED: &str = "__statecov_old";

@@ -7,9 +7,7 @@ use statecov_analysis::function::{Function, parameter};
 use statecov_analysis::items::Located;
 use statecov_analysis::resolver::Definition;
 use statecov_analysis::result::carried;
-use statecov_analysis::types::{
-    associated_name, pointee, referent, traits, type_arguments, type_name,
-};
+use statecov_analysis::types::{pointee, referent, traits, type_arguments, type_name};
 use statecov_analysis::{macro_call, rooted, syntax};
 use syn::{FnArg, Item, ReceiverKind, Type};
 
@@ -25,7 +23,7 @@ const DEEPEST: usize = 8;
 #[derive(Clone)]
 struct Search<'a> {
     around: &'a Surroundings<'a>,
-    owner: Option<&'a syn::ItemImpl>,
+    function: Function<'a>,
     types: Vec<String>,
     /// Where those are defined, if that is known.
     type_paths: Vec<Definition>,
@@ -50,6 +48,9 @@ struct Search<'a> {
 /// A field or a variable whose name starts so has the state that was left.
 const OF_OLD_STATE: [&str; 5] = ["from", "old", "prev", "before", "source"];
 
+/// In an error, so has a field of one of these names.
+const OF_PRESENT_STATE: [&str; 4] = ["actual", "current", "found", "got"];
+
 impl Search<'_> {
     /// Where a result has room for several states, the least of these is the member with the new one.
     fn rank(&self, member: &str) -> u8 {
@@ -63,7 +64,9 @@ impl Search<'_> {
         let is_named_old = variables.chain([member]).any(is_old);
         match is_carrier {
             true if self.is_error => 0,
-            false if self.is_error => 2 - u8::from(is_named_old),
+            false if self.is_error => {
+                2 - u8::from(is_named_old || OF_PRESENT_STATE.contains(&member))
+            }
             _ if is_named_old => 2,
             true if self.carries_old_state => 2,
             true => 0,
@@ -115,7 +118,7 @@ impl Search<'_> {
         if let Some((_, inner)) = pointee(of).filter(|_| definition.is_none()) {
             return part("**__statecov_part", inner);
         }
-        if let Some(meant) = self.associated(of) {
+        if let Some(meant) = self.function.associated(of) {
             return within(meant);
         }
         let in_definition = |own: &Type, generics: &syn::Generics| {
@@ -221,15 +224,6 @@ impl Search<'_> {
         name == "Self" || resolved.unwrap_or_else(|| self.types.contains(&name))
     }
 
-    /// What the impl says that `Self::Output` is.
-    fn associated(&self, of: &Type) -> Option<&Type> {
-        let name = associated_name(of)?;
-        self.owner?.items.iter().find_map(|item| match item {
-            syn::ImplItem::Type(it) if it.ident == name => Some(&it.ty),
-            _ => None,
-        })
-    }
-
     /// Tells a next state from, say, a `Box<dyn Error>`.
     fn is_state_trait(&self, object: &syn::TypeTraitObject) -> bool {
         traits(&object.bounds).any(|path| {
@@ -303,7 +297,7 @@ impl Probes {
             .chain(of_trait.map(|it| syntax::last_name(&it.0)));
         let search = Search {
             around,
-            owner: function.owner,
+            function,
             carried: carried(function.body),
             root: self.root(),
             carries_old_state: self.is_whole_self()

@@ -1,13 +1,16 @@
 //! Makes each call of a function a step.
 
-use statecov_analysis::conduct::Conduct;
+use std::borrow::Cow;
+
+use statecov_analysis::conduct::{Conduct, captured_fields};
 use statecov_analysis::function::{self, Function};
 use statecov_analysis::result;
 use statecov_analysis::syntax;
 use statecov_analysis::types::{may_borrow, referent, type_name};
-use syn::{FnArg, ReceiverKind, ReturnType, Type};
+use statecov_analysis::variables::declares;
+use syn::{FnArg, ReceiverKind, ReturnType, Stmt, Type};
 
-use super::future::{Future, Taken};
+use super::future::{Future, REMEMBERED, Taken};
 use super::holding::{Access, Holding, parameter};
 use super::path::{NO_STATE_YET, getter, reader};
 use super::probes::{Probes, Surroundings};
@@ -89,9 +92,8 @@ impl Probes {
                 holding
             });
         }
-        let is_here = |root: &str| {
-            parameter(function, root).is_some() || syntax::declares(function.body, root)
-        };
+        let is_here =
+            |root: &str| parameter(function, root).is_some() || declares(function.body, root);
         let local = Holding {
             access: Access::Local,
             reference: "&()".to_owned(),
@@ -169,7 +171,69 @@ impl Probes {
             .or_else(|| self.plan_call(function, Taken::Whole, marker, around, plan))
     }
 
-    pub(super) fn plan_call<'f>(
+    /// Plans the block of `fn open(self) -> impl Future<Output = Self>` as the body of an async function.
+    fn plan_moved_future<'f>(
+        &self,
+        function: Function<'f>,
+        marker: &str,
+        around: &Surroundings,
+        plan: &mut Plan,
+    ) -> Option<Step<'f>> {
+        let future = Future::of(function.body).filter(|it| it.moves)?;
+        let signature = Future::signature(function)?;
+        let (&Cow::Borrowed(body), Stmt::Expr(tail, None)) =
+            (&future.body.block, function.body.stmts.last()?)
+        else {
+            return None;
+        };
+        let inner = Function {
+            attributes: &[],
+            signature: &signature,
+            body,
+            ..function
+        };
+        if !self.returns_state(inner, around) {
+            return None;
+        }
+        let taken = match captured_fields(body, self.root()) {
+            None => Taken::Whole,
+            Some(_) if self.state.is_empty() => Taken::Fields,
+            Some(all) if all.iter().any(|it| self.starts_at_field(it)) => Taken::Fields,
+            Some(_) => Taken::Name,
+        };
+        let (start, is_remembered) = (function.start(), matches!(taken, Taken::Name));
+        let step = self.plan_call(inner, taken, marker, around, plan)?;
+
+        // Making the future is no step, but its lines run in the state, which they may write.
+        let group = plan.group(Purpose::Step, start.start().line);
+        let method = self.method(
+            &function.name(),
+            &(around.locate)(start),
+            Access::Moved,
+            &["LOOSE"],
+        );
+        let (guard, instance) = (self.guard(), parameter(function, "self")?.reference);
+        let enter = format!(
+            "let {guard} = {STEP}::enter({method}, {instance}, {})",
+            self.reader(around)
+        );
+        Spot::head(function.interior()).open(plan, group, &enter);
+        if is_remembered {
+            let remember = format!(
+                "{{ let {REMEMBERED} = {STEP}::Remembered::now({:#x});",
+                self.key()
+            );
+            plan.wrap(group, Layer::Write, syntax::range(tail), remember, "}");
+        }
+        let task = step.task.as_ref().map(|it| (future.body, it.1.clone()));
+        Some(Step {
+            task,
+            holder: step.holder.clone().filter(|_| !future.is_prepared),
+            ..step
+        })
+    }
+
+    fn plan_call<'f>(
         &self,
         function: Function<'f>,
         taken: Taken,
@@ -253,7 +317,16 @@ impl Probes {
             .filter(|_| gives_next)
             .and_then(|of| self.noting_result(function, of, &read, around));
 
-        let is_lookup = result.is_some() && self.leaves_state_to_caller(function, around);
+        let gives_copy = access == Access::Moved
+            && signature
+                .receiver()
+                .is_some_and(|it| matches!(it.kind, ReceiverKind::Reference(..)));
+        // One that is lent something may store the state there.
+        let may_store = function::parameters(signature)
+            .any(|it| matches!(&*it.ty, Type::Reference(it) if it.mutability.is_some()));
+        let is_lookup = result.is_some()
+            && !may_store
+            && (gives_copy || self.leaves_state_to_caller(function, around));
         let is_sync = future.is_none() && signature.asyncness.is_none();
         let candidates = [
             (
@@ -280,6 +353,7 @@ impl Probes {
                 format!("&(), {}", reader(&self.naming_type(&name)))
             }
             Taken::Fields => self.read_in_place(),
+            Taken::Name => format!("&{REMEMBERED}, {STEP}::Remembered::read"),
         };
         let instance = labelled(&self.name, &instance);
         let arguments = format!("{method}, {instance}");

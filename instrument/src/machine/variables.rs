@@ -5,6 +5,7 @@ use statecov_analysis::function::Function;
 use statecov_analysis::macro_call;
 use statecov_analysis::place::Place;
 use statecov_analysis::syntax::{self, bound_names};
+use statecov_analysis::variables::{declares_itself, goes_on_with, made_from, takes_over};
 use statecov_analysis::write::Write;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Block, Expr, Pat, Stmt};
@@ -127,7 +128,7 @@ impl Variables<'_> {
         let (names, had_state, at) = (bound_names(&local.pat), self.has_state(), statement.ends.0);
         let enclosing = self.enclosing.get_or_insert_default();
         let mut namesakes = Vec::from_iter(enclosing.extract_if(.., |it| names.contains(it)));
-        namesakes.retain(|it| !syntax::goes_on_with(local, it));
+        namesakes.retain(|it| !goes_on_with(local, &made_from(self.function.body, it)));
         self.hide(&namesakes);
         let roots: Vec<String> = names
             .iter()
@@ -159,7 +160,14 @@ impl Variables<'_> {
         };
         let takes_rest = (literal.rest.as_deref()).is_some_and(|it| syntax::is_variable(it, root));
         let is_whole = matches!(local.pat, Pat::Ident(_) | Pat::Type(_)) && name != root;
-        let is_replaced = !rest.iter().any(|it| syntax::has_word(it, &[root]));
+        // After an inner block that may end without it, a `Copy` instance is still there.
+        let is_given_out = match rest.last() {
+            Some(Stmt::Expr(Expr::Return(_), _)) => true,
+            Some(Stmt::Expr(Expr::If(it), None)) => it.else_branch.is_some(),
+            Some(Stmt::Expr(_, semicolon)) => semicolon.is_none(),
+            _ => false,
+        };
+        let is_replaced = is_given_out && !rest.iter().any(|it| syntax::has_word(it, &[root]));
         if self.access == Access::Moved && self.has_state() && takes_rest && is_whole && is_replaced
         {
             let instance = format!("&{name}, {}", machine.reader(self.around));
@@ -247,62 +255,101 @@ impl Variables<'_> {
         });
     }
 
-    /// Walks a closure or an async block. One that declares the state has a step of its own, as it may run anywhere.
-    fn detached(
-        &mut self,
-        own: Option<(&Block, Option<AsyncBody>)>,
-        takes_along: bool,
-        walk: impl FnOnce(&mut Self),
-    ) {
-        let outer = self.roots.clone();
-        let declares = |body| {
-            self.machine
-                .state
-                .iter()
-                .all(|path| syntax::declares_itself(body, &path.place.root))
-        };
-        let own = own.filter(|(body, _)| {
-            self.access == Access::Local && !self.has_state() && declares(body)
-        });
-        if let Some((body, waiting)) = &own {
-            let (machine, at) = (self.machine, body.brace_token.span.open());
-            let method = machine.method(
-                &self.function.name(),
-                &(self.around.locate)(at),
-                Access::Local,
-                &[],
-            );
-            let enter = if waiting.is_some() {
-                format!("{RUNTIME}::machine::Task::enter")
-            } else {
-                format!("{STEP}::enter")
-            };
-            let group = self.plan.group(Purpose::Step, at.start().line);
-            Spot::of_block(body, &[]).open(
-                self.plan,
-                group,
-                &format!(
-                    "let {} = {enter}({method}, &(), {NO_STATE_YET})",
-                    machine.guard()
-                ),
-            );
-            if let Some(waiting) = waiting {
-                waits::plan_in(
-                    group,
-                    waiting,
-                    &[machine.guard()],
-                    self.around.definitions,
-                    self.plan,
-                );
-            }
+    /// Walks a closure or an async block. One that declares the state or takes it over has a step of its own, as it may run anywhere.
+    fn detached(&mut self, body: Detached, walk: impl FnOnce(&mut Self)) {
+        let (machine, outer) = (self.machine, self.roots.clone());
+        let roots = || machine.state.iter().map(|path| &path.place.root);
+        let declares = self.access == Access::Local
+            && !self.has_state()
+            && body
+                .block
+                .is_some_and(|block| roots().all(|it| declares_itself(block, it)));
+        let inherits = body.moves
+            && self.has_state()
+            && roots().all(|it| {
+                it != "self" && takes_over(self.function.body, syntax::between(body.ends), it)
+            });
+        if declares || inherits {
+            self.open_own_step(&body, inherits);
         }
         // A copy that it takes along is not the state, and nor is one that it declares beside the state.
         let access = self.access;
-        if takes_along && own.is_none() {
+        if body.moves && !declares && !inherits {
             (self.roots, self.access) = (Vec::new(), Access::Shared);
         }
         walk(self);
         (self.roots, self.access) = (outer, access);
+    }
+
+    fn open_own_step(&mut self, body: &Detached, has_state: bool) {
+        let (machine, at) = (self.machine, body.ends.0);
+        let method = machine.method(
+            &self.function.name(),
+            &(self.around.locate)(at),
+            Access::Local,
+            &[],
+        );
+        let enter = match body.waiting {
+            Some(_) => format!("{RUNTIME}::machine::Task::enter"),
+            None => format!("{STEP}::enter"),
+        };
+        let mut opening = format!(
+            "let {} = {enter}({method}, &(), {NO_STATE_YET})",
+            machine.guard()
+        );
+        if has_state {
+            opening += &format!("; {}", self.arrival("First", at).1);
+        }
+        let group = self.plan.group(Purpose::Step, at.start().line);
+        body.head.clone().open(self.plan, group, &opening);
+        if let Some(waiting) = &body.waiting {
+            waits::plan_in(
+                group,
+                waiting,
+                &[machine.guard()],
+                self.around.definitions,
+                self.plan,
+            );
+        }
+    }
+}
+
+/// The body of a closure, an async block or a `stream!`.
+struct Detached<'b> {
+    block: Option<&'b Block>,
+    head: Spot,
+    ends: (Span, Span),
+    waiting: Option<AsyncBody<'b>>,
+    moves: bool,
+}
+
+impl<'b> Detached<'b> {
+    fn of_block(block: &'b Block, waiting: Option<AsyncBody<'b>>, moves: bool) -> Self {
+        let braces = block.brace_token.span;
+        Self {
+            block: Some(block),
+            head: Spot::of_block(block, &[]),
+            ends: (braces.open(), braces.close()),
+            waiting,
+            moves,
+        }
+    }
+
+    fn of_closure(it: &'b syn::ExprClosure) -> Self {
+        let moves = it.capture.is_some();
+        match &*it.body {
+            Expr::Block(body) => {
+                let waiting = it.asyncness.map(|_| AsyncBody::of(&body.block));
+                Self::of_block(&body.block, waiting, moves)
+            }
+            body => Self {
+                block: None,
+                head: Spot::of_body(body),
+                ends: (syntax::first(body), syntax::last(body)),
+                waiting: None,
+                moves,
+            },
+        }
     }
 }
 
@@ -360,23 +407,15 @@ impl Visit<'_> for Variables<'_> {
             Expr::Closure(it) => {
                 let names =
                     self.own_names(it.inputs.iter().flat_map(bound_names).collect(), &it.body);
-                let own = if let Expr::Block(body) = &*it.body {
-                    Some((
-                        &body.block,
-                        it.asyncness.map(|_| AsyncBody::of(&body.block)),
-                    ))
-                } else {
-                    None
-                };
-                self.detached(own, it.capture.is_some(), |walk| {
+                self.detached(Detached::of_closure(it), |walk| {
                     walk.body_under(&names, &it.body)
                 });
             }
-            Expr::Async(it) => self.detached(
-                Some((&it.block, Some(AsyncBody::of(&it.block)))),
-                it.capture.is_some(),
-                |walk| walk.visit_block(&it.block),
-            ),
+            Expr::Async(it) => {
+                let waiting = Some(AsyncBody::of(&it.block));
+                let body = Detached::of_block(&it.block, waiting, it.capture.is_some());
+                self.detached(body, |walk| walk.visit_block(&it.block));
+            }
             Expr::Const(_) => {}
             _ => visit::visit_expr(self, expr),
         }
@@ -385,8 +424,8 @@ impl Visit<'_> for Variables<'_> {
     fn visit_macro(&mut self, call: &syn::Macro) {
         macro_call::counted_block(call).inspect(|it| self.visit_block(it));
         if let Some(stream) = AsyncBody::of_stream(call) {
-            let own = Some((&*stream.block, Some(stream.clone())));
-            self.detached(own, true, |walk| walk.visit_block(&stream.block));
+            let body = Detached::of_block(&stream.block, Some(stream.clone()), true);
+            self.detached(body, |walk| walk.visit_block(&stream.block));
         }
         for arm in macro_call::select_arms(call) {
             for head in arm.guard.iter().chain(&arm.future) {

@@ -9,10 +9,9 @@ use statecov_analysis::syntax;
 use syn::Expr;
 use syn::visit::Visit;
 
-use super::call::SAMPLING;
 use super::claim::{Form, Reach, Usage};
 use super::lead::{KnownWrite, Subject};
-use super::walker::{Walker, between, see, watch};
+use super::walker::{SAMPLING, Walker, between, see, watch};
 use crate::cover::marker;
 use crate::edit::{GroupId, Purpose};
 
@@ -92,6 +91,17 @@ impl<'a> Walker<'a> {
         is_direct: bool,
         at: Span,
     ) -> Target {
+        self.marked_target(place, reaches, is_direct, at, Vec::new())
+    }
+
+    fn marked_target(
+        &mut self,
+        place: &Expr,
+        reaches: &[Reach],
+        is_direct: bool,
+        at: Span,
+        mut marks: Vec<&str>,
+    ) -> Target {
         let is_set_up = self.context.is_test || self.is_being_built(place);
         let writes =
             |it: &&Reach| it.relation >= Relation::Around && it.lead.subject != Subject::Input;
@@ -100,7 +110,6 @@ impl<'a> Walker<'a> {
             .filter(writes)
             .filter(|it| !it.is_checked || it.lead.is_listed && !self.context.is_exported)
             .collect();
-        let mut marks = Vec::new();
         marks.extend(is_set_up.then_some("SET_UP"));
         marks.extend(self.context.asking_trait.as_ref().map(|_| "PROVIDED"));
         marks.extend((is_direct && known.iter().any(|it| self.is_sure(it))).then_some("SURE"));
@@ -216,7 +225,11 @@ impl<'a> Walker<'a> {
                     .visits
                     .unclaimed
                     .contains(&syntax::text(place::start(place)));
-            let mut target = self.target(place, &reaches, true, syntax::first(place));
+            let is_draft = value
+                .and_then(|it| self.scope.variable(it))
+                .is_some_and(|it| it.is_mutable);
+            let marks = Vec::from_iter(is_draft.then_some("DRAFT"));
+            let mut target = self.marked_target(place, &reaches, true, syntax::first(place), marks);
             if is_unclaimed {
                 target.site = self.site(syntax::first(place), &["SURE"]);
             }

@@ -11,12 +11,10 @@ use syn::{Expr, ExprCall, ExprMethodCall};
 use super::assignment::Target;
 use super::claim::{Form, Reach, Usage, instance_reader};
 use super::lead::Subject;
-use super::walker::{Walker, between, see, watch};
+use super::walker::{SAMPLING, Walker, between, see, watch};
 use crate::edit::{Layer, Purpose};
 use crate::machine::path::is_ordering;
 use crate::names::{RUNTIME, WRITE};
-
-pub(super) const SAMPLING: [&str; 2] = ["Lending", "Sampled"];
 
 impl Walker<'_> {
     pub(super) fn call(&mut self, whole: &Expr, call: &ExprCall) {

@@ -1,28 +1,21 @@
 //! A borrow that a step gives out, where a getter works out the state. No write through it can be told by its address.
 
+use proc_macro2::Span;
+use statecov_analysis::exits::Exits;
 use statecov_analysis::guess::Guess;
 use statecov_analysis::syntax;
 use syn::{Expr, ReturnType, Stmt, Type};
 
-use super::call::SAMPLING;
 use super::lead::Subject;
-use super::walker::{Walker, between, see};
+use super::walker::{Loan, SAMPLING, Walker, between, see};
 use crate::edit::{Layer, Purpose};
-
-/// The statements that compare an instance before and after a loan.
-pub(super) struct Loan {
-    before: String,
-    after: String,
-    /// How many variables are in scope up to the instance's.
-    variables: usize,
-}
 
 impl Walker<'_> {
     /// Notes a call of a method that lends.
     pub(super) fn note_loan(&mut self, instance: &Expr, method: &str) {
         let context = &self.context;
         let can_look = !context.is_constant && !context.may_be_quoted && self.is_simple(instance);
-        if !self.leads.lenders.contains(method) || !can_look {
+        if !self.leads.lenders.contains(method) {
             return;
         }
         let of = self.scope.of(instance);
@@ -41,23 +34,43 @@ impl Walker<'_> {
             .scope
             .position(statecov_analysis::place::start(instance));
         let may_change = self.scope.signatures.may_change_receiver(method) != Some(false);
-        if let (Some(lead), Some(position), true) =
-            (lead, position, may_change && !(is_plain && context.is_test))
-        {
-            let (site, value) = (
-                self.site_of_callee(syntax::first(instance), method),
-                self.peeled(instance),
+        let Some(lead) = lead.filter(|_| may_change && !(is_plain && context.is_test)) else {
+            return;
+        };
+        let at = syntax::first(instance);
+        let Some(position) = position.filter(|_| can_look) else {
+            return self.list_loan(
+                at,
+                "the state cannot be read after this loan; put the instance in a variable",
             );
-            let [before, after] = SAMPLING.map(|action| see(action, &site, &value));
-            self.loans.push(Loan {
-                before: format!("{{ {} {before} }}", self.claim_instance(lead, instance)),
-                after,
-                variables: position + 1,
-            });
+        };
+        let (site, value) = (self.site_of_callee(at, method), self.peeled(instance));
+        let [before, after] = SAMPLING.map(|action| see(action, &site, &value));
+        self.loans.push(Loan {
+            before: format!("{{ {} {before} }}", self.claim_instance(lead, instance)),
+            after,
+            variables: position + 1,
+            at,
+        });
+    }
+
+    fn list_loan(&mut self, at: Span, reason: &'static str) {
+        let group = self.group(Purpose::Sample, at);
+        self.plan.groups[group.0].unusable = Some(reason);
+    }
+
+    /// Plans the probes of the loans that a closure's body makes outside any statement.
+    pub(super) fn watch_loans_in(&mut self, loans: Vec<Loan>, body: &Expr) {
+        for Loan {
+            before, after, at, ..
+        } in loans
+        {
+            let group = self.group(Purpose::Sample, at);
+            self.wrap(group, syntax::range(body), between(&before, &after), None);
         }
     }
 
-    /// Plans the probes of the loans that the first of these statements makes. They end with the last that uses its variables.
+    /// Plans the probes of the loans that the first of these statements makes. They end with it, or with the last that uses its variables.
     pub(super) fn watch_loans(&mut self, loans: Vec<Loan>, variables: usize, statements: &[Stmt]) {
         let names = match &statements[0] {
             Stmt::Local(it) => syntax::bound_names(&it.pat),
@@ -74,20 +87,47 @@ impl Walker<'_> {
         ) else {
             return;
         };
-        for Loan { before, after, .. } in loans.into_iter().filter(|it| it.variables <= variables) {
-            let group = self.group(Purpose::Optional, start.ends.0);
-            let opening = format!("{}{before};", syntax::conditions(start.attributes));
+        let exits = match &statements[0] {
+            Stmt::Expr(Expr::ForLoop(it), _) => Some(Exits::of(&it.body)),
+            _ => None,
+        };
+        let may_leave = exits.is_some_and(|it| it.tries || !it.returns.is_empty());
+        for loan in loans {
+            if loan.variables > variables {
+                self.list_loan(
+                    loan.at,
+                    "the state cannot be read after this loan; end it with a `;`",
+                );
+                continue;
+            } else if may_leave {
+                self.list_loan(
+                    loan.at,
+                    "the state is not read if this loop is left by a `?` or a `return`",
+                );
+            }
+            let group = self.group(Purpose::Sample, loan.at);
+            let opening = format!("{}{};", syntax::conditions(start.attributes), loan.before);
             self.plan
                 .wrap(group, Layer::Write, start.range.clone(), opening, "");
-            match &statements[last] {
-                Stmt::Expr(value, None) if last + 1 == statements.len() => {
-                    self.wrap(group, syntax::range(value), between("()", &after), None);
+            let look_after = |statement: &syntax::Statement, at: usize| match &statements[at] {
+                Stmt::Expr(value, None)
+                    if at + 1 == statements.len()
+                        && !matches!(value, Expr::ForLoop(_) | Expr::While(_)) =>
+                {
+                    (syntax::range(value), between("()", &loan.after))
                 }
                 _ => {
-                    let closing = format!("; {}{{ {after} }};", syntax::conditions(end.attributes));
-                    self.plan
-                        .wrap(group, Layer::Write, end.range.clone(), "", closing);
+                    let conditions = syntax::conditions(statement.attributes);
+                    let closing = format!("; {conditions}{{ {} }};", loan.after);
+                    (statement.range.clone(), [String::new(), closing])
                 }
+            };
+            // The variables may own all that they hold. If they do not, the first try does not compile.
+            let (range, at_once) = look_after(&start, 0);
+            self.wrap(group, range, at_once, (last > 0).then(Default::default));
+            if last > 0 {
+                let (range, later) = look_after(&end, last);
+                self.wrap(group, range, Default::default(), Some(later));
             }
         }
     }

@@ -233,6 +233,9 @@ impl Walker<'_> {
         let Some(init) = &local.init else {
             return self.scope.bind(&local.pat, None);
         };
+        if init.diverge.is_some() {
+            self.matched(&local.pat, &init.expr);
+        }
         let spot = Spot::after(statement);
         let is_alias = self.named_loan(&local.pat, &init.expr, &spot)
             || self.scrutinee(&init.expr, &[&local.pat]);
@@ -285,6 +288,7 @@ impl Walker<'_> {
                 self.condition(&it.right, spot);
             }
             Expr::Let(it) => {
+                self.matched(&it.pat, &it.expr);
                 let is_alias = self.scrutinee(&it.expr, &[&it.pat]);
                 self.bind(&it.pat, &it.expr, is_alias, spot);
             }

@@ -10,14 +10,20 @@ use crate::machine::path::NO_STATE_YET;
 use crate::names::{RUNTIME, STEP, WRITE};
 
 /// The methods that keep nothing of their receiver but a yes or a no.
-const QUESTIONS: [&str; 6] = [
-    "is_some",
-    "is_none",
-    "is_ok",
-    "is_err",
-    "is_some_and",
-    "is_ok_and",
-];
+const QUESTIONS: [&str; 4] = ["is_some", "is_none", "is_ok", "is_err"];
+
+/// Whether the closure of an `is_some_and` only compares its value, or asks it something.
+fn only_looks(closure: &Expr) -> bool {
+    let Expr::Closure(closure) = closure else {
+        return false;
+    };
+    match &*closure.body {
+        Expr::Binary(it) => matches!(it.op, BinOp::Eq(_) | BinOp::Ne(_)),
+        Expr::Macro(it) => it.mac.path.is_ident("matches"),
+        Expr::MethodCall(it) => it.args.is_empty() && matches!(*it.receiver, Expr::Path(_)),
+        _ => false,
+    }
+}
 
 impl Walker<'_> {
     /// Plans the probes of the values that an expression only looks at.
@@ -26,11 +32,24 @@ impl Walker<'_> {
             Expr::MethodCall(it) if QUESTIONS.iter().any(|name| it.method == name) => {
                 self.asked(&it.receiver);
             }
+            Expr::MethodCall(it)
+                if (it.method == "is_some_and" || it.method == "is_ok_and")
+                    && it.args.iter().all(only_looks) =>
+            {
+                self.asked(&it.receiver);
+            }
             Expr::Binary(it) if matches!(it.op, BinOp::Eq(_) | BinOp::Ne(_)) => {
                 self.asked(&it.left);
                 self.asked(&it.right);
             }
             _ => {}
+        }
+    }
+
+    /// A pattern that binds nothing only looks at its value too.
+    pub(super) fn matched(&mut self, pattern: &syn::Pat, value: &Expr) {
+        if syntax::bound_names(pattern).is_empty() {
+            self.asked(value);
         }
     }
 

@@ -20,7 +20,7 @@ pub(super) struct Old {
 impl Walker<'_> {
     /// The instance after a literal's `..`, if that is a variable, a copy of one, or the place that the literal is assigned to.
     pub(super) fn old(&self, literal: &syn::ExprStruct) -> Option<Old> {
-        let rest = result::original(literal.rest.as_deref()?);
+        let rest = result::updated(literal)?;
         if let Some((at, place)) = &self.updated
             && *at == syntax::between(syntax::ends_of(literal))
         {
@@ -67,7 +67,8 @@ impl Walker<'_> {
                 self.site(at.0, &[])
             );
             let group = self.group(Purpose::Optional, at.0);
-            self.wrap_outside(group, syntax::between(at), [start, end]);
+            self.plan
+                .wrap(group, Layer::Announcement, syntax::between(at), start, end);
             return;
         }
         let enter = format!("{STEP}::enter({arguments})");
@@ -82,7 +83,13 @@ impl Walker<'_> {
         let head = context.head.clone().filter(|_| old.is_parameter);
         let (first, second) = (start(&enter), start("()"));
         let group = self.group(Purpose::Optional, at.0);
-        let wrap = self.wrap_outside(group, syntax::between(at), [first, end.clone()]);
+        let wrap = self.plan.wrap(
+            group,
+            Layer::Announcement,
+            syntax::between(at),
+            first,
+            end.clone(),
+        );
         if let Some(head) = head {
             wrap.second_try = Some((second, end));
             let opening = format!("let __statecov_update = {enter};");

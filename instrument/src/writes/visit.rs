@@ -162,6 +162,7 @@ impl<'a> Walker<'a> {
                                 name: "self".to_owned(),
                                 of: walker.scope.own.clone(),
                                 binding,
+                                is_mutable: false,
                             });
                         }
                         FnArg::Typed(it) => {
@@ -188,9 +189,12 @@ impl<'a> Walker<'a> {
                 walker.claim_bindings(input, &head);
                 walker.scope.bind(input, None);
             }
+            let outer = std::mem::take(&mut walker.loans);
             walker.in_frame(it.asyncness.is_none().then_some(head), None, |walker| {
                 walker.visit_expr(&it.body)
             });
+            let loans = std::mem::replace(&mut walker.loans, outer);
+            walker.watch_loans_in(loans, &it.body);
         });
     }
 

@@ -14,11 +14,22 @@ use statecov_analysis::{place, syntax};
 use syn::Expr;
 
 use super::lead::{Body, FieldUse, KnownWrite, Lead, Leads};
-use super::lent::Loan;
 use crate::edit::{GroupId, Layer, Plan, Purpose, Wrap};
 use crate::krate::Request;
 use crate::machine::Step;
 use crate::names::{RUNTIME, WRITE};
+
+/// The actions before and after code that may write a state unseen.
+pub(super) const SAMPLING: [&str; 2] = ["Lending", "Sampled"];
+
+/// The statements that compare an instance before and after a loan.
+pub(super) struct Loan {
+    pub before: String,
+    pub after: String,
+    /// How many variables are in scope up to the instance's.
+    pub variables: usize,
+    pub at: Span,
+}
 
 /// The steps of each function, by its file and first byte. Each has its machine's name.
 pub(crate) type Steps<'a> = BTreeMap<(usize, usize), Vec<(String, Step<'a>)>>;

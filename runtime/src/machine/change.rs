@@ -4,8 +4,9 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use super::instance::{Instance, advance};
 use super::outcome::{Event, Outcome, Write};
+use super::place::Place;
 use super::reading::Value;
-use super::{Machine, journal};
+use super::{Machine, Site, journal, marks};
 use crate::layout::outcome;
 use crate::store::NameId;
 use crate::thread::{self, Recorder};
@@ -33,8 +34,38 @@ pub struct Change {
     pub at: &'static str,
     /// The function that holds it.
     pub function: &'static str,
-    /// Whether the whole instance was written.
-    pub is_whole: bool,
+    pub extent: Extent,
+}
+
+/// How much of an instance was written.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Extent {
+    Part,
+    Whole,
+    /// All of it, from a variable that steps may have borrowed.
+    Draft,
+}
+
+impl Extent {
+    #[inline(always)]
+    pub fn of(place: &Place, site: &Site) -> Self {
+        if !place.is_root || site.is(marks::PARTIAL) {
+            Self::Part
+        } else if site.is(marks::DRAFT) {
+            Self::Draft
+        } else {
+            Self::Whole
+        }
+    }
+}
+
+/// What a value has gone through in steps of its own, while another instance's step was open.
+#[derive(Clone, Copy)]
+pub struct Carried {
+    pub first: NameId,
+    pub last: NameId,
+    /// The least write that may store it. One that was only borrowed is mostly a peer or a child.
+    pub stored_by: Extent,
 }
 
 /// What a thread last saw of a machine's transient states. It follows an instance that moves while it is in one.
@@ -220,9 +251,12 @@ impl Recorder {
             .tell_caller(machine, instance, from.name(), to.name());
         let step = index.map(|index| &mut self.steps.open[index]);
         let is_async = step.as_ref().is_some_and(|it| it.is_async);
+        let is_stored = |it: Carried| {
+            change.extent >= it.stored_by && (it.first, it.last) == (from.name(), to.name())
+        };
         let event = match step {
             // The steps of a value that is now stored have made this change already.
-            Some(step) if change.is_whole && step.carried == Some((from.name(), to.name())) => {
+            Some(step) if step.carried.is_some_and(is_stored) => {
                 (step.carried, step.is_part) = (None, true);
                 self.settle(None);
                 return self.follow(instance, to, true);

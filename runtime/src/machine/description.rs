@@ -107,6 +107,8 @@ pub mod marks {
     pub const PARTIAL: u8 = 8;
     /// It is in a trait's provided method, which has no step and is yet one of the instance's own.
     pub const PROVIDED: u8 = 16;
+    /// It stores a mutable variable, which may be a copy of the instance that has made steps of its own.
+    pub const DRAFT: u8 = 32;
 }
 
 impl Site {

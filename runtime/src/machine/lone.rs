@@ -4,7 +4,7 @@
 
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::change::{Cause, Change};
+use super::change::{Cause, Change, Extent};
 use super::instance::{Instance, advance};
 use super::outcome::{Event, Outcome, Taken};
 use super::place::Place;
@@ -246,7 +246,7 @@ impl Recorder {
             cause: Cause::Write,
             at: site.at,
             function: site.function,
-            is_whole: place.is_root && !site.is(marks::PARTIAL),
+            extent: Extent::of(place, site),
         };
         self.change(place.machine, self.steps.open[0].instance, change);
     }

@@ -2,7 +2,7 @@
 
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::change::{Cause, Change, Placeholder};
+use super::change::{Cause, Change, Extent, Placeholder};
 use super::instance::Instance;
 use super::outcome::Event;
 use super::place::Place;
@@ -156,11 +156,11 @@ impl Recorder {
         if is_first {
             reading.instance.pass_to(self.test);
         }
-        let is_whole = place.is_root && !site.is(marks::PARTIAL);
+        let extent = Extent::of(place, site);
         self.conclude(
             machine,
             reading,
-            cause.map(|cause| (cause, site.at, site.function, is_whole)),
+            cause.map(|cause| (cause, site.at, site.function, extent)),
         );
         if !is_first && site.is(marks::ANNOUNCED) {
             let _ = instance
@@ -178,12 +178,12 @@ impl Recorder {
         &mut self,
         machine: &'static Machine,
         reading: Reading,
-        cause: Option<(Cause, &'static str, &'static str, bool)>,
+        cause: Option<(Cause, &'static str, &'static str, Extent)>,
     ) {
         let instance = reading.instance;
         match (reading.value, cause) {
             _ if reading.is_refused => self.catch_up(instance),
-            (Some(value), Some((cause, at, function, is_whole))) => self.change(
+            (Some(value), Some((cause, at, function, extent))) => self.change(
                 machine,
                 instance,
                 Change {
@@ -191,7 +191,7 @@ impl Recorder {
                     cause,
                     at,
                     function,
-                    is_whole,
+                    extent,
                 },
             ),
             (value, _) => _ = self.take_as_given(machine, instance, value),
@@ -237,7 +237,7 @@ impl Recorder {
         self.conclude(
             machine,
             reading,
-            Some((Cause::Unseen, method.at, method.name, true)),
+            Some((Cause::Unseen, method.at, method.name, Extent::Whole)),
         );
     }
 
@@ -310,7 +310,7 @@ impl Recorder {
                 Cause::Unseen,
                 at,
                 "",
-                false,
+                Extent::Part,
             ));
             self.conclude(machine, reading, cause);
         }
@@ -407,7 +407,7 @@ impl Recorder {
         self.conclude(
             machine,
             reading,
-            cause.map(|cause| (cause, site.at, site.function, true)),
+            cause.map(|cause| (cause, site.at, site.function, Extent::Whole)),
         );
     }
 

@@ -214,3 +214,26 @@ pub fn record<F, E, T>(
     self::event(method.machine.key, &site.at, event, read_event);
     arrive(Arrival::Returned, &method.machine, site, to, read_to);
 }
+
+/// The state that an instance had when it went into a future which did not take that state along.
+pub struct Remembered(Option<&'static str>);
+
+impl Remembered {
+    /// That of a machine's innermost step. On a target without files, only the host knows it.
+    pub fn now(_key: u64) -> Self {
+        #[cfg(statecov_remote)]
+        let state = None;
+        #[cfg(not(statecov_remote))]
+        let state = thread::with(|recorder| recorder.steps.innermost_state(_key)).flatten();
+        Self(state)
+    }
+
+    /// Its [`Read`].
+    pub fn read(&self, out: &mut Name) {
+        match self.0 {
+            _ if out.is_listing() => out.unlisted(),
+            Some(state) => out.piece(state),
+            None => out.unreadable(),
+        }
+    }
+}

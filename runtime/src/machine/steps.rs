@@ -4,6 +4,7 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use super::births::Births;
 use super::change::Placeholder;
+use super::change::{Carried, Extent};
 use super::instance::{Instance, advance};
 use super::lone::Move;
 use super::outcome::{Event, Outcome, Outcomes, Taken};
@@ -45,8 +46,7 @@ pub struct Step {
     earlier_transitions: u32,
     pub last: Option<Taken>,
     pub rewrote: Option<Taken>,
-    /// The first and the last state of a value that went through steps of its own meanwhile.
-    pub carried: Option<(NameId, NameId)>,
+    pub carried: Option<Carried>,
     /// The state in which an instance at another address was first taken for this one.
     pub guessed_in: Option<NameId>,
     pub(super) context: Context,
@@ -189,10 +189,24 @@ impl Steps {
         let is_caller = |it: &&mut Step| {
             it.machine.key == machine.key && !it.is(traits::LOOSE) && it.method.is_some()
         };
+        let stored_by = match self.open.get(own).is_some_and(Step::owns_instance) {
+            true => Extent::Whole,
+            false => Extent::Draft,
+        };
         if let Some(caller) = self.open[..own].iter_mut().rfind(is_caller) {
-            let earlier = caller.carried.filter(|&(_, reached)| reached == from);
-            caller.carried = Some((earlier.map_or(from, |it| it.0), to));
+            let earlier = caller.carried.filter(|it| it.last == from);
+            caller.carried = Some(Carried {
+                first: earlier.map_or(from, |it| it.first),
+                last: to,
+                stored_by,
+            });
         }
+    }
+
+    /// The name of the state that a machine's innermost step is in.
+    pub(super) fn innermost_state(&self, key: u64) -> Option<&'static str> {
+        let state = self.open[self.innermost(key)?].state?;
+        Some(crate::store::with(|store| store.text(state.name())))
     }
 
     /// Whether a machine's steps only answer a question. See [`traits::QUERY`].
@@ -529,7 +543,7 @@ impl Recorder {
         let outer = &self.steps.open[outer.filter(|_| is_copy)?];
         let state = instance.solid()?.name();
         let goes_on = outer.state.is_some_and(|it| it.name() == state)
-            || outer.carried.is_some_and(|it| it.1 == state);
+            || outer.carried.is_some_and(|it| it.last == state);
         goes_on.then_some(outer.event)
     }
 

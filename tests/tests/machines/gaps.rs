@@ -499,8 +499,9 @@ fn a_stream_is_a_step_only_while_it_is_polled() {
             }
             pub fn shut(&mut self) -> impl Stream<Item = Result<u8, ()>> {
                 async_stream::try_stream! {
+                    let first = fail().or(Ok::<u8, ()>(1))?;
                     self.state = S::Shut;
-                    yield fail()?;
+                    yield first + fail()?;
                 }
             }
         }
@@ -530,7 +531,10 @@ fn a_stream_is_a_step_only_while_it_is_polled() {
             "statecov.toml",
             "[[machine]]\ntype = 'Gate'\nstate = 'self.state'\n[[machine]]\nfunction = 'blink'\nstate = 'lamp'\n",
         );
-    project.statecov(&["test", "--lib"]).exits(0);
+    project
+        .statecov(&["test", "--lib"])
+        .exits(0)
+        .never_says("does not compile");
     let report = project.report();
     let (gate, blink) = (report.machine("Gate"), report.machine("blink"));
     assert_eq!(

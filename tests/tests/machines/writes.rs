@@ -385,7 +385,9 @@ fn a_negative_literal_that_a_macro_passes_to_the_attribute_keeps_its_meaning() {
 fn rare_forms_of_writes_and_waits_give_the_transitions_of_their_comments() {
     let project = Project::copy_of("tests/fixtures/corners");
     let outcome = project.statecov(&["test", "--lib"]).exits(0);
-    outcome.never_says("a bug in statecov");
+    outcome
+        .never_says("a bug in statecov")
+        .never_says("does not compile");
     let report = project.report();
     for path in [
         "src/machines.rs",
@@ -479,19 +481,23 @@ fn another_crates_macro_that_names_the_field_is_sampled() {
 }
 
 #[test]
-fn a_future_is_refused_if_its_probe_would_put_off_the_drop_of_the_old_state() {
-    let source = "pub enum S { Idle(String), Busy }
-        pub struct M { state: S, id: u8 }
+fn a_loan_that_cannot_be_followed_is_listed() {
+    let source = "pub enum S { Empty, Full }
+        pub struct M { items: Vec<u8> }
         impl M {
-            pub fn start(self) -> impl Future<Output = Self> { async move { Self { state: S::Busy, id: self.id } } }
-        }";
+            pub fn state(&self) -> S { if self.items.is_empty() { S::Empty } else { S::Full } }
+            pub fn drain(&mut self) -> std::vec::Drain<'_, u8> { self.items.drain(..) }
+        }
+        pub fn locked(it: &std::sync::Mutex<M>) -> usize { it.lock().unwrap().drain().count() }
+        pub fn left(it: &mut M) -> Option<()> { for item in it.drain() { item.checked_sub(1)?; } None }
+        #[test] fn runs() { left(&mut M { items: vec![] }); }";
     Project::library(source)
         .file(
             "statecov.toml",
-            "[[machine]]\ntype = 'M'\nstate = 'self.state'\n",
+            "[[machine]]\ntype = 'M'\nstate = 'self.state()'\n",
         )
         .statecov(&["test", "--lib"])
-        .exits(2)
-        .says("src/lib.rs:4")
-        .says("does not take the old state along");
+        .exits(0)
+        .says("src/lib.rs:7: this code has no probes, because the state cannot be read")
+        .says("src/lib.rs:8: this code has no probes, because the state is not read");
 }
