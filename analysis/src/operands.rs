@@ -38,6 +38,10 @@ pub struct Types {
     /// The variables of the function at hand whose names look so, as the `N` of a formula does.
     capitals: Capitals,
     structs: HashSet<String>,
+    /// The variants and constants, which make a pattern of their name one that can fail.
+    values: HashSet<String>,
+    /// Whether it has the like of `use Token::*`.
+    imports_variants: bool,
 }
 
 /// Variables that are named like constants.
@@ -100,6 +104,20 @@ impl Visit<'_> for Types {
             self.statics.insert(it.ident.to_string());
         }
         visit::visit_item_static(self, it);
+    }
+
+    fn visit_variant(&mut self, it: &syn::Variant) {
+        self.values.insert(it.ident.to_string());
+    }
+
+    fn visit_item_const(&mut self, it: &syn::ItemConst) {
+        self.values.insert(it.ident.to_string());
+        visit::visit_item_const(self, it);
+    }
+
+    fn visit_use_path(&mut self, it: &syn::UsePath) {
+        self.imports_variants |= it.ident.to_string().starts_with(char::is_uppercase);
+        visit::visit_use_path(self, it);
     }
 
     fn visit_item_struct(&mut self, it: &syn::ItemStruct) {
@@ -210,14 +228,17 @@ impl Types {
     pub fn always_matches(&self, pattern: &Pat) -> bool {
         let is_struct = |path: &syn::Path| {
             let name = path.get_ident().map(ToString::to_string);
-            name.is_some_and(|it| self.structs.contains(&it))
+            !self.imports_variants
+                && name.is_some_and(|it| self.structs.contains(&it) && !self.values.contains(&it))
         };
         let all = |parts: &Punctuated<Pat, _>| parts.iter().all(|it| self.always_matches(it));
         match pattern {
             Pat::Wild(_) | Pat::Rest(_) => true,
             Pat::Ident(it) => match &it.subpat {
                 Some((_, inner)) => self.always_matches(inner),
-                None => !syntax::bound_names(pattern).is_empty(),
+                None => syntax::bound_names(pattern)
+                    .iter()
+                    .any(|it| !self.values.contains(it)),
             },
             Pat::Paren(it) => self.always_matches(&it.pat),
             Pat::Reference(it) => self.always_matches(&it.pat),

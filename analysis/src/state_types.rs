@@ -6,6 +6,7 @@ use proc_macro2::{TokenStream, TokenTree};
 use syn::visit::{self, Visit};
 use syn::{Item, ItemTrait, Type};
 
+use crate::items::Located;
 use crate::krate::Crate;
 use crate::parts::Part;
 use crate::resolver::Definition;
@@ -52,6 +53,8 @@ impl Qualified {
                 .filter_map(|it| krate.resolver.definition(it));
             traits.any(|it| matches!(&*it.item, Item::Trait(it) if std::ptr::eq(it, of)))
         };
+        let is_namesake = |it: &&Located| matches!(&*it.item, Item::Trait(it) if it.ident == name);
+        let is_unique = krate.items.iter().filter(is_namesake).count() == 1;
         let mut implementers = BTreeSet::new();
         for located in krate.items.iter().filter(|it| !it.is_test) {
             let module = &located.module;
@@ -63,11 +66,18 @@ impl Qualified {
                     }
                     implementers.extend(types);
                 }
-                // Its rules may implement the trait for any type that it is given.
+                // Its rules may implement the trait for a type that they define, or for the only one that they are given.
                 Item::Macro(it)
-                    if it.ident.is_none() && krate.macros.expands_to(&it.mac, &[&name]) =>
+                    if it.ident.is_none()
+                        && krate.macros.expands_to(&it.mac, &[&name])
+                        && (is_unique || is_meant(module, &of.ident.clone().into())) =>
                 {
-                    let given = paths_in(it.mac.tokens.clone());
+                    let mut given = paths_in(it.mac.tokens.clone());
+                    if given.len() > 1 {
+                        given.retain(
+                            |path| matches!(&path[..], [own] if defines(krate, &it.mac, own)),
+                        );
+                    }
                     implementers.extend(given.iter().filter_map(|it| place_of(krate, module, it)));
                 }
                 _ => {}
@@ -121,19 +131,26 @@ fn place_of(krate: &Crate, module: &[String], path: &[String]) -> Option<Definit
         let home = modules.find(|it| is_defined_by_macro(krate, it, name))?;
         return Some([home, rest].concat());
     }
-    // `T::Wait` is no module's.
-    rest[0].starts_with(char::is_lowercase).then_some(rest)
+    // `T::Wait` is no module's, and std's types have two paths each.
+    let is_standard = ["std", "core", "alloc"].contains(&rest[0].as_str());
+    (rest[0].starts_with(char::is_lowercase) && !is_standard).then_some(rest)
 }
 
 fn is_defined_by_macro(krate: &Crate, module: &[String], name: &str) -> bool {
-    const TYPES: [&str; 2] = ["struct", "enum"];
     let mut items = krate.items.iter().filter(|it| it.module == module);
-    items.any(|located| match &*located.item {
-        Item::Macro(it) if it.ident.is_none() && syntax::has_word(&it.mac.tokens, &[name]) => {
-            syntax::has_word(&it.mac.tokens, &TYPES) || krate.macros.expands_to(&it.mac, &TYPES)
-        }
-        _ => false,
-    })
+    items.any(|located| matches!(&*located.item, Item::Macro(it) if it.ident.is_none() && defines(krate, &it.mac, name)))
+}
+
+/// Whether a call spells out a type of this name, or gives the name to rules that define types.
+fn defines(krate: &Crate, call: &syn::Macro, name: &str) -> bool {
+    const TYPES: [&str; 2] = ["struct", "enum"];
+    let words = Vec::from_iter(paths_in(call.tokens.clone()).iter().map(|it| it.join("::")));
+    match words.iter().any(|it| TYPES.contains(&it.as_str())) {
+        true => words
+            .windows(2)
+            .any(|pair| TYPES.contains(&pair[0].as_str()) && pair[1] == name),
+        false => words.iter().any(|it| it == name) && krate.macros.expands_to(call, &TYPES),
+    }
 }
 
 /// Each `rx::Wait` and `Idle` among a macro's arguments.

@@ -8,7 +8,7 @@ use syn::visit::{self, Visit};
 use syn::{Block, Expr, Pat};
 
 use crate::macro_call;
-use crate::syntax::{bound_names, is_punct};
+use crate::syntax::{self, bound_names, is_punct};
 
 /// Whether a `let` makes its value from one of these variables.
 pub fn goes_on_with(local: &syn::Local, names: &[String]) -> bool {
@@ -20,14 +20,8 @@ fn uses(tokens: TokenStream, names: &[String]) -> bool {
     !mentions(tokens, names).is_empty()
 }
 
-struct Mention {
-    /// Its first byte.
-    at: usize,
-    is_assigned: bool,
-}
-
-/// A field or a method of the same name is no mention of a variable.
-fn mentions(tokens: TokenStream, names: &[String]) -> Vec<Mention> {
+/// The first byte of each word that may be one of these variables. A field or a method of the same name is none.
+fn mentions(tokens: TokenStream, names: &[String]) -> Vec<usize> {
     let (tokens, mut found) = (Vec::from_iter(tokens), Vec::new());
     for (at, token) in tokens.iter().enumerate() {
         let before = |back| at.checked_sub(back).map(|it| &tokens[it]);
@@ -35,16 +29,7 @@ fn mentions(tokens: TokenStream, names: &[String]) -> Vec<Mention> {
         match token {
             TokenTree::Group(group) => found.extend(mentions(group.stream(), names)),
             TokenTree::Ident(word) if !is_member && names.iter().any(|it| word == it) => {
-                let is_word =
-                    |back, word| matches!(before(back), Some(TokenTree::Ident(it)) if it == word);
-                let is_set =
-                    is_punct(tokens.get(at + 1), "=") && !is_punct(tokens.get(at + 2), "=>");
-                let is_declared = is_word(1, "let") || is_word(2, "let");
-                let is_lent = is_word(1, "mut") && is_punct(before(2), "&");
-                found.push(Mention {
-                    at: word.span().byte_range().start,
-                    is_assigned: is_lent || (is_set && !is_declared),
-                });
+                found.push(word.span().byte_range().start);
             }
             _ => {}
         }
@@ -52,14 +37,138 @@ fn mentions(tokens: TokenStream, names: &[String]) -> Vec<Mention> {
     found
 }
 
+/// What some code is sure to do with a variable from outside it, or a field such as `a.b`, as a whole. A `move` then takes all of that along.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Use {
+    Nothing,
+    Read,
+    /// A method is called on it.
+    Called,
+    /// It is assigned to, or borrowed mutably.
+    Written,
+}
+
+impl Use {
+    pub fn in_expression(code: &Expr, name: &str) -> Self {
+        let mut search = Uses::new(name);
+        search.visit_expr(code);
+        search.most
+    }
+
+    pub fn in_block(code: &Block, name: &str) -> Self {
+        let mut search = Uses::new(name);
+        search.visit_block(code);
+        search.most
+    }
+}
+
+struct Uses<'a> {
+    name: &'a str,
+    most: Use,
+    /// Whether a pattern has bound the name, so that later uses may be of another variable.
+    is_hidden: bool,
+}
+
+impl<'a> Uses<'a> {
+    fn new(name: &'a str) -> Self {
+        Self {
+            name,
+            most: Use::Nothing,
+            is_hidden: false,
+        }
+    }
+
+    fn is_it(&self, expr: &Expr) -> bool {
+        matches!(expr, Expr::Path(_) | Expr::Field(_))
+            && syntax::text(expr).replace(' ', "") == self.name
+    }
+}
+
+/// The `a` of `a.b`.
+fn root_of(place: &str) -> &str {
+    place.split('.').next().unwrap_or(place)
+}
+
+impl Visit<'_> for Uses<'_> {
+    fn visit_pat_ident(&mut self, it: &syn::PatIdent) {
+        self.is_hidden |= it.ident == root_of(self.name);
+    }
+
+    fn visit_expr(&mut self, expr: &Expr) {
+        let (place, kind) = match expr {
+            Expr::Field(it) if self.is_it(&it.base) => return,
+            Expr::Assign(it) => (&*it.left, Use::Written),
+            Expr::Reference(it) if it.mutability.is_some() => (&*it.expr, Use::Written),
+            Expr::MethodCall(it) => (&*it.receiver, Use::Called),
+            Expr::Struct(it) => return it.fields.iter().for_each(|it| self.visit_expr(&it.expr)),
+            other => (other, Use::Read),
+        };
+        if !self.is_hidden && self.is_it(place) {
+            self.most = self.most.max(kind);
+        }
+        visit::visit_expr(self, expr);
+    }
+
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        for arm in macro_call::select_arms(call) {
+            arm.pattern.iter().for_each(|it| self.visit_pat(it));
+            self.visit_expr(&arm.body);
+        }
+    }
+
+    fn visit_item(&mut self, _: &syn::Item) {}
+}
+
 /// Whether the `move` closure or block at these bytes goes on with a function's variable, and has no mere copy of it.
-pub fn takes_over(function: &Block, inner: Range<usize>, name: &str) -> bool {
-    let all = mentions(function.to_token_stream(), &[name.to_owned()]);
-    let (inside, outside): (Vec<_>, Vec<_>) = all.iter().partition(|it| inner.contains(&it.at));
-    let assigns = |mentions: &[&Mention]| mentions.iter().any(|it| it.is_assigned);
-    !inside.is_empty()
-        && outside.iter().all(|it| it.at < inner.start)
-        && (assigns(&inside) || !assigns(&outside))
+pub fn takes_over(function: &Block, inner: Range<usize>, name: &str, inside: Use) -> bool {
+    let all = mentions(function.to_token_stream(), &[root_of(name).to_owned()]);
+    let writes = match inside {
+        Use::Written => true,
+        // Where the function writes it too, the method is more likely to log it.
+        Use::Called => {
+            Use::in_block(&without_declaration(function, root_of(name)), name) < Use::Written
+        }
+        Use::Read | Use::Nothing => false,
+    };
+    // A task that writes its copy lives on by itself, unless the function goes on with its result.
+    let is_task = inside == Use::Written
+        && syntax::has_word(function, &["spawn", "spawn_blocking", "spawn_local"]);
+    (is_task && !comes_back(function, &inner, root_of(name)))
+        || (writes && all.iter().all(|&at| at < inner.end))
+}
+
+/// Whether a variable gets a value after these bytes that may be made from them, as in `let state = task.join()`.
+fn comes_back(function: &Block, inner: &Range<usize>, name: &str) -> bool {
+    struct Values<'a>(&'a str, Vec<&'a Expr>);
+    impl<'a> Visit<'a> for Values<'a> {
+        fn visit_local(&mut self, it: &'a syn::Local) {
+            let is_it = bound_names(&it.pat).iter().any(|name| name == self.0);
+            self.1
+                .extend(it.init.iter().filter(|_| is_it).map(|it| &*it.expr));
+            visit::visit_local(self, it);
+        }
+
+        fn visit_expr_assign(&mut self, it: &'a syn::ExprAssign) {
+            if syntax::has_word(&it.left, &[self.0]) {
+                self.1.push(&it.right);
+            }
+            visit::visit_expr_assign(self, it);
+        }
+    }
+    let (mut values, made) = (Values(name, Vec::new()), made_from(function, name));
+    values.visit_block(function);
+    let mut later = values
+        .1
+        .iter()
+        .filter(|it| syntax::range(it).end > inner.end);
+    later.any(|it| uses(it.to_token_stream(), &made))
+}
+
+/// A body without the statement that declares a variable.
+fn without_declaration(body: &Block, name: &str) -> Block {
+    let mut rest = body.clone();
+    rest.stmts.retain(|it| !matches!(it, syn::Stmt::Local(it) if bound_names(&it.pat).iter().any(|it| it == name)));
+    rest
 }
 
 /// A variable, and those that a body makes from it, directly or not.
@@ -168,15 +277,31 @@ mod tests {
             ("let mut s = A; spawn(move || <s.advance()>)", true),
             ("let mut s = A; s = B; spawn(move || <step(&mut s)>)", true),
             (
-                "let mut s = A; loop { s = B; spawn(move || <log(s == B)>) }",
+                "let mut s = A; loop { s = B; spawn(move || <s.log()>) }",
                 false,
             ),
-            ("let mut s = A; spawn(move || <s = B>); s = C", false),
+            ("let mut s = A; call(move || <s = B>); s = C", false),
+            (
+                "let mut s = A; if b { spawn(move || <s = B>) } else { s = C }",
+                true,
+            ),
+            (
+                "let mut s = A; let task = spawn(move || <s = B>); s = task.join()",
+                false,
+            ),
             ("let mut s = A; spawn(move || <peer.s = B>)", false),
+            ("let mut s = A; spawn(move || <s.id.log()>)", false),
+            ("let mut s = A; spawn(move || <Event { s: B }>)", false),
+            ("let mut s = A; spawn(move || <info!(s = 1)>)", false),
+            (
+                "let mut s = A; spawn(move || <for s in all { s.log() }>)",
+                false,
+            ),
         ] {
-            let inner = text.find('<').unwrap()..text.find('>').unwrap() + 1;
+            let inner = text.find('<').unwrap() + 1..text.find('>').unwrap();
+            let inside = Use::in_expression(&syn::parse_str(&text[inner.clone()]).unwrap(), "s");
             let body = syn::parse_str(&format!("{{{}}}", text.replace(['<', '>'], " "))).unwrap();
-            assert_eq!(takes_over(&body, inner, "s"), expected, "{text}");
+            assert_eq!(takes_over(&body, inner, "s", inside), expected, "{text}");
         }
     }
 }

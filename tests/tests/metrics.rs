@@ -370,6 +370,19 @@ fn a_let_that_cannot_fail_is_no_condition() {
 }
 
 #[test]
+fn a_variant_with_the_name_of_a_struct_can_fail_to_match() {
+    let project = Project::library(
+        "pub mod other { pub struct Text(pub u8); }
+        pub enum Token { Text(u8), End }
+        use Token::*;
+        pub fn f(token: Token) { if let Text(_) = token {} }
+        #[test] fn runs() { f(Text(1)) }",
+    );
+    project.statecov(&["test", "--lib"]).exits(0);
+    assert_eq!(project.report().total("branches"), (1, 2));
+}
+
+#[test]
 fn a_variable_in_capitals_is_no_constant() {
     let project = Project::library(
         "#![allow(non_snake_case)]

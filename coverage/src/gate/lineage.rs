@@ -52,7 +52,7 @@ pub(super) fn trace(old: &[File], new: &[File]) -> HashMap<FileLine, FileLine> {
         |piece| (piece.path, piece.name, piece.texts.first().copied()),
         false,
     );
-    pairing.by(|piece| (piece.path, piece.name), true);
+    pairing.by(|piece| (piece.path, piece.name), false);
     // What is left has moved to another file, or has a new name, which is on its first line.
     pairing.by(|piece| (piece.name, piece.texts.clone()), false);
     pairing.by(|piece| (piece.name, piece.texts.first().copied()), true);
@@ -298,8 +298,11 @@ mod tests {
             found(&[("a.rs", &old)], &[("a.rs", &added)], 4),
             Some((0, 10))
         );
-        let replaced = format!("{c}{a}");
-        assert_eq!(found(&[("a.rs", &old)], &[("a.rs", &replaced)], 4), None);
+        // A type that is renamed changes both lines.
+        assert_eq!(
+            found(&[("a.rs", &old)], &[("a.rs", &format!("{c}{a}"))], 4),
+            Some((0, 4))
+        );
     }
 
     #[test]

@@ -8,37 +8,40 @@ use syn::visit::Visit;
 use syn::{Block, Expr};
 
 use super::path::reader;
+use super::probes::{Probes, Surroundings};
 use super::variables::Variables;
 use crate::edit::{GroupId, Layer, Purpose};
 use crate::names::{STEP, WRITE};
 use crate::spot::Spot;
 
-impl Variables<'_> {
-    pub(super) fn event_call(&mut self, at: Span) -> Option<(GroupId, String)> {
-        let call = self.reading_event(at)?;
-        self.reads_event = true;
-        let purpose = Purpose::Event(self.machine.name.clone());
-        Some((self.plan.group(purpose, at.start().line), call))
-    }
-
-    fn reading_event(&self, at: Span) -> Option<String> {
-        let event = self.machine.event.as_ref()?;
+impl Probes {
+    /// A call that notes the declared event.
+    pub(super) fn reading_event(&self, at: Span, around: &Surroundings) -> Option<String> {
+        let event = self.event.as_ref()?;
         let ((place, skipped), base) = (event.plain_prefix(), "(**__statecov_root)");
         let mute = if event.is_opaque() {
             "__statecov_out.mute();"
         } else {
             ""
         };
-        let naming = self.machine.writing_fields(event, base, skipped)
-            + mute
-            + &event.naming(base, skipped, false);
+        let naming =
+            self.writing_fields(event, base, skipped) + mute + &event.naming(base, skipped, false);
         let call = format!(
             "{STEP}::event({:#x}, &{:?}, &&{place}, {})",
-            self.machine.key(),
-            (self.around.locate)(at),
+            self.key(),
+            (around.locate)(at),
             reader(&naming)
         );
         Some(call)
+    }
+}
+
+impl Variables<'_> {
+    pub(super) fn event_call(&mut self, at: Span) -> Option<(GroupId, String)> {
+        let call = self.machine.reading_event(at, self.around)?;
+        self.reads_event = true;
+        let purpose = Purpose::Event(self.machine.name.clone());
+        Some((self.plan.group(purpose, at.start().line), call))
     }
 
     /// Reads the event, if one of these new variables has it.
@@ -89,7 +92,11 @@ impl Variables<'_> {
         // The one that it has hidden counts again, unless that has been moved. Only the rewriter can try.
         let can_return =
             self.sees_event && self.around.definitions.is_some() && !matches!(whole, Expr::Loop(_));
-        if let Some(call) = self.reading_event(at).filter(|_| can_return) {
+        if let Some(call) = self
+            .machine
+            .reading_event(at, self.around)
+            .filter(|_| can_return)
+        {
             let group = self.plan.group(Purpose::Optional, at.start().line);
             self.plan.wrap(
                 group,

@@ -3,7 +3,8 @@
 use statecov_analysis::function::Function;
 use statecov_analysis::syntax;
 use statecov_analysis::types::future_output;
-use syn::{Block, Expr, ReturnType, Signature, Stmt};
+use statecov_analysis::variables::Use;
+use syn::{Block, Expr, FnArg, Pat, ReturnType, Signature, Stmt};
 
 use super::waits::AsyncBody;
 use crate::spot::Spot;
@@ -43,18 +44,44 @@ impl<'a> Future<'a> {
         })
     }
 
-    /// The signature of the async function that the block would be the body of.
-    pub fn signature(function: Function) -> Option<Signature> {
+    /// The signature of the async function that the block would be the body of. It has only the parameters that the block takes whole.
+    pub fn signature(&self, function: Function) -> Option<Signature> {
         let outer = function.signature;
         let ReturnType::Type(arrow, of) = &outer.output else {
             return None;
         };
         let of = function.associated(of).unwrap_or(of);
+        let is_taken = |input: &&FnArg| match input {
+            FnArg::Receiver(_) => true,
+            FnArg::Typed(it) => {
+                let mut names = syntax::bound_names(&it.pat).into_iter();
+                names.all(|name| Use::in_block(&self.body.block, &name) > Use::Nothing)
+            }
+        };
         Some(Signature {
+            inputs: outer.inputs.iter().filter(is_taken).cloned().collect(),
             asyncness: Some(syn::token::Async(outer.fn_token.span)),
             output: ReturnType::Type(*arrow, Box::new(future_output(of)?.clone())),
             ..outer.clone()
         })
+    }
+
+    /// Whether the function hands its instance on as a whole before the block, which then goes on with another variable.
+    pub fn has_heir(&self, body: &Block) -> bool {
+        let mut before = body.clone();
+        before.stmts.pop();
+        let takes_apart = |it: &syn::Local| {
+            matches!(it.pat, Pat::Struct(_) | Pat::TupleStruct(_))
+                || it
+                    .init
+                    .as_ref()
+                    .is_some_and(|it| matches!(*it.expr, Expr::Match(_)))
+        };
+        before
+            .stmts
+            .retain(|it| !matches!(it, Stmt::Local(it) if takes_apart(it)));
+        !syntax::has_word(&self.body.block, &["self"])
+            && Use::in_block(&before, "self") > Use::Nothing
     }
 
     fn of_stream(call: &syn::Macro) -> Option<Self> {
@@ -93,6 +120,7 @@ fn unboxed(future: &Expr) -> &Expr {
 }
 
 /// What a `move` block has of an instance that its function was given by value.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Taken {
     /// All of it.
     Whole,

@@ -12,7 +12,7 @@ use syn::{FnArg, ReceiverKind, ReturnType, Stmt, Type};
 
 use super::future::{Future, REMEMBERED, Taken};
 use super::holding::{Access, Holding, parameter};
-use super::path::{NO_STATE_YET, getter, reader};
+use super::path::{NO_STATE_YET, StatePath, getter, reader};
 use super::probes::{Probes, Surroundings};
 use super::variables;
 use super::waits::AsyncBody;
@@ -179,8 +179,9 @@ impl Probes {
         around: &Surroundings,
         plan: &mut Plan,
     ) -> Option<Step<'f>> {
-        let future = Future::of(function.body).filter(|it| it.moves)?;
-        let signature = Future::signature(function)?;
+        let future =
+            Future::of(function.body).filter(|it| it.moves && !it.has_heir(function.body))?;
+        let signature = future.signature(function)?;
         let (&Cow::Borrowed(body), Stmt::Expr(tail, None)) =
             (&future.body.block, function.body.stmts.last()?)
         else {
@@ -198,8 +199,16 @@ impl Probes {
         let taken = match captured_fields(body, self.root()) {
             None => Taken::Whole,
             Some(_) if self.state.is_empty() => Taken::Fields,
-            Some(all) if all.iter().any(|it| self.starts_at_field(it)) => Taken::Fields,
-            Some(_) => Taken::Name,
+            Some(all) => {
+                let is_taken = |path: &&StatePath| {
+                    path.place.names().get(1).is_some_and(|it| all.contains(it))
+                };
+                match self.state.iter().filter(is_taken).count() {
+                    0 if !self.is_whole_self() || all.is_empty() => Taken::Name,
+                    count if count == self.state.len() => Taken::Fields,
+                    _ => return None,
+                }
+            }
         };
         let (start, is_remembered) = (function.start(), matches!(taken, Taken::Name));
         let step = self.plan_call(inner, taken, marker, around, plan)?;
@@ -220,14 +229,30 @@ impl Probes {
         Spot::head(function.interior()).open(plan, group, &enter);
         if is_remembered {
             let remember = format!(
-                "{{ let {REMEMBERED} = {STEP}::Remembered::now({:#x});",
+                "{{ let {REMEMBERED} = {STEP}::Remembered::state({:#x});",
                 self.key()
             );
             plan.wrap(group, Layer::Write, syntax::range(tail), remember, "}");
         }
+        let is_event_left = self.event.as_ref().is_some_and(|it| {
+            let is_in = |signature| function::parameter(signature, &it.place.root).is_some();
+            is_in(function.signature) && !is_in(&signature)
+        });
+        if let Some(read) = self.reading_event(start, around).filter(|_| is_event_left) {
+            let group = plan.group(Purpose::Event(self.name.clone()), start.start().line);
+            let (key, at) = (self.key(), (around.locate)(start));
+            let remember =
+                format!("{read}; let __statecov_event = {STEP}::Remembered::event({key:#x})");
+            Spot::head(function.interior()).insert(plan, group, &remember);
+            let tell = format!(
+                "{STEP}::event({key:#x}, &{at:?}, &__statecov_event, {STEP}::Remembered::read)"
+            );
+            future.head.clone().insert(plan, group, &tell);
+        }
         let task = step.task.as_ref().map(|it| (future.body, it.1.clone()));
         Some(Step {
             task,
+            reads_event: step.reads_event || is_event_left,
             holder: step.holder.clone().filter(|_| !future.is_prepared),
             ..step
         })
@@ -401,7 +426,23 @@ impl Probes {
         let (before, after) = match result.unwrap_or_default() + &leave {
             // Before edition 2024, the temporaries of a tail expression would outlive the guard.
             last if last.is_empty() => ("return {".to_owned(), "};".to_owned()),
-            last => self.around_result(function, &last, around, group, plan),
+            last => {
+                // A block that has only a part of its instance must not be made to take it all.
+                let mut signature = signature.clone();
+                if taken != Taken::Whole {
+                    signature.inputs = signature.inputs.into_iter().skip(1).collect();
+                }
+                self.around_result(
+                    Function {
+                        signature: &signature,
+                        ..function
+                    },
+                    &last,
+                    around,
+                    group,
+                    plan,
+                )
+            }
         };
         plan.wrap(
             group,

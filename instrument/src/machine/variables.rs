@@ -5,7 +5,7 @@ use statecov_analysis::function::Function;
 use statecov_analysis::macro_call;
 use statecov_analysis::place::Place;
 use statecov_analysis::syntax::{self, bound_names};
-use statecov_analysis::variables::{declares_itself, goes_on_with, made_from, takes_over};
+use statecov_analysis::variables::{Use, declares_itself, goes_on_with, made_from, takes_over};
 use statecov_analysis::write::Write;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Block, Expr, Pat, Stmt};
@@ -261,13 +261,15 @@ impl Variables<'_> {
         let roots = || machine.state.iter().map(|path| &path.place.root);
         let declares = self.access == Access::Local
             && !self.has_state()
-            && body
-                .block
-                .is_some_and(|block| roots().all(|it| declares_itself(block, it)));
+            && matches!(body.code, Code::Block(block) if roots().all(|it| declares_itself(block, it)));
+        // A state that comes back is seen in the function's result.
         let inherits = body.moves
             && self.has_state()
-            && roots().all(|it| {
-                it != "self" && takes_over(self.function.body, syntax::between(body.ends), it)
+            && !machine.returns_state(self.function, self.around)
+            && machine.state.iter().all(|path| {
+                let (place, inner) = (path.place.names().join("."), syntax::between(body.ends));
+                path.place.root != "self"
+                    && takes_over(self.function.body, inner, &place, body.use_of(&place))
             });
         if declares || inherits {
             self.open_own_step(&body, inherits);
@@ -302,6 +304,12 @@ impl Variables<'_> {
         }
         let group = self.plan.group(Purpose::Step, at.start().line);
         body.head.clone().open(self.plan, group, &opening);
+        let event = machine.event.as_ref().map(|it| it.place.root.clone());
+        if let Some(event) =
+            event.filter(|it| has_state && self.sees_event && body.use_of(it) > Use::Nothing)
+        {
+            self.read_event(&[event], body.head.clone(), at);
+        }
         if let Some(waiting) = &body.waiting {
             waits::plan_in(
                 group,
@@ -316,18 +324,30 @@ impl Variables<'_> {
 
 /// The body of a closure, an async block or a `stream!`.
 struct Detached<'b> {
-    block: Option<&'b Block>,
+    code: Code<'b>,
     head: Spot,
     ends: (Span, Span),
     waiting: Option<AsyncBody<'b>>,
     moves: bool,
 }
 
+enum Code<'b> {
+    Block(&'b Block),
+    Expression(&'b Expr),
+}
+
 impl<'b> Detached<'b> {
+    fn use_of(&self, variable: &str) -> Use {
+        match self.code {
+            Code::Block(it) => Use::in_block(it, variable),
+            Code::Expression(it) => Use::in_expression(it, variable),
+        }
+    }
+
     fn of_block(block: &'b Block, waiting: Option<AsyncBody<'b>>, moves: bool) -> Self {
         let braces = block.brace_token.span;
         Self {
-            block: Some(block),
+            code: Code::Block(block),
             head: Spot::of_block(block, &[]),
             ends: (braces.open(), braces.close()),
             waiting,
@@ -343,7 +363,7 @@ impl<'b> Detached<'b> {
                 Self::of_block(&body.block, waiting, moves)
             }
             body => Self {
-                block: None,
+                code: Code::Expression(body),
                 head: Spot::of_body(body),
                 ends: (syntax::first(body), syntax::last(body)),
                 waiting: None,

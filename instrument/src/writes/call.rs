@@ -327,7 +327,7 @@ impl Walker<'_> {
             _ => Usage::Changed,
         };
         let reaches = self.place(receiver, usage);
-        self.note_loan(receiver, name);
+        self.note_loan(whole, receiver, name);
         let is_mutable = changes == Some(true)
             || name.ends_with("_mut") && name != "borrow_mut"
             || write::is_writer(name);

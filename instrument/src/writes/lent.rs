@@ -4,15 +4,16 @@ use proc_macro2::Span;
 use statecov_analysis::exits::Exits;
 use statecov_analysis::guess::Guess;
 use statecov_analysis::syntax;
+use syn::visit::Visit;
 use syn::{Expr, ReturnType, Stmt, Type};
 
 use super::lead::Subject;
 use super::walker::{Loan, SAMPLING, Walker, between, see};
-use crate::edit::{Layer, Purpose};
+use crate::edit::Purpose;
 
 impl Walker<'_> {
     /// Notes a call of a method that lends.
-    pub(super) fn note_loan(&mut self, instance: &Expr, method: &str) {
+    pub(super) fn note_loan(&mut self, call: &Expr, instance: &Expr, method: &str) {
         let context = &self.context;
         let can_look = !context.is_constant && !context.may_be_quoted && self.is_simple(instance);
         if !self.leads.lenders.contains(method) {
@@ -50,6 +51,13 @@ impl Walker<'_> {
             before: format!("{{ {} {before} }}", self.claim_instance(lead, instance)),
             after,
             variables: position + 1,
+            ends_chain: syntax::range(call).end == self.chain.end,
+            // A `?` at its end may leave before the state is read.
+            chain: self.chain.start
+                ..self.chain.start
+                    + self.source.text[self.chain.clone()]
+                        .trim_end_matches('?')
+                        .len(),
             at,
         });
     }
@@ -59,15 +67,15 @@ impl Walker<'_> {
         self.plan.groups[group.0].unusable = Some(reason);
     }
 
-    /// Plans the probes of the loans that a closure's body makes outside any statement.
-    pub(super) fn watch_loans_in(&mut self, loans: Vec<Loan>, body: &Expr) {
-        for Loan {
-            before, after, at, ..
-        } in loans
-        {
-            let group = self.group(Purpose::Sample, at);
-            self.wrap(group, syntax::range(body), between(&before, &after), None);
-        }
+    /// Plans the probes of a loan whose instance is out of scope after the statement.
+    pub(super) fn watch_chain(&mut self, loan: &Loan) {
+        let group = self.group(Purpose::Sample, loan.at);
+        self.wrap(
+            group,
+            loan.chain.clone(),
+            between(&loan.before, &loan.after),
+            None,
+        );
     }
 
     /// Plans the probes of the loans that the first of these statements makes. They end with it, or with the last that uses its variables.
@@ -87,28 +95,32 @@ impl Walker<'_> {
         ) else {
             return;
         };
-        let exits = match &statements[0] {
-            Stmt::Expr(Expr::ForLoop(it), _) => Some(Exits::of(&it.body)),
+        let value = match &statements[0] {
+            Stmt::Local(it) => it.init.as_ref().map(|it| syntax::range(&it.expr)),
             _ => None,
         };
-        let may_leave = exits.is_some_and(|it| it.tries || !it.returns.is_empty());
         for loan in loans {
             if loan.variables > variables {
-                self.list_loan(
-                    loan.at,
-                    "the state cannot be read after this loan; end it with a `;`",
-                );
+                self.watch_chain(&loan);
                 continue;
-            } else if may_leave {
+            }
+            let lent_to = match &statements[0] {
+                Stmt::Expr(Expr::ForLoop(it), _) if syntax::range(&it.expr) == loan.chain => {
+                    &it.body.stmts[..]
+                }
+                _ if loan.ends_chain && value.as_ref() == Some(&loan.chain) => {
+                    &statements[1..=last]
+                }
+                _ => &[],
+            };
+            let mut exits = Exits::default();
+            lent_to.iter().for_each(|it| exits.visit_stmt(it));
+            if exits.tries || !exits.returns.is_empty() {
                 self.list_loan(
                     loan.at,
-                    "the state is not read if this loop is left by a `?` or a `return`",
+                    "the state is not read if a `?` or a `return` ends this loan",
                 );
             }
-            let group = self.group(Purpose::Sample, loan.at);
-            let opening = format!("{}{};", syntax::conditions(start.attributes), loan.before);
-            self.plan
-                .wrap(group, Layer::Write, start.range.clone(), opening, "");
             let look_after = |statement: &syntax::Statement, at: usize| match &statements[at] {
                 Stmt::Expr(value, None)
                     if at + 1 == statements.len()
@@ -122,13 +134,36 @@ impl Walker<'_> {
                     (statement.range.clone(), [String::new(), closing])
                 }
             };
-            // The variables may own all that they hold. If they do not, the first try does not compile.
-            let (range, at_once) = look_after(&start, 0);
-            self.wrap(group, range, at_once, (last > 0).then(Default::default));
-            if last > 0 {
-                let (range, later) = look_after(&end, last);
-                self.wrap(group, range, Default::default(), Some(later));
+            // The first try reads the state at once, and does not compile if the loan goes on.
+            let group = self.group(Purpose::Sample, loan.at);
+            let opening = [
+                format!("{}{};", syntax::conditions(start.attributes), loan.before),
+                String::new(),
+            ];
+            if last > 0
+                && value
+                    .as_ref()
+                    .is_some_and(|it| it.start != loan.chain.start)
+            {
+                let (range, at_once) = look_after(&start, 0);
+                self.wrap(group, start.range.clone(), opening, None);
+                self.wrap(group, range, at_once, Some(Default::default()));
+            } else {
+                self.wrap(
+                    group,
+                    start.range.clone(),
+                    Default::default(),
+                    Some(opening),
+                );
+                self.wrap(
+                    group,
+                    loan.chain.clone(),
+                    between(&loan.before, &loan.after),
+                    Some(Default::default()),
+                );
             }
+            let (range, later) = look_after(&end, last);
+            self.wrap(group, range, Default::default(), Some(later));
         }
     }
 }

@@ -194,7 +194,7 @@ impl<'a> Walker<'a> {
                 walker.visit_expr(&it.body)
             });
             let loans = std::mem::replace(&mut walker.loans, outer);
-            walker.watch_loans_in(loans, &it.body);
+            loans.iter().for_each(|it| walker.watch_chain(it));
         });
     }
 

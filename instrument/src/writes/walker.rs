@@ -29,6 +29,10 @@ pub(super) struct Loan {
     /// How many variables are in scope up to the instance's.
     pub variables: usize,
     pub at: Span,
+    /// The bytes of the calls that start with the lender's.
+    pub chain: Range<usize>,
+    /// Whether the lender's call is the last of them.
+    pub ends_chain: bool,
 }
 
 /// The steps of each function, by its file and first byte. Each has its machine's name.

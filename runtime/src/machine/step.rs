@@ -215,19 +215,43 @@ pub fn record<F, E, T>(
     arrive(Arrival::Returned, &method.machine, site, to, read_to);
 }
 
-/// The state that an instance had when it went into a future which did not take that state along.
+/// The name of a state or an event, for a future that does not take its value along.
 pub struct Remembered(Option<&'static str>);
 
+/// On a target without files, only the host knows names.
+#[cfg(statecov_remote)]
 impl Remembered {
-    /// That of a machine's innermost step. On a target without files, only the host knows it.
-    pub fn now(_key: u64) -> Self {
-        #[cfg(statecov_remote)]
-        let state = None;
-        #[cfg(not(statecov_remote))]
-        let state = thread::with(|recorder| recorder.steps.innermost_state(_key)).flatten();
-        Self(state)
+    pub fn state(_: u64) -> Self {
+        Self(None)
     }
 
+    pub fn event(_: u64) -> Self {
+        Self(None)
+    }
+}
+
+#[cfg(not(statecov_remote))]
+impl Remembered {
+    /// That of a machine's innermost step.
+    pub fn state(key: u64) -> Self {
+        Self::of(key, |step| Some(step.state?.name()))
+    }
+
+    /// The same for its declared event.
+    pub fn event(key: u64) -> Self {
+        Self::of(key, |step| match step.event {
+            super::outcome::Event::Read(name) => Some(name),
+            _ => None,
+        })
+    }
+
+    fn of(key: u64, pick: fn(&super::steps::Step) -> Option<crate::store::NameId>) -> Self {
+        let name = thread::with(|it| pick(&it.steps.open[it.steps.innermost(key)?])).flatten();
+        Self(name.map(|name| crate::store::with(|store| store.text(name))))
+    }
+}
+
+impl Remembered {
     /// Its [`Read`].
     pub fn read(&self, out: &mut Name) {
         match self.0 {

@@ -203,12 +203,6 @@ impl Steps {
         }
     }
 
-    /// The name of the state that a machine's innermost step is in.
-    pub(super) fn innermost_state(&self, key: u64) -> Option<&'static str> {
-        let state = self.open[self.innermost(key)?].state?;
-        Some(crate::store::with(|store| store.text(state.name())))
-    }
-
     /// Whether a machine's steps only answer a question. See [`traits::QUERY`].
     #[inline(always)]
     pub(super) fn is_asked(&self, key: u64) -> bool {

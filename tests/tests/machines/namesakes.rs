@@ -140,8 +140,9 @@ fn typestates_of_another_crate_are_two_states() {
 #[test]
 fn objects_that_a_macro_defines_are_two_states() {
     let source = "pub trait State {}
-        macro_rules! state { ($name:ident) => { pub struct $name; impl crate::State for $name {} } }
-        state!(Idle); pub mod rx { state!(Wait); } pub mod tx { state!(Wait); }
+        macro_rules! state { ($name:ident $(, $event:ty)?) => { pub struct $name; impl crate::State for $name {} } }
+        pub mod event { pub struct Idle; }
+        state!(Idle, event::Idle); pub mod rx { state!(Wait); } pub mod tx { state!(Wait); }
         pub struct Link { state: Box<dyn State> }
         impl Link {
             pub fn listen(&mut self) { self.state = Box::new(rx::Wait) }
