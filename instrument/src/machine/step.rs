@@ -163,11 +163,7 @@ impl Probes {
         around: &Surroundings,
         plan: &mut Plan,
     ) -> Option<Step<'f>> {
-        let is_moved = parameter(function, "self").is_some_and(|it| it.access == Access::Moved);
-        let moved = (is_moved && self.root() == "self")
-            .then(|| self.plan_moved_future(function, marker, around, plan));
-        moved
-            .flatten()
+        self.plan_moved_future(function, marker, around, plan)
             .or_else(|| self.plan_call(function, Taken::Whole, marker, around, plan))
     }
 
@@ -179,6 +175,8 @@ impl Probes {
         around: &Surroundings,
         plan: &mut Plan,
     ) -> Option<Step<'f>> {
+        let receiver = parameter(function, "self")
+            .filter(|it| it.access == Access::Moved && self.root() == "self")?;
         let future =
             Future::of(function.body).filter(|it| it.moves && !it.has_heir(function.body))?;
         let signature = future.signature(function)?;
@@ -221,7 +219,7 @@ impl Probes {
             Access::Moved,
             &["LOOSE"],
         );
-        let (guard, instance) = (self.guard(), parameter(function, "self")?.reference);
+        let (guard, instance) = (self.guard(), receiver.reference);
         let enter = format!(
             "let {guard} = {STEP}::enter({method}, {instance}, {})",
             self.reader(around)

@@ -14,11 +14,11 @@ use crate::edit::Purpose;
 impl Walker<'_> {
     /// Notes a call of a method that lends.
     pub(super) fn note_loan(&mut self, call: &Expr, instance: &Expr, method: &str) {
-        let context = &self.context;
-        let can_look = !context.is_constant && !context.may_be_quoted && self.is_simple(instance);
         if !self.leads.lenders.contains(method) {
             return;
         }
+        let context = &self.context;
+        let can_look = !context.is_constant && !context.may_be_quoted && self.is_simple(instance);
         let of = self.scope.of(instance);
         let lender = match &of {
             Some(Guess::Own(owner)) => self.scope.signatures.method(owner, method),

@@ -4,6 +4,16 @@ use statecov_tests::{Outcome, Project};
 
 const LIB: &str = "src/lib.rs";
 
+/// Runs the tests by their names, so that the first is the one to fill a `static`.
+const IN_ORDER: [&str; 6] = [
+    "test",
+    "--lib",
+    "--changed",
+    "HEAD",
+    "--",
+    "--test-threads=1",
+];
+
 /// Each test runs its own method, and `wrong` takes an arrow that is not drawn.
 const LAMP: &str = r#"const BRIGHTEST: u8 = 9;
 pub enum Light { Off, On, Broken }
@@ -230,14 +240,6 @@ fn a_test_runs_again_if_it_depends_on_a_body_that_it_never_ran() {
         fn compute() -> u8 { 5_u8 }
         #[test] fn a_first() { assert!(*LIMIT > 0) }";
     let project = committed(Project::library(""));
-    let words = [
-        "test",
-        "--lib",
-        "--changed",
-        "HEAD",
-        "--",
-        "--test-threads=1",
-    ];
     for (shared, user) in [
         (
             LAZY,
@@ -279,7 +281,7 @@ fn a_test_runs_again_if_it_depends_on_a_body_that_it_never_ran() {
             format!("{shared}\n{user}\npub fn other() {{}}\n#[test] fn c_apart() {{ other() }}"),
         );
         project.git(&["commit", "--quiet", "--all", "--message", "Case"]);
-        project.statecov(&words).exits(0);
+        project.statecov(&IN_ORDER).exits(0);
         project.edit(
             LIB,
             "5_u8",
@@ -289,7 +291,7 @@ fn a_test_runs_again_if_it_depends_on_a_body_that_it_never_ran() {
                 "6_u16 as u8"
             },
         );
-        let outcome = project.statecov(&words).exits(101);
+        let outcome = project.statecov(&IN_ORDER).exits(101);
         outcome
             .says("test b_user ... FAILED")
             .never_says("test c_apart");
@@ -301,14 +303,6 @@ fn a_macro_hides_no_shared_static() {
     const COMPUTE: &str = "use std::sync::LazyLock; fn compute() -> u8 { 5_u8 }
         #[test] fn a_first() { assert!(*LIMIT > 0) }";
     let project = committed(Project::library(""));
-    let words = [
-        "test",
-        "--lib",
-        "--changed",
-        "HEAD",
-        "--",
-        "--test-threads=1",
-    ];
     for source in [
         "static LIMIT: LazyLock<u8> = LazyLock::new(compute);
         macro_rules! case { ($name:ident, $check:expr) => { #[test] fn $name() { assert!($check) } } }
@@ -319,9 +313,9 @@ fn a_macro_hides_no_shared_static() {
     ] {
         project.write(LIB, format!("{source}\n{COMPUTE}"));
         project.git(&["commit", "--quiet", "--all", "--message", "Case"]);
-        project.statecov(&words).exits(0);
+        project.statecov(&IN_ORDER).exits(0);
         project.edit(LIB, "5_u8", "6_u8");
-        let outcome = project.statecov(&words).exits(101);
+        let outcome = project.statecov(&IN_ORDER).exits(101);
         outcome.says("test b_user ... FAILED");
     }
 }
