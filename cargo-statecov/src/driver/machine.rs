@@ -252,17 +252,13 @@ fn declared(workspace: &Workspace, member: &Member, target: &Target) -> Vec<Decl
 }
 
 fn parts(workspace: &Workspace, target: &Target, wanted: &[Wanted]) -> Vec<Declared> {
+    let options = Options {
+        stateful: true,
+        ..Options::default()
+    };
     let request = Request {
-        base: &workspace.root,
         machines: wanted,
-        values: &Default::default(),
-        is_spared: &|_, _| false,
-        leads: &Default::default(),
-        judged: &Default::default(),
-        options: &Options {
-            stateful: true,
-            ..Options::default()
-        },
+        ..Request::new(&workspace.root, &options)
     };
     let planned = with_target(workspace, target, |it| krate::plan(it, &request));
     planned

@@ -1,6 +1,6 @@
 //! What the planner finds in a function's body, with no compiler.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use statecov_analysis::krate::with_crate;
@@ -23,15 +23,8 @@ fn check(body: &str, expected: [usize; 4]) {
         is_set: &|_| None,
         read: &|_| Some(source.clone()),
     };
-    let request = Request {
-        base: Path::new("/"),
-        machines: &[],
-        values: &BTreeMap::new(),
-        is_spared: &|_, _| false,
-        leads: &Default::default(),
-        judged: &Default::default(),
-        options: &Options::default(),
-    };
+    let options = Options::default();
+    let request = Request::new(Path::new("/"), &options);
     let file = with_crate(&build, |krate| plan(krate, &request))
         .files
         .remove(0);

@@ -3,6 +3,7 @@
 use crate::writes::{Body, FieldUse, Judged, KnownWrite, Leads};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use statecov_analysis::declaration::Declared;
 use statecov_analysis::parts::Wanted;
@@ -29,6 +30,24 @@ pub struct Request<'a> {
     pub judged: &'a Judged,
     /// What gets probes.
     pub options: &'a Options,
+}
+
+impl<'a> Request<'a> {
+    /// For a crate on its own: no machine is configured, and no build has told anything.
+    pub fn new(base: &'a Path, options: &'a Options) -> Self {
+        static NOTHING: LazyLock<(BTreeMap<String, Values>, Leads, Judged)> =
+            LazyLock::new(Default::default);
+        let (values, leads, judged) = &*NOTHING;
+        Self {
+            base,
+            machines: &[],
+            values,
+            is_spared: &|_, _| false,
+            leads,
+            judged,
+            options,
+        }
+    }
 }
 
 /// One file, planned.

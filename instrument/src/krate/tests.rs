@@ -1,6 +1,6 @@
 //! The plans of the end-to-end tests' machines, with no compiler. Those tests reach a second try only where the first fails.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use statecov_analysis::krate::with_crate;
@@ -24,18 +24,11 @@ fn planned(fixture: &str) -> Planned {
         is_set: &|_| None,
         read: &|path| std::fs::read_to_string(folder.join(path)).ok(),
     };
-    let request = Request {
-        base: Path::new("/"),
-        machines: &[],
-        values: &BTreeMap::new(),
-        is_spared: &|_, _| false,
-        leads: &Default::default(),
-        judged: &Default::default(),
-        options: &Options {
-            stateful: true,
-            ..Options::default()
-        },
+    let options = Options {
+        stateful: true,
+        ..Options::default()
     };
+    let request = Request::new(Path::new("/"), &options);
     with_crate(&build, |krate| plan(krate, &request))
 }
 
