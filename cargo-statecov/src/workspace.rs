@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::{DependencyKind, MetadataCommand, Target};
-use statecov_analysis::load::slashed;
+use statecov_analysis::krate::{Crate, with_crate};
+use statecov_analysis::load::{Build, slashed};
 use statecov_coverage::Run;
 
 use crate::cargo_config::CargoConfig;
@@ -157,6 +158,21 @@ impl Workspace {
         found.into_values().collect()
     }
 
+    /// Loads a target's source for some work, without a build. Every `cfg` option is taken to be set.
+    pub fn with_target<T>(&self, target: &Target, work: impl FnOnce(&Crate) -> T) -> T {
+        let build = Build {
+            name: &target.name.replace('-', "_"),
+            root: &pathdiff::diff_paths(&target.src_path, &self.root).unwrap_or_default(),
+            edition: edition(target),
+            is_test_target: false,
+            hidden: &BTreeSet::new(),
+            host: None,
+            is_set: &|_| Some(true),
+            read: &|path: &Path| std::fs::read_to_string(self.root.join(path)).ok(),
+        };
+        with_crate(&build, work)
+    }
+
     /// A path as reports show it: from the workspace's root if it lies inside, with `/` between its parts.
     pub fn relative(&self, path: &Path) -> String {
         slashed(path.strip_prefix(&self.root).unwrap_or(path))
@@ -172,11 +188,20 @@ impl Member {
             .any(|it| it.name == "statecov")
     }
 
-    /// Whether a run has any of its files.
+    /// Whether a run has built any of its files.
     pub fn is_in(&self, run: &Run) -> bool {
         run.files()
             .iter()
-            .any(|file| file.package == *self.package.name)
+            .any(|file| file.package == *self.package.name && file.unbuilt.is_none())
+    }
+
+    /// Whether cargo takes it when `-p` gives these specs, or none.
+    pub fn is_chosen_by(&self, specs: &[String]) -> bool {
+        if specs.is_empty() {
+            self.is_default
+        } else {
+            self.is_among(specs)
+        }
     }
 
     /// Whether one of cargo's package specs, such as `foo`, `foo@1.0` or `foo-*`, means this package.
@@ -186,6 +211,11 @@ impl Member {
             wildmatch::WildMatch::new(pattern).matches(&self.package.name)
         })
     }
+}
+
+/// Such as 2021.
+pub fn edition(target: &Target) -> u16 {
+    target.edition.as_str().parse().unwrap_or(2024)
 }
 
 /// Without dependencies, cargo resolves nothing: it needs no network and leaves the lockfile alone.

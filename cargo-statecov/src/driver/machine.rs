@@ -1,13 +1,10 @@
 //! The machines of a workspace, as its source shows them. Nothing is built.
 
 use std::cell::OnceCell;
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use cargo_metadata::{Metadata, MetadataCommand, Target};
 use statecov_analysis::declaration::Declared;
-use statecov_analysis::krate::{Crate, with_crate};
-use statecov_analysis::load::Build;
 use statecov_analysis::parts::Wanted;
 use statecov_coverage::Run;
 use statecov_coverage::Spec;
@@ -20,7 +17,7 @@ use statecov_testgen::survey::{self, Dependency, Survey};
 
 use crate::error::{Error, Result};
 use crate::specs;
-use crate::workspace::{Member, Workspace};
+use crate::workspace::{Member, Workspace, edition};
 
 /// A machine to write tests for.
 #[derive(Default)]
@@ -199,7 +196,7 @@ impl Source<'_> {
             };
             dependency(metadata.get_or_init(load).as_ref()?, self.member, name)
         };
-        with_target(workspace, self.target, |krate| {
+        workspace.with_target(self.target, |krate| {
             survey::survey(krate, &self.parts, &find)
         })
     }
@@ -211,24 +208,6 @@ fn is_product(target: &Target) -> bool {
         || target.is_example()
         || target.is_custom_build()
         || target.is_proc_macro())
-}
-
-fn edition(target: &Target) -> u16 {
-    target.edition.as_str().parse().unwrap_or(2024)
-}
-
-fn with_target<T>(workspace: &Workspace, target: &Target, work: impl FnOnce(&Crate) -> T) -> T {
-    let build = Build {
-        name: &target.name.replace('-', "_"),
-        root: &pathdiff::diff_paths(&target.src_path, &workspace.root).unwrap_or_default(),
-        edition: edition(target),
-        is_test_target: false,
-        hidden: &BTreeSet::new(),
-        host: None,
-        is_set: &|_| Some(true),
-        read: &|path: &Path| std::fs::read_to_string(workspace.root.join(path)).ok(),
-    };
-    with_crate(&build, work)
 }
 
 fn declared(workspace: &Workspace, member: &Member, target: &Target) -> Vec<Declared> {
@@ -260,7 +239,7 @@ fn parts(workspace: &Workspace, target: &Target, wanted: &[Wanted]) -> Vec<Decla
         machines: wanted,
         ..Request::new(&workspace.root, &options)
     };
-    let planned = with_target(workspace, target, |it| krate::plan(it, &request));
+    let planned = workspace.with_target(target, |it| krate::plan(it, &request));
     planned
         .machines
         .into_iter()

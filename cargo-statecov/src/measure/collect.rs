@@ -34,10 +34,19 @@ pub enum FailureMode {
     All,
 }
 
-pub(super) fn of_units(units: Vec<Unit>, settings: &Settings) -> Result<Run> {
-    let mut run = Run::new(units).map_err(|error| {
+/// `unbuilt` are the targets that do not build, each with its name.
+pub(super) fn of_units(
+    units: Vec<Unit>,
+    unbuilt: Vec<(String, Unit)>,
+    settings: &Settings,
+) -> Result<Run> {
+    let edited = |error: RunError| {
         Error::new(error).help("if it was edited during the build, run the command again")
-    })?;
+    };
+    let mut run = Run::new(units).map_err(edited)?;
+    for (name, unit) in unbuilt {
+        run.add_unbuilt(&name, unit).map_err(edited)?;
+    }
     run.hides_test_paths = !settings.include_tests;
     run.metrics = settings.metrics;
     Ok(run)
@@ -200,7 +209,7 @@ fn of_files(
     let compiled =
         probing::compiled(&settings, None).cannot("read the probes in", &settings.build_folder)?;
     super::declared::check_found(workspace, &settings, &compiled.units)?;
-    let mut run = of_units(compiled.units, &settings)?;
+    let mut run = of_units(compiled.units, Vec::new(), &settings)?;
     add_compile_time(&mut run, &compiled.data_files, mode)?;
     let condenser = Condenser::new(workspace, &settings, &run)?;
     add_files(

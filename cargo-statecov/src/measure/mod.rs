@@ -28,6 +28,7 @@ mod silence;
 mod tool;
 mod toolchain;
 mod uncompiled;
+mod untested;
 mod values;
 mod writers;
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use statecov_coverage::Run;
 use statecov_coverage::data::Process;
 
+use super::build::Units;
 use super::built::Built;
 use super::changed::{self, Carried, Checkout, Ledger, Start};
 use super::condenser::Condenser;
@@ -57,14 +58,15 @@ impl Job {
         let (run, products, compile_time) = match archived {
             Some(run) => (run, Products::default(), Vec::new()),
             None => {
-                let (compiled, products) = build::units(workspace, &setup, self)?;
+                let Units {
+                    compiled,
+                    products,
+                    unbuilt,
+                } = build::units(workspace, &setup, self)?;
                 declared::check_found(workspace, &setup.settings, &compiled.units)?;
                 dependencies::check(&setup.settings)?;
-                (
-                    collect::of_units(compiled.units, &setup.settings)?,
-                    products,
-                    compiled.data_files,
-                )
+                let run = collect::of_units(compiled.units, unbuilt, &setup.settings)?;
+                (run, products, compiled.data_files)
             }
         };
         declared::check_attached_early(workspace, &run)?;

@@ -117,13 +117,10 @@ fn run_selection(words: &CargoWords, workspace: &Workspace) -> Vec<OsString> {
     });
     if !words.has(&["--bin", "--example"]) {
         let named = words.values(&["-p", "--package"]);
-        let members = workspace.members.iter().filter(|member| {
-            if named.is_empty() {
-                member.is_default
-            } else {
-                member.is_among(&named)
-            }
-        });
+        let members = workspace
+            .members
+            .iter()
+            .filter(|it| it.is_chosen_by(&named));
         let defaults: Vec<&String> = members
             .filter_map(|member| member.package.default_run.as_ref())
             .collect();

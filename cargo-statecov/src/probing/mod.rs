@@ -32,6 +32,7 @@ mod wrapper;
 pub use blocks::layout;
 pub use expander::run_as_expander;
 pub use exported::{RETRY_VARIABLE, Suspects};
+pub use outcome::fill_uncovered;
 pub use recipe::digest;
 pub use remote::{LEAST_RAM, MOST_RAM, Remote, Transport, is_remote};
 pub use settings::{Blocks, COMMAND_VARIABLE, Configured, DATA_VARIABLE, Settings, same_package};

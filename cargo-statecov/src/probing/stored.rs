@@ -6,7 +6,7 @@ use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use cargo_metadata::{Artifact, BuildScript};
+use cargo_metadata::{Artifact, BuildScript, PackageId, Target};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use statecov_instrument::unit::Unit;
@@ -23,12 +23,23 @@ const FAULTY: &str = "faulty";
 const EXPANSIONS: &str = "expansions";
 
 /// What cargo says that a build consists of.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Products {
     /// What it compiled, or found fresh.
     pub artifacts: Vec<Artifact>,
     /// What each build script made.
     pub scripts: Vec<BuildScript>,
+}
+
+impl Products {
+    /// Whether a package's target was compiled, as a test or not.
+    pub fn has(&self, package: &PackageId, target: &Target) -> bool {
+        self.artifacts.iter().any(|it| {
+            it.package_id == *package
+                && it.target.name == target.name
+                && it.target.kind == target.kind
+        })
+    }
 }
 
 /// What the wrapper kept of a build.

@@ -43,6 +43,7 @@ impl Coverage {
             .files
             .iter()
             .flat_map(gaps)
+            .chain(run.files.iter().filter_map(unbuilt))
             .chain(std::mem::take(&mut run.unmeasured));
         let gaps = gaps.filter(|gap| wanted(&gap.path) && !is_excluded(gap, &scanned));
         let unmeasured = gaps.collect();
@@ -325,6 +326,15 @@ fn gaps(file: &RunFile) -> impl Iterator<Item = Unmeasured> {
         path: file.path.clone(),
         line: gap.span.start.line,
         reason: gap.kind.to_string(),
+    })
+}
+
+fn unbuilt(file: &RunFile) -> Option<Unmeasured> {
+    let target = file.unbuilt.as_ref().filter(|_| has_code(file))?;
+    Some(Unmeasured {
+        path: file.path.clone(),
+        line: 1,
+        reason: format!("the whole file has no probes, because {target} does not build here"),
     })
 }
 

@@ -25,6 +25,16 @@ pub struct RunFile {
     /// The types of each comparison's operands, by its first boundary slot.
     pub(crate) operands: BTreeSet<(Slot, Operands)>,
     pub(crate) dwarf_lines: BTreeSet<u32>,
+    /// The target that has it, if that does not build. The map is then from the source alone, and gives way to any build's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unbuilt: Option<String>,
+}
+
+impl RunFile {
+    /// Its map, if a build made it.
+    pub(super) fn built_map(&self) -> Option<&FileMap> {
+        self.map.as_ref().filter(|_| self.unbuilt.is_none())
+    }
 }
 
 /// Finds the file and slot of a probe's number.
@@ -35,7 +45,7 @@ impl ProbeIndex {
     pub fn new(files: &[RunFile]) -> Self {
         let mut blocks: HashMap<u64, Vec<_>> = HashMap::new();
         for (file, id) in files.iter().zip(0..) {
-            for block in file.map.iter().flat_map(|map| &map.blocks) {
+            for block in file.built_map().into_iter().flat_map(|map| &map.blocks) {
                 blocks
                     .entry(Block::owner(block.key))
                     .or_default()

@@ -113,6 +113,25 @@ fn what_one_build_could_not_probe_stays_in_the_total() {
 }
 
 #[test]
+fn a_target_that_does_not_build_counts_until_a_run_has_built_it() {
+    let mut unbuilt = Run::default();
+    let unit = Unit {
+        files: vec![file("a.rs", 2, 1)],
+        ..Unit::default()
+    };
+    unbuilt.add_unbuilt("program `a`", unit).unwrap();
+    assert_eq!(lines(unbuilt.clone()), ["a.rs:2 0"]);
+
+    let mut built = run_of(vec![file("a.rs", 1, 0)]);
+    built.add(&process(&[(1, 0, 3)])).unwrap();
+    for [mut first, second] in [[unbuilt.clone(), built.clone()], [built, unbuilt]] {
+        first.merge(second).unwrap();
+        assert_eq!(first.files[0].unbuilt, None);
+        assert_eq!(lines(first), ["a.rs:1 3"]);
+    }
+}
+
+#[test]
 fn other_source_is_refused_and_changes_nothing() {
     let mut run = run_of(vec![file("b.rs", 1, 0)]);
     let other = run_of(vec![

@@ -69,13 +69,18 @@ impl Run {
     pub fn new(units: impl IntoIterator<Item = Unit>) -> Result<Self, RunError> {
         let mut run = Self::default();
         for unit in units {
-            run.add_unit(unit)?;
+            run.add_unit(unit, None)?;
         }
         Ok(run)
     }
 
-    /// Adds one compiled crate.
-    fn add_unit(&mut self, unit: Unit) -> Result<(), RunError> {
+    /// Adds the code of the target with this name, which does not build and so never runs.
+    pub fn add_unbuilt(&mut self, target: &str, unit: Unit) -> Result<(), RunError> {
+        self.add_unit(unit, Some(target))
+    }
+
+    /// Adds one crate.
+    fn add_unit(&mut self, unit: Unit, unbuilt: Option<&str>) -> Result<(), RunError> {
         for file in unit.files {
             self.add_file(RunFile {
                 path: file.path,
@@ -85,6 +90,7 @@ impl Run {
                 kept: file.kept,
                 dropped: file.dropped,
                 operands: file.operands,
+                unbuilt: unbuilt.map(str::to_owned),
                 ..RunFile::default()
             })?;
         }
@@ -251,9 +257,8 @@ impl Run {
         if old.source != new.source {
             Err(RunError::DifferentSource(new.path.clone()))
         } else if old
-            .map
-            .as_ref()
-            .zip(new.map.as_ref())
+            .built_map()
+            .zip(new.built_map())
             .is_some_and(|(old, new)| old != new)
         {
             Err(RunError::DifferentProbes(new.path.clone()))
@@ -271,8 +276,12 @@ impl Run {
             return Ok(FileId(self.files.len() as u32 - 1));
         };
         let old = &mut self.files[id.index()];
-        if old.map.is_none() {
-            (old.map, old.package) = (new.map, new.package);
+        if new.unbuilt.is_some() && old.map.is_some() {
+            return Ok(id);
+        }
+        if new.map.is_some() && old.built_map().is_none() {
+            (old.map, old.package, old.unbuilt) = (new.map, new.package, new.unbuilt);
+            old.kept.clear();
         }
         old.kept.extend(new.kept);
         old.dropped.extend(new.dropped);

@@ -150,3 +150,33 @@ fn what_a_mask_or_an_endless_range_rules_out_is_no_goal() {
         [(15, 15), (3, 3)]
     );
 }
+
+#[test]
+fn a_target_that_no_test_builds_is_uncovered() {
+    let targets = "[features]\nextra = []\n[lib]\ndoctest = false
+        [[bin]]\nname = 'plain'\ntest = false
+        [[bin]]\nname = 'foreign'\ntest = false
+        [[bin]]\nname = 'optional'\ntest = false\nrequired-features = ['extra']";
+    let project = Project::library("pub fn one() {}\n#[test] fn runs() { one() }")
+        .dependency(targets)
+        .file(
+            "src/bin/plain.rs",
+            "fn main() {\nfixture::one();\n}\n#[cfg(any())] fn never() {}",
+        )
+        .file(
+            "src/bin/foreign.rs",
+            "use board::halt;\nfn main() {\nhalt();\n}",
+        )
+        .file("src/bin/optional.rs", "fn main() {}");
+    project
+        .statecov(&["test", "--fail-under-lines", "100"])
+        .exits(1)
+        .says("program `foreign` does not build here")
+        .never_says("unresolved import");
+    let report = project.report();
+    assert_eq!(report.uncovered("src/bin/plain.rs"), [1, 2]);
+    assert_eq!(report.uncovered("src/bin/foreign.rs"), [2, 3]);
+    assert_eq!(report.total("lines"), (1, 5));
+    project.statecov(&["test", "--lib"]).exits(0);
+    assert_eq!(project.report().total("lines"), (1, 1));
+}

@@ -17,6 +17,10 @@ const UNMEASURED: Cures = &[
         "If rustc accepts the file, report this to statecov. Until then, `--ignore-filename-regex` leaves it out.",
     ),
     (
+        &["does not build here"],
+        "`cargo build` says why. If it is for another target, add a run there, or leave it out with `--lib` or `--exclude`.",
+    ),
+    (
         &["spells its absolute path"],
         "Spell the path with literals, `concat!` and `env!`.",
     ),
