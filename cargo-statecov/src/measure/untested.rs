@@ -52,7 +52,7 @@ pub(super) fn find<'w>(
 ) -> Vec<Untested<'w>> {
     let words = CargoWords::new(arguments);
     let runs_own_tests = job.tool != Tool::Run && job.probes.test_modules.is_none();
-    if !runs_own_tests || words.has(PICKING) {
+    if !runs_own_tests {
         return Vec::new();
     }
     let named = words.values(&["-p", "--package"]);
@@ -70,10 +70,14 @@ pub(super) fn find<'w>(
                 target,
                 is_excluded: member.is_among(&excluded),
             };
-            // Only its `required-features` keep cargo from building a target that it is to test.
-            let is_tested = target.test && !untested.is_excluded;
-            let is_counted = !is_test_code && !target.is_custom_build();
-            if is_counted && !is_tested && !untested.is_among(products) {
+            let is_missed = if untested.is_excluded {
+                is_picked(target, &words)
+            } else {
+                // Only its `required-features` keep cargo from building a target that is picked or tested.
+                !words.has(PICKING) && !target.test
+            };
+            let is_product = !is_test_code && !target.is_custom_build();
+            if is_product && is_missed && !untested.is_among(products) {
                 found.push(untested);
             }
         }
@@ -82,11 +86,23 @@ pub(super) fn find<'w>(
     found
 }
 
+/// Whether the flags that pick targets take in a library or a program.
+fn is_picked(target: &Target, words: &CargoWords) -> bool {
+    let of_its_kind: &[&str] = if target.is_bin() {
+        &["--bins"]
+    } else {
+        &["--lib", "--doc"]
+    };
+    !words.has(PICKING) || words.has(of_its_kind) || (target.test && words.has(&["--tests"]))
+}
+
 /// The arguments of a cargo that builds these targets as the one with `for_tests` would have.
 pub(super) fn arguments(for_tests: &[OsString], batch: &[Untested]) -> Vec<OsString> {
     let given = CargoWords::new(for_tests);
-    let mut words =
-        CargoWords::new(given.select(|it| it.starts_with('-') && !NOT_FOR_BUILD.contains(&it)));
+    let is_kept = |flag: &str| {
+        flag.starts_with('-') && !NOT_FOR_BUILD.contains(&flag) && !PICKING.contains(&flag)
+    };
+    let mut words = CargoWords::new(given.select(is_kept));
     let is_wanted = |spec: &String| {
         let spec = std::slice::from_ref(spec);
         batch.iter().any(|it| it.member.is_among(spec))

@@ -60,6 +60,7 @@ fn cargos_arguments_pass_through() {
         .statecov(&["--lib", "--workspace", "--exclude-from-test", "top"])
         .exits(1)
         .says("of package `top`");
+    assert_eq!(project.report().uncovered(top), [1]);
     project.write("top/statecov.toml", "");
 
     project
