@@ -158,6 +158,16 @@ impl Workspace {
         found.into_values().collect()
     }
 
+    /// The root files of each package's integration tests.
+    pub fn test_roots(&self) -> BTreeMap<String, BTreeSet<String>> {
+        let of_member = |member: &Member| {
+            let tests = member.package.targets.iter().filter(|it| it.is_test());
+            let roots = tests.map(|it| self.relative(&path_clean::clean(&it.src_path)));
+            (member.package.name.to_string(), roots.collect())
+        };
+        self.members.iter().map(of_member).collect()
+    }
+
     /// Loads a target's source for some work, without a build. Every `cfg` option is taken to be set.
     pub fn with_target<T>(&self, target: &Target, work: impl FnOnce(&Crate) -> T) -> T {
         let build = Build {
@@ -208,7 +218,8 @@ impl Member {
     pub fn is_among(&self, specs: &[String]) -> bool {
         specs.iter().any(|spec| {
             let (pattern, _version) = spec.split_once('@').unwrap_or((spec, ""));
-            wildmatch::WildMatch::new(pattern).matches(&self.package.name)
+            *spec == self.package.id.repr
+                || wildmatch::WildMatch::new(pattern).matches(&self.package.name)
         })
     }
 }

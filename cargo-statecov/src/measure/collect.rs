@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use statecov_coverage::dwarf::Resolver;
-use statecov_coverage::run::RunError;
+use statecov_coverage::run::{Inputs, RunError};
 use statecov_coverage::{Run, data};
 use statecov_instrument::unit::{Unit, Unmeasured};
 use statecov_runtime::layout::{is_compiler, lost};
@@ -15,7 +15,7 @@ use super::capture::{self, Capture};
 use super::condenser::Condenser;
 use super::setup;
 use crate::error::{Error, OnFile, Result};
-use crate::probing::Settings;
+use crate::probing::{Compiled, Settings};
 use crate::store::{self, Store, saved};
 use crate::workspace::Workspace;
 use crate::{console, probing};
@@ -34,22 +34,27 @@ pub enum FailureMode {
     All,
 }
 
-/// `unbuilt` are the targets that do not build, each with its name.
-pub(super) fn of_units(
-    units: Vec<Unit>,
-    unbuilt: Vec<(String, Unit)>,
+/// Gives the run, and the data files that are kept with the build. `unbuilt` are the targets that do not build, each with its name.
+pub(super) fn of_build(
+    workspace: &Workspace,
     settings: &Settings,
-) -> Result<Run> {
+    compiled: Compiled,
+    unbuilt: Vec<(String, Unit)>,
+) -> Result<(Run, Vec<PathBuf>)> {
     let edited = |error: RunError| {
         Error::new(error).help("if it was edited during the build, run the command again")
     };
-    let mut run = Run::new(units).map_err(edited)?;
+    let mut run = Run::new(compiled.units).map_err(edited)?;
     for (name, unit) in unbuilt {
         run.add_unbuilt(&name, unit).map_err(edited)?;
     }
     run.hides_test_paths = !settings.include_tests;
     run.metrics = settings.metrics;
-    Ok(run)
+    run.inputs = Inputs {
+        checksums: compiled.checksums,
+        test_roots: workspace.test_roots(),
+    };
+    Ok((run, compiled.data_files))
 }
 
 /// Adds the data files that are kept with a build.
@@ -209,8 +214,8 @@ fn of_files(
     let compiled =
         probing::compiled(&settings, None).cannot("read the probes in", &settings.build_folder)?;
     super::declared::check_found(workspace, &settings, &compiled.units)?;
-    let mut run = of_units(compiled.units, Vec::new(), &settings)?;
-    add_compile_time(&mut run, &compiled.data_files, mode)?;
+    let (mut run, compile_time) = of_build(workspace, &settings, compiled, Vec::new())?;
+    add_compile_time(&mut run, &compile_time, mode)?;
     let condenser = Condenser::new(workspace, &settings, &run)?;
     add_files(
         &mut run,

@@ -65,8 +65,9 @@ impl Job {
                 } = build::units(workspace, &setup, self)?;
                 declared::check_found(workspace, &setup.settings, &compiled.units)?;
                 dependencies::check(&setup.settings)?;
-                let run = collect::of_units(compiled.units, unbuilt, &setup.settings)?;
-                (run, products, compiled.data_files)
+                let (run, compile_time) =
+                    collect::of_build(workspace, &setup.settings, compiled, unbuilt)?;
+                (run, products, compile_time)
             }
         };
         declared::check_attached_early(workspace, &run)?;

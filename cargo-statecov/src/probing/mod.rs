@@ -37,6 +37,6 @@ pub use recipe::digest;
 pub use remote::{LEAST_RAM, MOST_RAM, Remote, Transport, is_remote};
 pub use settings::{Blocks, COMMAND_VARIABLE, Configured, DATA_VARIABLE, Settings, same_package};
 pub use shared::mark_disputed;
-pub use stored::{Compiled, Products, compiled, declaration_errors, forget_units};
+pub use stored::{Compiled, Products, checksum_of, compiled, declaration_errors, forget_units};
 pub use test_module::TestModule;
 pub use wrapper::run_as_wrapper;

@@ -1,7 +1,7 @@
 //! Where the wrapper leaves each unit for the command, and how the command finds the current ones.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -9,6 +9,7 @@ use std::{env, fs, io};
 use cargo_metadata::{Artifact, BuildScript, PackageId, Target};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use statecov_coverage::run::checksum;
 use statecov_instrument::unit::Unit;
 
 use super::blame::Concessions;
@@ -49,6 +50,8 @@ pub struct Compiled {
     pub units: Vec<Unit>,
     /// What proc macros and build scripts recorded while it was made.
     pub data_files: Vec<PathBuf>,
+    /// Those of [`Identity::checksums`], for every crate.
+    pub checksums: BTreeMap<String, u32>,
 }
 
 /// What ties a unit to one of cargo's artifacts.
@@ -58,6 +61,8 @@ pub struct Identity {
     pub root: PathBuf,
     pub is_test: bool,
     pub outputs: Vec<PathBuf>,
+    /// Of the workspace's Rust files that it was compiled from, test code included.
+    pub checksums: BTreeMap<String, u32>,
 }
 
 /// The folder of one unit.
@@ -274,7 +279,12 @@ pub fn compiled(settings: &Settings, products: Option<&Products>) -> io::Result<
         Some(products) => units_behind(settings, &products.artifacts, &stored)?,
         None => built_units(settings, &stored)?,
     };
-    for folder in wanted {
+    for (folder, identity) in stored.iter().filter(|it| wanted.contains(&it.0)) {
+        let is_now =
+            |(path, then): (&String, &u32)| checksum_of(&settings.root.join(path)) == Some(*then);
+        if products.is_some() || identity.checksums.iter().all(is_now) {
+            compiled.checksums.extend(identity.checksums.clone());
+        }
         let unit = folder.unit()?;
         if products.is_some() || unit.as_ref().is_none_or(|unit| is_current(settings, unit)) {
             compiled.units.extend(unit);
@@ -313,6 +323,11 @@ fn built_units<'a>(
         }
     }
     Ok(built)
+}
+
+/// The checksum of a file as it is now. None if it cannot be read as text.
+pub fn checksum_of(file: &Path) -> Option<u32> {
+    fs::read_to_string(file).ok().map(|text| checksum(&text))
 }
 
 fn is_current(settings: &Settings, unit: &Unit) -> bool {

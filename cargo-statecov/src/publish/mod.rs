@@ -12,6 +12,7 @@ use std::path::Path;
 pub use gates::read_baseline;
 use statecov_coverage::Options;
 use statecov_coverage::gate::Baseline;
+use statecov_coverage::run::Inputs;
 use statecov_coverage::{Coverage, Run};
 use statecov_report::github::{self, Annotation, Severity};
 
@@ -20,7 +21,7 @@ use crate::measure::{self, FailureMode};
 use crate::options::{Output, Reporting, Selection};
 use crate::store::{Store, saved};
 use crate::workspace::Workspace;
-use crate::{console, specs};
+use crate::{console, probing, specs};
 
 impl Reporting {
     /// Reads the baselines. This comes first, since one may be the very file that a run replaces.
@@ -170,8 +171,8 @@ pub fn judge(workspace: &Workspace, run: Run, selection: &Selection) -> Result<C
     Ok(coverage)
 }
 
-/// The first file of a run that is not as the workspace has it now.
-pub fn changed_since<'r>(workspace: &Workspace, run: &'r Run) -> Option<&'r str> {
+/// The first file of a run or of its tests that is not as the workspace has it now.
+pub fn changed_since(workspace: &Workspace, run: &Run) -> Option<String> {
     let mut own = run
         .files()
         .iter()
@@ -184,7 +185,20 @@ pub fn changed_since<'r>(workspace: &Workspace, run: &'r Run) -> Option<&'r str>
                 .eq(file.source.lines())
         })
     });
-    changed.map(|file| &*file.path)
+    if let Some(file) = changed {
+        return Some(file.path.clone());
+    }
+    let mut now = Inputs {
+        test_roots: workspace.test_roots(),
+        ..Inputs::default()
+    };
+    for path in run.inputs.checksums.keys() {
+        let Some(checksum) = probing::checksum_of(&workspace.root.join(path)) else {
+            return Some(path.clone());
+        };
+        now.checksums.insert(path.clone(), checksum);
+    }
+    run.inputs.difference(&now)
 }
 
 /// GitHub's commands for these annotations, with paths from the root of its checkout.

@@ -3,6 +3,7 @@
 mod carry;
 mod file;
 mod hits;
+mod inputs;
 mod machine;
 mod record;
 pub(crate) mod samples;
@@ -14,6 +15,7 @@ mod whole;
 pub use file::RunFile;
 pub use hits::FileId;
 pub(crate) use hits::{Hit, Hits};
+pub use inputs::{Inputs, checksum};
 pub use machine::{Part, RunMachine};
 pub(crate) use machine::{StateRecord, extend_distinct};
 pub use step::{Frame, Location, Occurrence};

@@ -149,6 +149,30 @@ fn other_source_is_refused_and_changes_nothing() {
 }
 
 #[test]
+fn runs_of_other_tests_are_refused() {
+    let run = |compiled: &[(&str, &str)], roots: &[&str]| {
+        let mut run = Run::default();
+        for (path, source) in compiled {
+            run.inputs
+                .checksums
+                .insert(path.to_string(), checksum(source));
+        }
+        let roots = roots.iter().map(|it| it.to_string());
+        run.inputs.test_roots.insert("p".into(), roots.collect());
+        run
+    };
+    let differs = |path: &str| Err(RunError::DifferentSource(path.into()));
+    let mut all = Run::default();
+    all.merge(run(&[("a", "x\n")], &["a", "b"])).unwrap();
+    // Shards may build different tests, on systems that end lines differently.
+    all.merge(run(&[("b", "y\n")], &["a", "b"])).unwrap();
+    all.merge(run(&[("a", "x\r\n")], &["a", "b"])).unwrap();
+    assert_eq!(all.merge(run(&[("b", "z\n")], &["a", "b"])), differs("b"));
+    assert_eq!(all.merge(run(&[("b", "y\n")], &["b"])), differs("a"));
+    assert_eq!(all.merge(run(&[], &["a", "b", "c"])), differs("c"));
+}
+
+#[test]
 fn data_from_another_build_is_refused_and_changes_nothing() {
     let mut run = run_of(vec![file("a.rs", 1, 0)]);
     for stranger in [(9, 0, 1), (1, 2, 1)] {

@@ -8,7 +8,7 @@ use statecov_instrument::unit::{Unit, Unmeasured};
 use statecov_model::simulation::Simulation;
 
 use super::file::ProbeIndex;
-use super::{FileId, Hits, Location, Occurrence, Part, RunFile, RunMachine};
+use super::{FileId, Hits, Inputs, Location, Occurrence, Part, RunFile, RunMachine};
 use crate::Cost;
 
 /// Why data cannot become part of a run.
@@ -57,6 +57,9 @@ pub struct Run {
     /// The size of each firmware program, by its name and target.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub costs: BTreeMap<String, Cost>,
+    /// The source that it was built from, with or without probes.
+    #[serde(skip_serializing_if = "Inputs::is_empty")]
+    pub inputs: Inputs,
     /// These two follow from `files`, and are brought up to date on use.
     #[serde(skip)]
     ids: HashMap<String, FileId>,
@@ -150,6 +153,9 @@ impl Run {
         for file in &other.files {
             self.find(file).map(drop)?;
         }
+        if let Some(path) = self.inputs.difference(&other.inputs) {
+            return Err(RunError::DifferentSource(path));
+        }
         let files = std::mem::take(&mut other.files).into_iter();
         other.renumber(
             &files
@@ -160,6 +166,7 @@ impl Run {
         self.on_target.add(&other.on_target);
         self.metrics = self.metrics.min(other.metrics);
         self.costs.extend(other.costs);
+        self.inputs.add(other.inputs);
         for (test, hits) in other.tests {
             self.tests.entry(test).or_default().add(&hits);
         }

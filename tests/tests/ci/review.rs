@@ -132,11 +132,19 @@ fn a_changed_line_counts_for_the_statement_that_it_is_part_of() {
     project.git(&["commit", "--quiet", "--message", "Base"]);
     // The excluded line is in no total, and is no part of the `if` around it.
     let edited = source.replace(".skip(OLD)", ".skip(7)").replace("OLD", "2");
-    project.write("src/lib.rs", edited);
+    project.write("src/lib.rs", edited + "\n#[cfg(test)] mod checks;");
+    project.write("src/checks.rs", "#[test] fn idles() {}");
     project.statecov(&["test", "--lib", "--no-report"]).exits(0);
     let review = project.statecov(&["review", "--base", "HEAD"]).exits(0);
     review
         .says("1 of 3 changed lines ran")
         .says("v.iter()")
         .says("uncalled");
+
+    // Test code is in no report, but the verdict rests on it.
+    for test in ["tests/new.rs", "src/checks.rs"] {
+        project.write(test, "");
+        let review = project.statecov(&["review", "--base", "HEAD"]).exits(2);
+        review.says(&format!("{test} has changed since"));
+    }
 }

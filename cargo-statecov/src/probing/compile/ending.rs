@@ -154,7 +154,19 @@ impl CrateBuild<'_> {
     }
 
     pub(super) fn identity(&self, info: DepInfo) -> Identity {
+        // statecov's folder holds what build scripts generate, and the drivers that each command writes anew.
+        let ours = self.settings.data_folder.parent();
+        let with_checksum = |input: &PathBuf| {
+            let path = self.source_named(input);
+            let file = clean(self.settings.root.join(&path));
+            let is_users = file.starts_with(&self.settings.root) && !file.starts_with(ours?);
+            if !is_users || path.extension()? != "rs" {
+                return None;
+            }
+            Some((slashed(&path), stored::checksum_of(&file)?))
+        };
         Identity {
+            checksums: info.inputs.iter().filter_map(with_checksum).collect(),
             root: clean(self.settings.root.join(&self.root)),
             is_test: self.plain.has("--test"),
             outputs: info.outputs,
