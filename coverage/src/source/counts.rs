@@ -1,6 +1,6 @@
 //! Reads one file's counters in the terms of its probe map.
 
-use statecov_instrument::map::{Comparison, Outcomes, Slot, Vectors};
+use statecov_instrument::map::{Comparison, Outcomes, Slot, Vector, Vectors};
 use statecov_model::decision::{Evaluation, Possible};
 
 use super::decision::DecisionPlan;
@@ -27,6 +27,19 @@ impl<'c> Counts<'c> {
             .first()
             .filter(|hit| hit.slot == slot && hit.vector.0 == 0)
             .map_or(0, |hit| hit.count)
+    }
+
+    /// Which of a comparison's boundary slots have counted with this mark.
+    pub fn boundary(self, first: Slot, mark: Vector) -> [bool; 3] {
+        let mut seen = [false; 3];
+        for hit in self
+            .from(first)
+            .iter()
+            .take_while(|hit| hit.slot < first.plus(3))
+        {
+            seen[(hit.slot.0 - first.0) as usize] |= hit.vector == mark;
+        }
+        seen
     }
 
     /// The vectors that were seen.

@@ -17,18 +17,23 @@ pub fn guessed_types<'g>(comparison: &Comparison, guess: &'g Guess, ran: bool) -
 }
 
 /// The goals for these types of operand.
-pub fn goals(comparison: &Comparison, types: &[Operands], tapped: bool) -> Vec<Boundary> {
+pub fn goals(
+    comparison: &Comparison,
+    types: &[Operands],
+    tapped: bool,
+    floats_apart: bool,
+) -> Vec<Boundary> {
     let mut goals: Vec<Boundary> = types
         .iter()
         .flat_map(|&operands| goals_for(comparison, operands))
         .collect();
     goals.sort_unstable();
     goals.dedup();
-    // Integers and floats share the boundary counters, so a macro that compares both has one set of goals.
-    let integers = goals.contains(&Boundary::Zero);
+    // Integers and floats share the boundary counters, so one run that compares both has one set of goals.
+    let are_mixed = goals.contains(&Boundary::Zero) && !floats_apart;
     goals.retain(|goal| match goal {
         Boundary::True | Boundary::False => true,
-        Boundary::Below | Boundary::Above => tapped && !integers,
+        Boundary::Below | Boundary::Above => tapped && !are_mixed,
         Boundary::MinusOne | Boundary::Zero | Boundary::PlusOne => tapped,
     });
     goals
@@ -95,22 +100,23 @@ pub fn comparator(operator: Operator) -> Comparator {
     }
 }
 
-/// Whether a goal was met, given which of false and true were seen, and which of below, equal and above.
+/// Whether a goal was met, given which of false and true were seen, and which of below, equal and above
+/// by integers and by floats.
 pub fn is_met(
     goal: Boundary,
     comparator: Comparator,
     values: [bool; 2],
-    boundary: [bool; 3],
+    [integers, floats]: [[bool; 3]; 2],
 ) -> bool {
-    let [below, equal, above] = boundary;
+    let [below, equal, above] = floats;
     // Equal floats lie in the band that has their outcome.
     let equal_counts = || equal && goal.outcome(comparator) == comparator.apply(0, 0);
     match goal {
         Boundary::False => values[0],
         Boundary::True => values[1],
-        Boundary::MinusOne => below,
-        Boundary::Zero => equal,
-        Boundary::PlusOne => above,
+        Boundary::MinusOne => integers[0],
+        Boundary::Zero => integers[1],
+        Boundary::PlusOne => integers[2],
         Boundary::Below => below || equal_counts(),
         Boundary::Above => above || equal_counts(),
     }

@@ -5,14 +5,14 @@ use std::ops::Range;
 
 use statecov_instrument::map::{
     DecisionId, FileMap, FixedValue, FunctionId, Operands, Outcomes, Position, Region, Site, Slot,
-    StatementKind, Vectors, WayCount,
+    StatementKind, Vector, Vectors, WayCount,
 };
 
 use super::counts::Counts;
 use super::cuts::Cuts;
 use super::decision::DecisionPlan;
 use super::goals;
-use crate::run::RunFile;
+use crate::run::{Hit, RunFile};
 use crate::{Boundary, Metric, Metrics};
 
 /// Something that has goals. The numbers are positions in the probe map, and the short ones keep it to two words.
@@ -83,6 +83,7 @@ pub struct Plan {
     dropped: BTreeSet<Slot>,
     /// Sorted.
     operands: Vec<(Slot, Operands)>,
+    floats_apart: BTreeSet<Slot>,
 }
 
 impl Plan {
@@ -98,6 +99,7 @@ impl Plan {
             kept: file.kept,
             dropped: file.dropped,
             operands: file.operands.into_iter().collect(),
+            floats_apart: file.floats_apart,
             ..Self::default()
         }
     }
@@ -196,6 +198,25 @@ impl Plan {
             .next()
             .is_none()
             .then_some(first)
+    }
+
+    /// Whether a comparison was of integers in one run and of floats in another.
+    fn has_floats_apart(&self, comparison: usize) -> bool {
+        self.boundary(comparison)
+            .is_some_and(|first| self.floats_apart.contains(&first))
+    }
+
+    /// Which of below, equal and above a comparison has seen, of integers and of floats.
+    pub fn nearness(&self, comparison: usize, counts: Counts<'_>) -> [[bool; 3]; 2] {
+        let Some(first) = self.boundary(comparison) else {
+            return [[false; 3]; 2];
+        };
+        let unmarked = counts.boundary(first, Vector(0));
+        if self.has_floats_apart(comparison) {
+            [unmarked, counts.boundary(first, Hit::OF_FLOATS)]
+        } else {
+            [unmarked; 2]
+        }
     }
 
     fn each_slot(&self, kind: &ItemKind, visit: &mut dyn FnMut(Slot)) {
@@ -409,7 +430,12 @@ impl Plan {
                 goals::guessed_types(comparison, guess, ran)
             }
         };
-        let mut goals = goals::goals(comparison, types, self.boundary(at).is_some());
+        let mut goals = goals::goals(
+            comparison,
+            types,
+            self.boundary(at).is_some(),
+            self.has_floats_apart(at),
+        );
         goals.retain(|&goal| !cuts.goals.contains(&(at, goal)));
         if let Outcomes::Condition {
             decision,

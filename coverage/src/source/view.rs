@@ -200,10 +200,8 @@ impl<'c> FileView<'c> {
         let comparison = &self.plan.map.comparisons[at];
         let comparator = goals::comparator(comparison.operator);
         let values = self.counts.outcomes(&self.plan.decisions, comparison);
-        let first = self.plan.boundary(at);
-        let boundary = [0, 1, 2]
-            .map(|offset| first.is_some_and(|first| self.counts.get(first.plus(offset)) > 0));
-        if !could && values == [false; 2] && boundary == [false; 3] {
+        let nearness = self.plan.nearness(at, self.counts);
+        if !could && values == [false; 2] && nearness == [[false; 3]; 2] {
             return None;
         }
         let mut open = self.limit.and_then(|limit| limit.comparison(at));
@@ -220,7 +218,7 @@ impl<'c> FileView<'c> {
         }
         let mut goals = Vec::new();
         for &goal in &self.plan.comparisons[at] {
-            let met = goals::is_met(goal, comparator, values, boundary);
+            let met = goals::is_met(goal, comparator, values, nearness);
             let open = open.is_none_or(|open| open[usize::from(goal.outcome(comparator))]);
             if met || (open && (!fixed || matches!(goal, Boundary::True | Boundary::False))) {
                 goals.push((goal, met));
