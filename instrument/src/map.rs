@@ -119,6 +119,9 @@ pub struct Function {
     pub site: Site,
     /// Its name within the file, such as `Socket::abort`, `<Socket as Write>::write_str` or `inner::parse`.
     pub name: String,
+    /// In a trait's impl with generic arguments, which the name lacks: the words of its types, as in `io Error for Fault`.
+    #[serde(default)]
+    pub impl_types: String,
     /// Counts its calls.
     pub slot: Slot,
 }

@@ -31,6 +31,8 @@ pub struct File {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Function {
     pub name: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub impl_types: String,
     pub line: u32,
     pub end_line: u32,
     pub count: u64,
@@ -87,6 +89,7 @@ impl File {
         let covered = coverage.file(id, RunScope::All);
         let functions = covered.functions.iter().map(|it| Function {
             name: it.name.to_owned(),
+            impl_types: it.impl_types.to_owned(),
             line: it.span.start.line,
             end_line: it.span.end.line,
             count: it.count,

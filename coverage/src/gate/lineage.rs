@@ -18,6 +18,8 @@ struct Piece<'a> {
     file: usize,
     path: &'a str,
     name: &'a str,
+    /// Pieces that differ in this are never paired: `From<B>` is no new name for `From<A>`.
+    impl_types: &'a str,
     numbers: Vec<u32>,
     prints: Vec<Fingerprint>,
     texts: Vec<u32>,
@@ -25,12 +27,18 @@ struct Piece<'a> {
 
 /// For each old line that still exists, where it is now.
 pub(super) fn trace(old: &[File], new: &[File]) -> HashMap<FileLine, FileLine> {
+    // A report from before `impl_types` has none at all, which must not make its impls look like others.
+    let has_types = |files: &[File]| {
+        let mut functions = files.iter().flat_map(|it| &it.functions);
+        functions.any(|it| !it.impl_types.is_empty())
+    };
+    let with_types = has_types(old) && has_types(new);
     let mut pairing = Pairing {
-        old: pieces(old),
-        new: pieces(new),
+        old: pieces(old, with_types),
+        new: pieces(new, with_types),
         pairs: Vec::new(),
     };
-    // The functions of `From<A>` and `From<B>` have one name. Their impl's line or their own tells them apart.
+    // Functions of one name may be in several impls. Their impl's line or their own tells them apart.
     let impl_line = |piece: &Piece<'_>| piece.prints.first().map(|it| it.parent);
     pairing.by(
         |piece| {
@@ -73,17 +81,18 @@ pub(super) fn trace(old: &[File], new: &[File]) -> HashMap<FileLine, FileLine> {
     lines.collect()
 }
 
-fn pieces(files: &[File]) -> Vec<Piece<'_>> {
+fn pieces(files: &[File], with_types: bool) -> Vec<Piece<'_>> {
     let mut all = Vec::new();
     for (position, file) in files.iter().enumerate() {
         let prints = fingerprint::parse(&file.fingerprints).unwrap_or_default();
         let first = all.len();
-        let names =
-            std::iter::once("").chain(file.functions.iter().map(|function| &*function.name));
-        all.extend(names.map(|name| Piece {
+        let functions = file.functions.iter().map(|it| (&*it.name, &*it.impl_types));
+        let names = std::iter::once(("", "")).chain(functions);
+        all.extend(names.map(|(name, impl_types)| Piece {
             file: position,
             path: &file.path,
             name,
+            impl_types: if with_types { impl_types } else { "" },
             numbers: vec![],
             prints: vec![],
             texts: vec![],
@@ -117,7 +126,8 @@ struct Pairing<'a> {
 impl<'a> Pairing<'a> {
     /// Pairs the pieces that share a key, in order. A `weak` key must be unique, and the pieces alike.
     fn by<K: Ord>(&mut self, key: impl Fn(&Piece<'a>) -> K, weak: bool) {
-        let mut groups: BTreeMap<K, (Vec<Piece<'a>>, Vec<Piece<'a>>)> = BTreeMap::new();
+        let key = |piece: &Piece<'a>| (piece.impl_types, key(piece));
+        let mut groups: BTreeMap<_, (Vec<Piece<'a>>, Vec<Piece<'a>>)> = BTreeMap::new();
         for piece in self.old.drain(..) {
             groups.entry(key(&piece)).or_default().0.push(piece);
         }
@@ -213,11 +223,14 @@ mod tests {
     fn file((path, source): &(&str, &str)) -> File {
         let mut functions: Vec<Function> = Vec::new();
         let mut closing = "}".to_owned();
+        let mut impl_types = "";
         for (line, text) in (1..).zip(source.lines()) {
+            impl_types = text.strip_prefix("impl ").unwrap_or(impl_types);
             if let Some((indentation, rest)) = text.split_once("fn ") {
                 closing = format!("{indentation}}}");
                 functions.push(Function {
                     name: rest.split([' ', '(']).next().unwrap().to_owned(),
+                    impl_types: impl_types.to_owned(),
                     line,
                     end_line: line,
                     count: 0,
@@ -298,11 +311,24 @@ mod tests {
             found(&[("a.rs", &old)], &[("a.rs", &added)], 4),
             Some((0, 10))
         );
-        // A type that is renamed changes both lines.
+        // `From<C>` takes the place of `From<B>`, which is deleted or moves.
+        let replaced = format!("{}{a}", from("C", "  one();\n"));
+        assert_eq!(found(&[("a.rs", &old)], &[("a.rs", &replaced)], 4), None);
         assert_eq!(
-            found(&[("a.rs", &old)], &[("a.rs", &format!("{c}{a}"))], 4),
-            Some((0, 4))
+            found(&[("a.rs", &old)], &[("a.rs", &replaced), ("b.rs", &b)], 4),
+            Some((1, 4))
         );
+    }
+
+    #[test]
+    fn an_impl_is_followed_from_a_report_without_its_types() {
+        let new = [file(&(
+            "a.rs",
+            "impl From<A> {\n fn from {\n  go();\n }\n}\n",
+        ))];
+        let mut old = new.clone();
+        old[0].functions[0].impl_types.clear();
+        assert_eq!(trace(&old, &new).get(&(0, 3)), Some(&(0, 3)));
     }
 
     #[test]

@@ -22,6 +22,7 @@ fn file(path: &str, key: u64, kept: u32) -> UnitFile {
         Function {
             site,
             name: format!("f{at}"),
+            impl_types: String::new(),
             slot: Slot(at),
         }
     };

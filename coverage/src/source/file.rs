@@ -74,6 +74,8 @@ pub struct Statement {
 pub struct Function<'c> {
     /// Its name within the file, such as `Socket::abort`.
     pub name: &'c str,
+    /// What tells `From<A>` from `From<B>`, whose functions have one name. Empty for most.
+    pub impl_types: &'c str,
     /// From its signature to its end.
     pub span: Span,
     /// How often it was called.

@@ -391,6 +391,7 @@ impl<'c> FileView<'c> {
             let count = self.counts.get(function.slot);
             file.functions.push(Function {
                 name: &function.name,
+                impl_types: &function.impl_types,
                 span,
                 count,
                 totals,

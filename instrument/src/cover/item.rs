@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenTree};
+use quote::ToTokens;
 use syn::visit::Visit;
 use syn::{Attribute, Expr, ImplItem, Item, TraitItem};
 
@@ -12,7 +13,7 @@ use crate::map::{Function, FunctionId, GapKind};
 
 use statecov_analysis::cfg::is_test_code;
 use statecov_analysis::effects::cannot_be_called;
-use statecov_analysis::syntax;
+use statecov_analysis::{syntax, types};
 
 /// A name without its `r#`, or a macro's variable with its `$`.
 fn name(ident: &syn::Ident) -> String {
@@ -31,6 +32,41 @@ fn type_name(of: &syn::Type) -> String {
         syn::Type::Reference(it) => format!("&{}", type_name(&it.elem)),
         other => syntax::text(other),
     }
+}
+
+/// See [`Function::impl_types`]. Lifetimes and the impl's own parameters make no other impl, and are left out.
+fn impl_types(of: &syn::ItemImpl) -> String {
+    let Some(last) = of
+        .trait_
+        .as_ref()
+        .and_then(|(path, _)| path.segments.last())
+    else {
+        return String::new();
+    };
+    let is_parameter = |word: &syn::Ident| {
+        of.generics.type_params().any(|it| it.ident == *word)
+            || of.generics.const_params().any(|it| it.ident == *word)
+    };
+    let words = |node: &dyn ToTokens| {
+        let (mut words, mut is_lifetime) = (Vec::new(), false);
+        syntax::each_token(node.to_token_stream(), &mut |token| {
+            match &token {
+                TokenTree::Ident(word) if is_lifetime || is_parameter(word) => {}
+                TokenTree::Ident(word) => words.push(name(word)),
+                TokenTree::Punct(mark) if mark.as_char() != '&' => {}
+                other => words.push(other.to_string()),
+            }
+            is_lifetime = syntax::is_punct(Some(&token), "'");
+        });
+        words.join(" ")
+    };
+    let arguments = words(&last.arguments);
+    let mut own_arguments = types::type_arguments(types::referent(&of.self_ty)).into_iter();
+    if arguments.is_empty() && own_arguments.all(|it| words(it).is_empty()) {
+        return String::new();
+    }
+    let both = format!("{arguments} for {}", words(&of.self_ty));
+    both.trim().to_owned()
 }
 
 impl Walker<'_> {
@@ -79,9 +115,11 @@ impl Walker<'_> {
                     ),
                     None => type_name(&it.self_ty),
                 };
+                let outer = std::mem::replace(&mut self.impl_types, impl_types(it));
                 self.named(name, |walker| {
                     it.items.iter().for_each(|item| walker.impl_item(item))
                 });
+                self.impl_types = outer;
             }
             Item::Trait(it) if self.is_measured(&it.attrs) => {
                 self.named(name(&it.ident), |walker| {
@@ -182,6 +220,7 @@ impl Walker<'_> {
                 walker.map.functions.push(Function {
                     site: walker.site(ends),
                     name: walker.names.join("::"),
+                    impl_types: walker.impl_types.clone(),
                     slot,
                 });
                 walker.statements(body, Some(slot));
@@ -210,6 +249,7 @@ impl Walker<'_> {
                 let function = Function {
                     site: walker.site(ends),
                     name,
+                    impl_types: walker.impl_types.clone(),
                     slot: walker.uncounted(1),
                 };
                 walker.map.functions.push(function);

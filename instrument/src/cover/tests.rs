@@ -7,12 +7,10 @@ use statecov_analysis::krate::with_crate;
 use statecov_analysis::load::Build;
 
 use crate::edit::Usage;
-use crate::krate::{Request, plan};
+use crate::krate::{FilePlan, Request, plan};
 use crate::options::Options;
 
-/// `expected` counts the statements, the ways of branches, the conditions and the comparisons.
-fn check(body: &str, expected: [usize; 4]) {
-    let source = format!("fn f() {{\n{body}\n}}");
+fn planned(source: &str) -> FilePlan {
     let build = Build {
         name: "c",
         root: Path::new("lib.rs"),
@@ -21,14 +19,19 @@ fn check(body: &str, expected: [usize; 4]) {
         hidden: &BTreeSet::new(),
         host: None,
         is_set: &|_| None,
-        read: &|_| Some(source.clone()),
+        read: &|_| Some(source.to_owned()),
     };
     let options = Options::default();
     let request = Request::new(Path::new("/"), &options);
-    let file = with_crate(&build, |krate| plan(krate, &request))
+    with_crate(&build, |krate| plan(krate, &request))
         .files
-        .remove(0);
+        .remove(0)
+}
 
+/// `expected` counts the statements, the ways of branches, the conditions and the comparisons.
+fn check(body: &str, expected: [usize; 4]) {
+    let source = format!("fn f() {{\n{body}\n}}");
+    let file = planned(&source);
     let probed = file.plan.apply(&source, &|_| Usage::Whole).text;
     assert!(syn::parse_file(&probed).is_ok(), "{probed}");
     assert_eq!(probed.lines().count(), source.lines().count());
@@ -63,4 +66,22 @@ fn what_the_compiler_decides_has_none() {
     check("const N: bool = if A < B { true } else { false };", [0; 4]);
     check("#[cfg(test)] a();", [0; 4]);
     check("A < B", [1, 0, 0, 0]);
+}
+
+#[test]
+fn a_function_has_the_types_that_tell_its_impl_from_others() {
+    for (head, expected) in [
+        ("impl From<io::Error> for Fault", "io Error for Fault"),
+        ("impl<'a> From<&'a str> for Name<'a>", "& str for Name"),
+        ("impl<T, const N: usize> From<[T; N]> for List<T>", ""),
+        ("impl From<[u8; 4]> for u32", "u8 4 for u32"),
+        ("impl Encode for &Vec<u8>", "for & Vec u8"),
+        ("impl<T> fmt::Display for List<T>", ""),
+        ("impl List<u8>", ""),
+    ] {
+        let map = planned(&format!("{head} {{ fn f() {{}} }} fn g() {{}}")).map;
+        let functions = map.unwrap().functions;
+        assert_eq!(functions[0].impl_types, expected, "{head}");
+        assert_eq!(functions[1].impl_types, "");
+    }
 }

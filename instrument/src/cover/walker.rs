@@ -97,6 +97,8 @@ pub(super) struct Walker<'a> {
     pub unmarked: Option<Region>,
     pub function: Option<FunctionId>,
     pub names: Vec<String>,
+    /// See [`crate::map::Function::impl_types`].
+    pub impl_types: String,
     pub definition: Option<Definition>,
     /// The last token and the `cfg` attributes of a call that has no room for the markers of the definitions in it.
     pub full_call: Option<(Span, String)>,
@@ -371,6 +373,7 @@ pub(crate) fn plan(
         unmarked: None,
         function: None,
         names: Vec::new(),
+        impl_types: String::new(),
         definition: None,
         full_call: None,
         rewrites_tries: false,
