@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use statecov_coverage::Coverage;
+use serde::Serialize;
 use statecov_coverage::document::Document;
 
 /// The document's text, on one line.
@@ -11,7 +11,7 @@ pub fn json(document: &Document) -> String {
 }
 
 /// Writes that text without holding it.
-pub fn write_json(coverage: &Coverage, mut file: impl Write) -> io::Result<()> {
-    serde_json::to_writer(&mut file, &Document::streamed(coverage))?;
+pub fn write_json(document: &Document<impl Serialize>, mut file: impl Write) -> io::Result<()> {
+    serde_json::to_writer(&mut file, document)?;
     file.write_all(b"\n")
 }

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 use std::thread;
 use std::time::SystemTime;
 
@@ -38,12 +38,18 @@ pub(super) fn write(workspace: &Workspace, coverage: &Coverage, output: &Output)
         statecov_report::lcov(coverage, options)
     };
     std::fs::create_dir_all(folder).cannot("create", folder)?;
+    let document = LazyLock::new(|| Document::new(coverage));
     // The pages take every core, but not all of the time.
     let (for_tools, for_people) = thread::scope(|scope| {
         let for_tools = scope.spawn(|| {
             stream(&folder.join(LCOV), |file| write!(file, "{}", lcov(false)))?;
             stream(&folder.join(JSON), |file| {
-                statecov_report::write_json(coverage, file)
+                // Only `--json` needs the whole document at once.
+                if matches!(output.format(), Some(Format::Json)) {
+                    statecov_report::write_json(&document, file)
+                } else {
+                    statecov_report::write_json(&Document::streamed(coverage), file)
+                }
             })
         });
         let for_people = pages(coverage, output, &folder.join(PAGES));
@@ -57,10 +63,8 @@ pub(super) fn write(workspace: &Workspace, coverage: &Coverage, output: &Output)
             .as_secs();
         let text = match format {
             Format::Lcov => lcov(output.summary_only).to_string(),
-            Format::Json if output.summary_only => {
-                statecov_report::json(&Document::new(coverage).summarized())
-            }
-            Format::Json => statecov_report::json(&Document::new(coverage)),
+            Format::Json if output.summary_only => statecov_report::json(&document.summarized()),
+            Format::Json => statecov_report::json(&document),
             Format::LlvmJson => statecov_report::llvm_json(coverage, root, output.summary_only),
             Format::Cobertura => {
                 statecov_report::cobertura(coverage, &workspace.root, now).to_string()
