@@ -15,7 +15,7 @@ use tracing::debug;
 use super::{CrateBuild, FAILED_ONCE, Round, relative};
 use crate::probing::blame::{Attempt, Concessions};
 use crate::probing::dep_info::{self, DepInfo};
-use crate::probing::fields::{self, Verdict};
+use crate::probing::fields::{self, Unchecked, Verdict};
 use crate::probing::invocation::{Invocation, exit_code};
 use crate::probing::settings::COMMAND_VARIABLE;
 use crate::probing::stored::{self, Identity};
@@ -171,6 +171,21 @@ impl CrateBuild<'_> {
             is_test: self.plain.has("--test"),
             outputs: info.outputs,
         }
+    }
+
+    /// The error for a crate that has machines, and is to be built without probes.
+    pub(super) fn unwatched(&self, planned: &Planned, reason: &str) -> Option<String> {
+        let (first, _) = planned.machines.first()?;
+        let error = Unchecked {
+            path: first.path.clone(),
+            line: first.line,
+            problem: format!(
+                "the machines of crate `{}` cannot be watched, because it does not compile with probes: {reason}",
+                self.name
+            ),
+            cure: "if the compiler had enough memory, please report this; until then, leave the package out with `--exclude`",
+        };
+        Some(error.to_string())
     }
 
     /// Builds the original, which shows the user's own errors as they always look. The next command tries again.

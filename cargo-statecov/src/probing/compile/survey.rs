@@ -10,7 +10,8 @@ use std::{env, fs, io};
 use statecov_instrument::krate::Planned;
 use tracing::debug;
 
-use super::{CrateBuild, MIRROR, mirror_in, verdict};
+use super::calls::verdict;
+use super::{CrateBuild, MIRROR, mirror_in};
 use crate::probing::blame::{Attempt, Concessions};
 use crate::probing::expander::ACTIVE_VARIABLE;
 use crate::probing::invocation::Invocation;
