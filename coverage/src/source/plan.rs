@@ -126,21 +126,21 @@ impl Plan {
 
     /// The positions of the items that read one of these counters, in order.
     pub fn touched(&self, counts: Counts<'_>) -> Vec<usize> {
-        let readers_of = |slot: Slot| {
-            let first = self.readers.partition_point(|&(own, _)| own < slot);
-            self.readers[first..]
-                .iter()
-                .take_while(move |(own, _)| *own == slot)
-                .map(|&(_, at)| at as usize)
-        };
-        let mut items: Vec<usize> = counts
-            .0
-            .iter()
-            .flat_map(|hit| readers_of(hit.slot))
-            .collect();
+        let mut items = Vec::from_iter(self.readers_of(counts));
         items.sort_unstable();
         items.dedup();
         items
+    }
+
+    /// The same in any order, and some several times.
+    pub fn readers_of(&self, counts: Counts<'_>) -> impl Iterator<Item = usize> {
+        counts.0.iter().flat_map(|hit| {
+            let first = self.readers.partition_point(|&(own, _)| own < hit.slot);
+            self.readers[first..]
+                .iter()
+                .take_while(|(own, _)| *own == hit.slot)
+                .map(|&(_, at)| at as usize)
+        })
     }
 
     /// The functions that an item is part of. Only a line can be part of several.

@@ -316,12 +316,12 @@ impl<'c> FileView<'c> {
 
     /// The lines that ran, in time proportional to them.
     pub fn lines_run(self) -> Vec<u32> {
-        let probed = self
-            .plan
-            .touched(self.counts)
-            .into_iter()
-            .filter_map(|at| self.line(at));
-        let probed = probed.filter(|line| line.count > 0).map(|line| line.number);
+        // No hit has a count of zero, so a line that reads one has run.
+        let touched = self.plan.readers_of(self.counts);
+        let probed = touched
+            .map(|at| &self.plan.items[at])
+            .filter(|item| matches!(item.kind, ItemKind::Line(_)))
+            .map(|item| item.position.line);
         let mut lines: Vec<u32> = probed.chain(self.counts.dwarf_lines()).collect();
         lines.sort();
         lines.dedup();

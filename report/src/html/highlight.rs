@@ -40,7 +40,9 @@ pub fn lines(source: &str) -> Vec<Markup> {
                 _ => visible.render_to(&mut line),
             }
             if piece.ends_with('\n') {
-                lines.push(PreEscaped(std::mem::take(&mut line)));
+                // A copy, so that the next line need not grow a buffer of its own.
+                lines.push(PreEscaped(line.clone()));
+                line.clear();
             }
         }
     }

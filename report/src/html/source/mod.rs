@@ -68,9 +68,19 @@ fn by_file(site: &Site<'_>, scopes: &[RunScope]) -> Vec<Vec<RunScope>> {
 
 fn page(site: &Site<'_>, file: FileId, scopes: &[RunScope]) -> Page {
     let File { path, source, .. } = &site.coverage.files[file.index()];
-    let whole = site.coverage.file(file, RunScope::All);
+    // A machine's pages need these of its own files too. Keeping those of every file would take too much memory.
+    let own;
+    let (whole, code) = if site.declares_machine(file) {
+        (site.whole(file), site.code(file))
+    } else {
+        own = (
+            site.coverage.file(file, RunScope::All),
+            highlight::lines(source),
+        );
+        (&own.0, own.1.as_slice())
+    };
     // `<` occurs only inside JSON's strings, where the escape means the same and cannot end the element.
-    let data = data::of(site, file, &whole, scopes).replace('<', "\\u003c");
+    let data = data::of(site, file, whole, scopes).replace('<', "\\u003c");
     let body = html! {
         p.crumbs { a href="index.html#files" { "files" } }
         h1.path { (path) }
@@ -87,7 +97,7 @@ fn page(site: &Site<'_>, file: FileId, scopes: &[RunScope]) -> Page {
             }
             output #status {}
         }
-        div #listing .code { (listing(&highlight::lines(source), &whole.lines)) }
+        div #listing .code { (listing(code, &whole.lines)) }
         script #data type="application/json" { (PreEscaped(data)) }
         script src=(names::SCRIPT) {}
         script src="details.js" {}
