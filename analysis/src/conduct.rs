@@ -162,35 +162,3 @@ impl Visit<'_> for Search<'_, '_> {
         self.found.hands_on |= matches!(item, syn::Item::Macro(_));
     }
 }
-
-/// The fields of a variable that a `move` block takes along. None if it takes the variable whole.
-///
-/// A struct update takes the fields that it does not name, which are left out here.
-pub fn captured_fields(body: &Block, root: &str) -> Option<Vec<String>> {
-    struct Captures<'s>(&'s str, Option<Vec<String>>);
-    impl Visit<'_> for Captures<'_> {
-        fn visit_expr(&mut self, expr: &Expr) {
-            let is_root = |it: &Expr| syntax::is_variable(it, self.0);
-            match expr {
-                Expr::Field(it) if is_root(&it.base) => {
-                    self.1
-                        .iter_mut()
-                        .for_each(|all| all.push(syntax::text(&it.member)));
-                }
-                Expr::Struct(it) if it.rest.as_deref().is_some_and(is_root) => {
-                    it.fields.iter().for_each(|it| self.visit_expr(&it.expr));
-                }
-                _ if is_root(expr) => self.1 = None,
-                _ => visit::visit_expr(self, expr),
-            }
-        }
-
-        fn visit_macro(&mut self, call: &syn::Macro) {
-            let arguments = macro_call::expressions(call).unwrap_or_default();
-            arguments.iter().for_each(|it| self.visit_expr(it));
-        }
-    }
-    let mut captures = Captures(root, Some(Vec::new()));
-    captures.visit_block(body);
-    captures.1
-}

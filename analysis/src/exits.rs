@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use syn::visit::{self, Visit};
-use syn::{Block, Expr};
+use syn::{Block, Expr, Stmt};
 
 use crate::{macro_call, syntax};
 
@@ -12,6 +12,8 @@ use crate::{macro_call, syntax};
 pub struct Exits<'a> {
     /// Each `return`.
     pub returns: Vec<Range<usize>>,
+    /// The values of those that have one.
+    values: Vec<&'a Expr>,
     /// Whether it has a `?`.
     pub tries: bool,
     /// The macros that it calls, which may hold either.
@@ -23,6 +25,59 @@ impl<'a> Exits<'a> {
         let mut exits = Self::default();
         exits.visit_block(body);
         exits
+    }
+
+    /// The expressions whose value a body returns: its last one, and that of each `return`.
+    pub fn results(body: &'a Block) -> Vec<&'a Expr> {
+        let mut results = Self::of(body).values;
+        results.extend(tail(body));
+        results.retain(|it| !ways(it).is_empty());
+        results
+    }
+
+    /// Whether control may leave these statements after a byte, other than at their end.
+    pub fn leave_after(statements: &[Stmt], byte: usize) -> bool {
+        struct Search {
+            byte: usize,
+            loops: usize,
+            is_found: bool,
+        }
+        impl Visit<'_> for Search {
+            fn visit_expr(&mut self, expr: &Expr) {
+                let leaves = match expr {
+                    Expr::Closure(_) | Expr::Async(_) => return,
+                    Expr::Return(_) | Expr::Try(_) => true,
+                    Expr::Break(syn::ExprBreak { label, .. })
+                    | Expr::Continue(syn::ExprContinue { label, .. }) => {
+                        label.is_some() || self.loops == 0
+                    }
+                    _ => false,
+                };
+                self.is_found |= leaves && syntax::range(expr).end > self.byte;
+                let outer = self.loops;
+                self.loops += usize::from(matches!(
+                    expr,
+                    Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_)
+                ));
+                visit::visit_expr(self, expr);
+                self.loops = outer;
+            }
+
+            fn visit_macro(&mut self, call: &syn::Macro) {
+                let is_later = call.delimiter.span().close().byte_range().end > self.byte;
+                self.is_found |=
+                    is_later && !macro_call::is_standard(call) && !macro_call::only_shows(call);
+            }
+
+            fn visit_item(&mut self, _: &syn::Item) {}
+        }
+        let mut search = Search {
+            byte,
+            loops: 0,
+            is_found: false,
+        };
+        statements.iter().for_each(|it| search.visit_stmt(it));
+        search.is_found
     }
 
     /// Each `continue` of the loop with this body. One with a label is taken for it, too.
@@ -61,7 +116,10 @@ impl<'a> Visit<'a> for Exits<'a> {
     fn visit_expr(&mut self, expr: &'a Expr) {
         match expr {
             Expr::Closure(_) | Expr::Async(_) => return,
-            Expr::Return(it) => self.returns.push(it.return_token.span.byte_range()),
+            Expr::Return(it) => {
+                self.returns.push(it.return_token.span.byte_range());
+                self.values.extend(it.expr.as_deref());
+            }
             Expr::Try(_) => self.tries = true,
             _ => {}
         }
@@ -73,6 +131,34 @@ impl<'a> Visit<'a> for Exits<'a> {
     }
 
     fn visit_item(&mut self, _: &syn::Item) {}
+}
+
+fn tail(block: &Block) -> Option<&Expr> {
+    match block.stmts.last()? {
+        Stmt::Expr(it, None) => Some(it),
+        _ => None,
+    }
+}
+
+/// The expressions that may give another its value, through blocks, `if` and `match`. One that never ends gives none.
+pub fn ways(value: &Expr) -> Vec<&Expr> {
+    let of_block = |block| tail(block).map(ways).unwrap_or_default();
+    match value {
+        Expr::Block(it) => of_block(&it.block),
+        Expr::Unsafe(it) => of_block(&it.block),
+        Expr::Match(it) => it.arms.iter().flat_map(|it| ways(&it.body)).collect(),
+        Expr::If(it) => {
+            let others = it.else_branch.iter().flat_map(|(_, it)| ways(it));
+            of_block(&it.then_branch)
+                .into_iter()
+                .chain(others)
+                .collect()
+        }
+        Expr::Macro(it) if macro_call::diverges(&it.mac) => Vec::new(),
+        Expr::Loop(it) if !syntax::has_word(&it.body, &["break"]) => Vec::new(),
+        Expr::Return(_) => Vec::new(),
+        _ => vec![value],
+    }
 }
 
 /// Whether the body that evaluates an expression may wait in it.

@@ -14,6 +14,40 @@ const WRAPPERS: [&str; 9] = [
     "Box", "Rc", "Arc", "Pin", "Cell", "RefCell", "Mutex", "RwLock", "Some",
 ];
 
+/// Methods that give some of their receiver's items.
+const SELECTING: [&str; 9] = [
+    "filter",
+    "find",
+    "rev",
+    "skip",
+    "take",
+    "skip_while",
+    "take_while",
+    "copied",
+    "cloned",
+];
+
+/// Methods that call a closure with each item of their receiver, besides those.
+const VISITING: [&str; 17] = [
+    "any",
+    "all",
+    "position",
+    "for_each",
+    "try_for_each",
+    "map",
+    "filter_map",
+    "find_map",
+    "flat_map",
+    "retain",
+    "retain_mut",
+    "partition",
+    "inspect",
+    "and_then",
+    "is_some_and",
+    "is_none_or",
+    "map_or",
+];
+
 /// Words in the names of functions that give an instance which has had a life before.
 const LOADING: [&str; 19] = [
     "by",
@@ -176,7 +210,8 @@ impl<'a> Scope<'a> {
                 let (receiver, name) = (self.of(&it.receiver)?, syntax::plain(&it.method));
                 let passes = (place::is_passage(&name) && name != "project")
                     || name == "clone"
-                    || name == "get";
+                    || name == "get"
+                    || SELECTING.contains(&&*name);
                 self.of_method(&receiver, &name)
                     .unwrap_or(passes.then_some(receiver))
             }
@@ -186,6 +221,15 @@ impl<'a> Scope<'a> {
             Expr::Await(it) => self.of(&it.base),
             _ => self.of(place::base(expr)?),
         }
+    }
+
+    /// What a method such as `filter` calls its closure with.
+    pub fn of_item(&self, call: &syn::ExprMethodCall) -> Option<Guess<'a>> {
+        let name = syntax::plain(&call.method);
+        let is_known = SELECTING.contains(&&*name) || VISITING.contains(&&*name);
+        let of = is_known.then(|| self.of(&call.receiver))??;
+        let is_own = matches!(of, Guess::Own(_)) && self.of_method(&of, &name).is_none();
+        is_own.then_some(of)
     }
 
     fn of_call(&self, call: &syn::ExprCall) -> Option<Guess<'a>> {
@@ -291,6 +335,14 @@ impl<'a> Scope<'a> {
     pub fn bind(&mut self, pattern: &Pat, value: Option<&Expr>) {
         let binding = value.map_or(Binding::Other, |it| self.binding(it));
         self.bind_as(pattern, value.and_then(|it| self.of(it)), binding);
+    }
+
+    /// The same for a closure's parameter.
+    pub fn bind_item(&mut self, pattern: &Pat, of: Option<Guess<'a>>) {
+        match pattern {
+            Pat::Reference(it) => self.bind_item(&it.pat, of),
+            _ => self.bind_as(pattern, of, Binding::Other),
+        }
     }
 
     /// Notes that a place gets another value. If it is a variable, that need not be one which the function has made.

@@ -33,6 +33,21 @@ pub fn carried(body: &Block) -> Vec<(String, String)> {
     found
 }
 
+/// What a body puts in an `Err`, itself or by `ok_or`.
+pub fn errors(body: &Block) -> Vec<String> {
+    let mut found = Vec::new();
+    each_expression(body, &mut |expr| match expr {
+        Expr::Call(it) if syntax::is_variable(&it.func, "Err") => {
+            found.extend(it.args.iter().map(|it| syntax::text(original(it))))
+        }
+        Expr::MethodCall(it) if it.method == "ok_or" => {
+            found.extend(it.args.iter().map(|it| syntax::text(original(it))))
+        }
+        _ => {}
+    });
+    found
+}
+
 /// Whether a body makes a struct from a copy of a variable, as in `Self { state, ..self.clone() }`.
 pub fn updates_copy(body: &Block, name: &str) -> bool {
     let mut updates = false;

@@ -87,6 +87,11 @@ impl<'a> Signatures<'a> {
         self.all.contains_key(name)
     }
 
+    /// How many functions of this name it has.
+    pub fn count(&self, name: &str) -> usize {
+        self.all.get(name).map_or(0, Vec::len)
+    }
+
     /// Whether a method of this name may take `&mut self`. None if the crate has no such method.
     pub fn may_change_receiver(&self, name: &str) -> Option<bool> {
         let receivers = self.all.get(name)?.iter().filter_map(|it| it.receiver());

@@ -55,7 +55,7 @@ pub enum Purpose {
     Loan,
     /// It notes a write that the end of its step would otherwise find by sampling.
     Exactness,
-    /// It reads a getter's state around a loan, whose writes nothing else would find.
+    /// It reads a state that nothing else would: a getter's around a loan, or the one that a future gives.
     Sample,
     /// It reads the event of the machine with this name. Not every variable of that name need be one.
     Event(String),

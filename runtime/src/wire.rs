@@ -78,6 +78,8 @@ codes! {
         /// An async call.
         Wait,
         /// An async call.
+        Depart,
+        /// An async call.
         Cancel,
         /// An action, a site, an address, a type and places.
         See,

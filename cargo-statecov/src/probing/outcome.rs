@@ -111,7 +111,7 @@ pub fn fill(
                     continue;
                 }
                 (Purpose::Exactness, _) => "a write, which is sampled later instead,",
-                (Purpose::Sample, _) => "a loan that may change a state",
+                (Purpose::Sample, _) => "a loan or a future that may change a state",
                 (Purpose::Expression(_), Some(_)) => "the branches and comparisons here",
                 (_, Some(_)) => "this code",
                 (Purpose::Expression(what), None) => what,

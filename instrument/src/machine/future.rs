@@ -1,10 +1,7 @@
 //! A function that is not async, and returns the future or the stream that does its work.
 
-use statecov_analysis::function::Function;
 use statecov_analysis::syntax;
-use statecov_analysis::types::future_output;
-use statecov_analysis::variables::Use;
-use syn::{Block, Expr, FnArg, Pat, ReturnType, Signature, Stmt};
+use syn::{Block, Expr, Stmt};
 
 use super::waits::AsyncBody;
 use crate::spot::Spot;
@@ -44,46 +41,6 @@ impl<'a> Future<'a> {
         })
     }
 
-    /// The signature of the async function that the block would be the body of. It has only the parameters that the block takes whole.
-    pub fn signature(&self, function: Function) -> Option<Signature> {
-        let outer = function.signature;
-        let ReturnType::Type(arrow, of) = &outer.output else {
-            return None;
-        };
-        let of = function.associated(of).unwrap_or(of);
-        let is_taken = |input: &&FnArg| match input {
-            FnArg::Receiver(_) => true,
-            FnArg::Typed(it) => {
-                let mut names = syntax::bound_names(&it.pat).into_iter();
-                names.all(|name| Use::in_block(&self.body.block, &name) > Use::Nothing)
-            }
-        };
-        Some(Signature {
-            inputs: outer.inputs.iter().filter(is_taken).cloned().collect(),
-            asyncness: Some(syn::token::Async(outer.fn_token.span)),
-            output: ReturnType::Type(*arrow, Box::new(future_output(of)?.clone())),
-            ..outer.clone()
-        })
-    }
-
-    /// Whether the function hands its instance on as a whole before the block, which then goes on with another variable.
-    pub fn has_heir(&self, body: &Block) -> bool {
-        let mut before = body.clone();
-        before.stmts.pop();
-        let takes_apart = |it: &syn::Local| {
-            matches!(it.pat, Pat::Struct(_) | Pat::TupleStruct(_))
-                || it
-                    .init
-                    .as_ref()
-                    .is_some_and(|it| matches!(*it.expr, Expr::Match(_)))
-        };
-        before
-            .stmts
-            .retain(|it| !matches!(it, Stmt::Local(it) if takes_apart(it)));
-        !syntax::has_word(&self.body.block, &["self"])
-            && Use::in_block(&before, "self") > Use::Nothing
-    }
-
     fn of_stream(call: &syn::Macro) -> Option<Self> {
         let body = AsyncBody::of_stream(call)?;
         Some(Self {
@@ -96,39 +53,27 @@ impl<'a> Future<'a> {
 }
 
 /// Methods that give a future with the output of their receiver.
-const ADAPTERS: [&str; 5] = [
-    "boxed",
-    "boxed_local",
-    "fuse",
-    "instrument",
-    "in_current_span",
-];
+const ADAPTERS: [&str; 3] = ["fuse", "instrument", "in_current_span"];
 
-fn unboxed(future: &Expr) -> &Expr {
-    match future {
-        Expr::Call(it)
-            if it.args.len() == 1
-                && matches!(&*it.func, Expr::Path(it) if syntax::segments(&it.path).ends_with(&["Box".into(), "pin".into()])) =>
-        {
-            unboxed(&it.args[0])
-        }
-        Expr::MethodCall(it) if ADAPTERS.iter().any(|name| it.method == name) => {
+/// The future inside any boxes and adapters.
+pub(super) fn unboxed(future: &Expr) -> &Expr {
+    match (boxed(future), future) {
+        (Some(inner), _) => unboxed(inner),
+        (_, Expr::MethodCall(it)) if ADAPTERS.iter().any(|name| it.method == name) => {
             unboxed(&it.receiver)
         }
-        other => other,
+        _ => future,
     }
 }
 
-/// What a `move` block has of an instance that its function was given by value.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Taken {
-    /// All of it.
-    Whole,
-    /// Some fields. To name the instance there would put off the drop of the others.
-    Fields,
-    /// None that holds the state, whose name is kept in [`REMEMBERED`] instead.
-    Name,
+/// The future that an expression puts in a box.
+pub(super) fn boxed(future: &Expr) -> Option<&Expr> {
+    let is_pin = |it: &Expr| matches!(it, Expr::Path(it) if syntax::segments(&it.path).ends_with(&["Box".into(), "pin".into()]));
+    match future {
+        Expr::Call(it) if is_pin(&it.func) => it.args.first(),
+        Expr::MethodCall(it) if it.method == "boxed" || it.method == "boxed_local" => {
+            Some(&it.receiver)
+        }
+        _ => None,
+    }
 }
-
-/// The variable for [`Taken::Name`].
-pub(super) const REMEMBERED: &str = "__statecov_old";

@@ -6,7 +6,7 @@ use syn::{ReceiverKind, Type};
 
 /// The runtime's `Access`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Access {
+pub(crate) enum Access {
     Exclusive,
     Shared,
     Moved,

@@ -162,17 +162,10 @@ impl Probes {
         )
     }
 
-    /// The runtime's `Method`. `traits` are the names of the runtime's constants.
+    /// See [`runtime_method`].
     pub(super) fn method(&self, name: &str, at: &str, access: Access, traits: &[&str]) -> String {
-        let (machine, noting) = (self.description(), self.noting());
-        let traits: String = traits
-            .iter()
-            .map(|it| format!(" | {RUNTIME}::machine::traits::{it}"))
-            .collect();
-        format!(
-            "&{RUNTIME}::machine::Method {{ machine: {machine}, noting: {noting}, name: {name:?}, at: {at:?}, \
-             access: {RUNTIME}::machine::Access::{access:?}, traits: 0{traits} }}"
-        )
+        let machine = (&*self.description(), Some(self.noting()));
+        runtime_method(machine, &format!("{name:?}"), at, access, traits)
     }
 
     pub fn key(&self) -> u64 {
@@ -306,6 +299,25 @@ impl Probes {
             _ => false,
         }
     }
+}
+
+/// The runtime's `Method`. `name` is an expression, and `traits` are the names of the runtime's constants.
+pub(crate) fn runtime_method(
+    (machine, noting): (&str, Option<String>),
+    name: &str,
+    at: &str,
+    access: Access,
+    traits: &[&str],
+) -> String {
+    let noting = noting.unwrap_or_else(|| format!("{RUNTIME}::None"));
+    let traits: String = traits
+        .iter()
+        .map(|it| format!(" | {RUNTIME}::machine::traits::{it}"))
+        .collect();
+    format!(
+        "&{RUNTIME}::machine::Method {{ machine: {machine}, noting: {noting}, name: {name}, at: {at:?}, \
+         access: {RUNTIME}::machine::Access::{access:?}, traits: 0{traits} }}"
+    )
 }
 
 /// The runtime's `Site`.

@@ -6,7 +6,7 @@ use statecov_analysis::exits::Exits;
 use statecov_analysis::function::{Function, parameter};
 use statecov_analysis::items::Located;
 use statecov_analysis::resolver::Definition;
-use statecov_analysis::result::carried;
+use statecov_analysis::result::{carried, errors};
 use statecov_analysis::types::{pointee, referent, traits, type_arguments, type_name};
 use statecov_analysis::{macro_call, rooted, syntax};
 use syn::{FnArg, Item, ReceiverKind, Type};
@@ -41,6 +41,8 @@ struct Search<'a> {
     carries_old_state: bool,
     /// Whether the caller still has the instance, so that an error need not give it back.
     is_kept: bool,
+    /// Whether each of its errors is another of its arguments, such as the state that was asked for.
+    refuses: bool,
     /// Whether the part at hand is an error, whose state is the one that was not left.
     is_error: bool,
 }
@@ -111,6 +113,9 @@ impl Search<'_> {
                 .flatten()
                 .reduce(|first, next| first + &next)
         };
+        if self.is_error && self.refuses {
+            return None;
+        }
         if self.is_state(of) {
             return Some(self.concrete.clone());
         }
@@ -259,7 +264,7 @@ impl Probes {
             })
     }
 
-    /// Statements that note the state in `__statecov_next`, if its type can hold one.
+    /// Statements that note the state in a result, if its type can hold one. `__statecov_part` is a reference to it.
     pub(super) fn noting_result(
         &self,
         function: Function,
@@ -295,7 +300,11 @@ impl Probes {
             .iter()
             .cloned()
             .chain(of_trait.map(|it| syntax::last_name(&it.0)));
+        let is_argument =
+            |it: &String| it != self.root() && parameter(function.signature, it).is_some();
+        let errors = errors(function.body);
         let search = Search {
+            refuses: !self.state.is_empty() && !errors.is_empty() && errors.iter().all(is_argument),
             around,
             function,
             carried: carried(function.body),
@@ -317,10 +326,7 @@ impl Probes {
                 .is_empty()
                 .then(|| see(format!("&__statecov_part, {by_variant}"))),
         };
-        Some(format!(
-            "{{ let __statecov_part = &__statecov_next; {} }}",
-            search.statements(result, DEEPEST)?
-        ))
+        search.statements(result, DEEPEST)
     }
 }
 

@@ -1,18 +1,17 @@
 //! Makes each call of a function a step.
 
-use std::borrow::Cow;
-
-use statecov_analysis::conduct::{Conduct, captured_fields};
+use statecov_analysis::conduct::Conduct;
 use statecov_analysis::function::{self, Function};
 use statecov_analysis::result;
 use statecov_analysis::syntax;
 use statecov_analysis::types::{may_borrow, referent, type_name};
 use statecov_analysis::variables::declares;
-use syn::{FnArg, ReceiverKind, ReturnType, Stmt, Type};
+use syn::{FnArg, ReceiverKind, ReturnType, Type};
 
-use super::future::{Future, REMEMBERED, Taken};
+use super::future::Future;
+use super::giving::Giving;
 use super::holding::{Access, Holding, parameter};
-use super::path::{NO_STATE_YET, StatePath, getter, reader};
+use super::path::{NO_STATE_YET, getter, reader};
 use super::probes::{Probes, Surroundings};
 use super::variables;
 use super::waits::AsyncBody;
@@ -163,103 +162,45 @@ impl Probes {
         around: &Surroundings,
         plan: &mut Plan,
     ) -> Option<Step<'f>> {
-        self.plan_moved_future(function, marker, around, plan)
-            .or_else(|| self.plan_call(function, Taken::Whole, marker, around, plan))
-    }
-
-    /// Plans the block of `fn open(self) -> impl Future<Output = Self>` as the body of an async function.
-    fn plan_moved_future<'f>(
-        &self,
-        function: Function<'f>,
-        marker: &str,
-        around: &Surroundings,
-        plan: &mut Plan,
-    ) -> Option<Step<'f>> {
-        let receiver = parameter(function, "self")
-            .filter(|it| it.access == Access::Moved && self.root() == "self")?;
-        let future =
-            Future::of(function.body).filter(|it| it.moves && !it.has_heir(function.body))?;
-        let signature = future.signature(function)?;
-        let (&Cow::Borrowed(body), Stmt::Expr(tail, None)) =
-            (&future.body.block, function.body.stmts.last()?)
-        else {
-            return None;
-        };
-        let inner = Function {
-            attributes: &[],
-            signature: &signature,
-            body,
-            ..function
-        };
-        if !self.returns_state(inner, around) {
-            return None;
-        }
-        let taken = match captured_fields(body, self.root()) {
-            None => Taken::Whole,
-            Some(_) if self.state.is_empty() => Taken::Fields,
-            Some(all) => {
-                let is_taken = |path: &&StatePath| {
-                    path.place.names().get(1).is_some_and(|it| all.contains(it))
-                };
-                match self.state.iter().filter(is_taken).count() {
-                    0 if !self.is_whole_self() || all.is_empty() => Taken::Name,
-                    count if count == self.state.len() => Taken::Fields,
-                    _ => return None,
-                }
-            }
-        };
-        let (start, is_remembered) = (function.start(), matches!(taken, Taken::Name));
-        let step = self.plan_call(inner, taken, marker, around, plan)?;
-
-        // Making the future is no step, but its lines run in the state, which they may write.
-        let group = plan.group(Purpose::Step, start.start().line);
-        let method = self.method(
-            &function.name(),
-            &(around.locate)(start),
-            Access::Moved,
-            &["LOOSE"],
-        );
-        let (guard, instance) = (self.guard(), receiver.reference);
-        let enter = format!(
-            "let {guard} = {STEP}::enter({method}, {instance}, {})",
-            self.reader(around)
-        );
-        Spot::head(function.interior()).open(plan, group, &enter);
-        if is_remembered {
-            let remember = format!(
-                "{{ let {REMEMBERED} = {STEP}::Remembered::state({:#x});",
-                self.key()
-            );
-            plan.wrap(group, Layer::Write, syntax::range(tail), remember, "}");
-        }
-        let is_event_left = self.event.as_ref().is_some_and(|it| {
-            let is_in = |signature| function::parameter(signature, &it.place.root).is_some();
-            is_in(function.signature) && !is_in(&signature)
+        let giving = Giving::of(function, around).filter(|it| {
+            let signature = &it.signature;
+            self.gives_next(
+                Function {
+                    signature,
+                    ..function
+                },
+                around,
+            )
         });
-        if let Some(read) = self.reading_event(start, around).filter(|_| is_event_left) {
-            let group = plan.group(Purpose::Event(self.name.clone()), start.start().line);
-            let (key, at) = (self.key(), (around.locate)(start));
-            let remember =
-                format!("{read}; let __statecov_event = {STEP}::Remembered::event({key:#x})");
-            Spot::head(function.interior()).insert(plan, group, &remember);
-            let tell = format!(
-                "{STEP}::event({key:#x}, &{at:?}, &__statecov_event, {STEP}::Remembered::read)"
-            );
-            future.head.clone().insert(plan, group, &tell);
-        }
-        let task = step.task.as_ref().map(|it| (future.body, it.1.clone()));
-        Some(Step {
-            task,
-            reads_event: step.reads_event || is_event_left,
-            holder: step.holder.clone().filter(|_| !future.is_prepared),
-            ..step
-        })
+        let Some(giving) = giving else {
+            return self.plan_call(function, None, marker, around, plan);
+        };
+        let signature = &giving.signature;
+        let step = self.plan_call(
+            Function {
+                signature,
+                ..function
+            },
+            Some(&giving),
+            marker,
+            around,
+            plan,
+        )?;
+        Some(Step { task: None, ..step })
     }
 
+    /// Whether a function's result has the state that its instance goes on in.
+    fn gives_next(&self, function: Function, around: &Surroundings) -> bool {
+        let access = self.holding(function, around).map(|it| it.access);
+        self.returns_state(function, around)
+            && (self.state.is_empty() || access == Some(Access::Moved))
+    }
+
+    /// With `giving`, the function's result is the output of that future.
     fn plan_call<'f>(
         &self,
         function: Function<'f>,
-        taken: Taken,
+        giving: Option<&Giving>,
         marker: &str,
         around: &Surroundings,
         plan: &mut Plan,
@@ -298,7 +239,7 @@ impl Probes {
             matches!(access, Access::Exclusive | Access::Shared),
         );
 
-        let returned = Future::of(function.body);
+        let returned = Future::of(function.body).filter(|_| giving.is_none());
         let future = returned
             .as_ref()
             .filter(|it| syntax::has_word(&it.body.block, &["self"]))
@@ -308,8 +249,14 @@ impl Probes {
             Some(it) if !prepares => (&*it.body.block, it.head.clone()),
             _ => (function.body, Spot::head(function.interior())),
         };
-        let reads_event =
-            variables::plan(self, function, (body, head.clone()), access, around, plan);
+        let reads_event = variables::plan(
+            self,
+            (function, giving),
+            (body, head.clone()),
+            access,
+            around,
+            plan,
+        );
         if let Some(call) = self.noting_arguments(signature, reads_event) {
             let group = plan.group(Purpose::Step, start.start().line);
             head.clone()
@@ -327,6 +274,7 @@ impl Probes {
             && (conduct.makes_pointer || may_lend(function, self.root(), around));
         let may_miss_writes = conduct.hands_on || self.state.iter().any(|path| path.is_opaque());
         let can_look_back = holding.is_direct
+            && giving.is_none()
             && !is_constant
             && !is_destructor
             && !self.is_fragile
@@ -348,9 +296,11 @@ impl Probes {
         let may_store = function::parameters(signature)
             .any(|it| matches!(&*it.ty, Type::Reference(it) if it.mutability.is_some()));
         let is_lookup = result.is_some()
+            && giving.is_none()
             && !may_store
             && (gives_copy || self.leaves_state_to_caller(function, around));
-        let is_sync = future.is_none() && signature.asyncness.is_none();
+        let is_sync = future.is_none() && giving.is_none() && signature.asyncness.is_none();
+        let moves = access == Access::Moved && (conduct.moves || giving.is_some());
         let candidates = [
             (
                 "PLAIN",
@@ -358,7 +308,7 @@ impl Probes {
             ),
             ("CONSTANT", is_constant),
             ("LENDS", lends),
-            ("MOVES", access == Access::Moved && conduct.moves),
+            ("MOVES", moves),
             ("BUILDS", conduct.builds),
             ("WHOLE", self.is_whole_self()),
         ];
@@ -369,16 +319,7 @@ impl Probes {
                 .map(|(name, _)| name),
         );
         let method = self.method(&function.name(), &(around.locate)(start), access, &traits);
-        let instance = match taken {
-            Taken::Whole => format!("{}, {first_read}", holding.reference),
-            Taken::Fields if self.state.is_empty() => {
-                let name = format!("{RUNTIME}::type_name::<Self>()");
-                format!("&(), {}", reader(&self.naming_type(&name)))
-            }
-            Taken::Fields => self.read_in_place(),
-            Taken::Name => format!("&{REMEMBERED}, {STEP}::Remembered::read"),
-        };
-        let instance = labelled(&self.name, &instance);
+        let instance = labelled(&self.name, &format!("{}, {first_read}", holding.reference));
         let arguments = format!("{method}, {instance}");
         let guard = self.guard();
         let keep = if looks_back {
@@ -405,7 +346,7 @@ impl Probes {
                 );
                 format!("let {guard} = {STEP}::enter({method}, {instance});")
             }
-            None if signature.asyncness.is_some() => begin_task,
+            None if signature.asyncness.is_some() || giving.is_some() => begin_task,
             None if is_constant => format!("let {guard} = {STEP}::enter_constant({arguments});"),
             None => format!("let {guard} = {STEP}::enter({arguments}); {keep}"),
         };
@@ -413,6 +354,16 @@ impl Probes {
             format!("{STEP}::leave_constant({guard});")
         } else {
             String::new()
+        };
+        // The future notes its output itself.
+        let result = match (giving, result) {
+            (Some(giving), Some(noting)) => {
+                giving.plan(&guard, &noting, plan);
+                None
+            }
+            (_, noting) => {
+                noting.map(|it| format!("{{ let __statecov_part = &__statecov_next; {it} }}"))
+            }
         };
         let is_enclosed =
             self.keeps_journal || (result.is_some() && self.needs_closure(function, around));
@@ -424,23 +375,7 @@ impl Probes {
         let (before, after) = match result.unwrap_or_default() + &leave {
             // Before edition 2024, the temporaries of a tail expression would outlive the guard.
             last if last.is_empty() => ("return {".to_owned(), "};".to_owned()),
-            last => {
-                // A block that has only a part of its instance must not be made to take it all.
-                let mut signature = signature.clone();
-                if taken != Taken::Whole {
-                    signature.inputs = signature.inputs.into_iter().skip(1).collect();
-                }
-                self.around_result(
-                    Function {
-                        signature: &signature,
-                        ..function
-                    },
-                    &last,
-                    around,
-                    group,
-                    plan,
-                )
-            }
+            last => self.around_result(function, &last, around, group, plan),
         };
         plan.wrap(
             group,
@@ -453,8 +388,7 @@ impl Probes {
         let task = future
             .map(|it| it.body.clone())
             .or(signature.asyncness.map(|_| AsyncBody::of(function.body)));
-        let stays =
-            is_borrowed && !lends && future.is_none() || access == Access::Moved && !conduct.moves;
+        let stays = is_borrowed && !lends && future.is_none() || access == Access::Moved && !moves;
         let holder = stays.then(|| self.root().to_owned());
         Some(Step {
             reads_event,

@@ -10,8 +10,9 @@ use statecov_analysis::write::Write;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Block, Expr, Pat, Stmt};
 
-use super::holding::Access;
-use super::path::NO_STATE_YET;
+use super::giving::Giving;
+use super::holding::{Access, parameter};
+use super::path::{NO_STATE_YET, StatePath};
 use super::probes::{Probes, Surroundings};
 use super::waits::{self, AsyncBody};
 use crate::edit::{GroupId, Layer, Plan, Purpose, labelled};
@@ -21,6 +22,7 @@ use crate::spot::Spot;
 pub(super) struct Variables<'a> {
     pub machine: &'a Probes,
     function: Function<'a>,
+    giving: Option<&'a Giving<'a>>,
     access: Access,
     pub around: &'a Surroundings<'a>,
     pub plan: &'a mut Plan,
@@ -40,7 +42,7 @@ pub(super) struct Variables<'a> {
 /// Plans the probes in the body of a step, which starts at `head`. Says whether it reads the event.
 pub(super) fn plan(
     machine: &Probes,
-    function: Function,
+    (function, giving): (Function, Option<&Giving>),
     (body, head): (&Block, Spot),
     access: Access,
     around: &Surroundings,
@@ -49,6 +51,7 @@ pub(super) fn plan(
     let mut walk = Variables {
         machine,
         function,
+        giving,
         access,
         around,
         plan,
@@ -283,6 +286,27 @@ impl Variables<'_> {
         (self.roots, self.access) = (outer, access);
     }
 
+    /// Walks a block that the step's future runs. No probe may name a part of the state that it does not take along.
+    fn returned_block(&mut self, block: &syn::ExprAsync) {
+        let is_taken = |path: &StatePath| {
+            let places = [path.place.root.clone(), path.place.names().join(".")];
+            places
+                .iter()
+                .any(|it| Use::in_block(&block.block, it) > Use::Nothing)
+        };
+        let (state, outer) = (&self.machine.state, self.roots.clone());
+        let is_borrowed = parameter(self.function, self.machine.root())
+            .is_some_and(|it| it.access != Access::Moved);
+        if self.has_state() && !is_borrowed && state.iter().all(is_taken) {
+            let (group, call) = self.arrival("Enclosed", block.async_token.span);
+            Spot::of_block(&block.block, &block.attrs).insert(self.plan, group, &call);
+        } else if state.len() > 1 {
+            self.roots.clear();
+        }
+        self.visit_block(&block.block);
+        self.roots = outer;
+    }
+
     fn open_own_step(&mut self, body: &Detached, has_state: bool) {
         let (machine, at) = (self.machine, body.ends.0);
         let method = machine.method(
@@ -430,6 +454,9 @@ impl Visit<'_> for Variables<'_> {
                 self.detached(Detached::of_closure(it), |walk| {
                     walk.body_under(&names, &it.body)
                 });
+            }
+            Expr::Async(it) if self.giving.is_some_and(|giving| giving.returns(it)) => {
+                self.returned_block(it)
             }
             Expr::Async(it) => {
                 let waiting = Some(AsyncBody::of(&it.block));

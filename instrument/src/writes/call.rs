@@ -10,7 +10,7 @@ use syn::{Expr, ExprCall, ExprMethodCall};
 
 use super::assignment::Target;
 use super::claim::{Form, Reach, Usage, instance_reader};
-use super::lead::Subject;
+use super::lead::{Lead, Subject};
 use super::walker::{SAMPLING, Walker, between, see, watch};
 use crate::edit::{Layer, Purpose};
 use crate::machine::path::is_ordering;
@@ -143,7 +143,7 @@ impl Walker<'_> {
                 Expr::Field(_) | Expr::Index(_)
             );
         let name = self.scope.of(place).as_ref().map(Guess::name);
-        let is_on_the_way = |lead: &super::Lead| {
+        let is_on_the_way = |lead: &Lead| {
             lead.state == name || lead.hops[1..].iter().any(|(_, owner)| *owner == name)
         };
         let is_typed = name.is_some() && self.leads.all.iter().any(is_on_the_way);
@@ -208,10 +208,6 @@ impl Walker<'_> {
             .filter(|it| it.is_porous && !it.is_fragile && it.is_of(of.as_ref()))
         {
             let site = self.site_of_callee(at, callee);
-            let (used, read) = (
-                self.field_use(lead, "Loan", at, None, false),
-                instance_reader(lead),
-            );
             let group = self.group(Purpose::Optional, at);
             if self.is_simple(instance) {
                 let value = self.peeled(instance);
@@ -226,17 +222,30 @@ impl Walker<'_> {
 
                 self.wrap(group, self.chain.clone(), between(&before, &after), None);
             } else {
-                let before = format!(
-                    "(*{} {WRITE}::claim_mut({used}, {WRITE}::ANY, &mut",
-                    watch(SAMPLING, &site)
-                );
-                self.wrap_outside(
-                    group,
-                    syntax::range(instance),
-                    [before, format!(", {read})))")],
-                );
+                let [before, after] = self.guard_instance(lead, instance, &site);
+                let around = [format!("(*{before}"), format!("{after})")];
+                self.wrap_outside(group, syntax::range(instance), around);
             }
         }
+    }
+
+    /// What goes around an instance to make a guard of it, which compares its state now and when it is dropped.
+    pub(super) fn guard_instance(&self, lead: &Lead, instance: &Expr, site: &str) -> [String; 2] {
+        let is_reference = self
+            .scope
+            .variable(instance)
+            .is_some_and(|it| it.binding == Binding::Lent || (!it.is_mutable && it.name != "self"));
+        let reborrow = if is_reference { "*" } else { "" };
+        let (watch, used) = (
+            watch(SAMPLING, site),
+            self.field_use(lead, "Loan", syntax::first(instance), None, false),
+        );
+        [
+            format!(
+                "{watch} {WRITE}::claim_mut({used}, {WRITE}::ANY, {RUNTIME}::peel_mut!(&mut {reborrow}"
+            ),
+            format!("), {}))", instance_reader(lead)),
+        ]
     }
 
     /// Whether a call is of a method that could write a state of this crate's machines.
@@ -307,7 +316,11 @@ impl Walker<'_> {
         } else {
             self.other_method(whole, &name, receiver);
         }
+        if matches!(call.args.first(), Some(Expr::Closure(_))) || call.method == "map_or" {
+            self.item = self.scope.of_item(call);
+        }
         self.arguments(whole, &name, call.args.iter());
+        self.item = None;
     }
 
     /// Whether the receiver is plainly one of the crate's types, and has a method of this name.

@@ -1,15 +1,17 @@
 //! A borrow that a step gives out, where a getter works out the state. No write through it can be told by its address.
 
-use proc_macro2::Span;
+use std::ops::Range;
+
 use statecov_analysis::exits::Exits;
 use statecov_analysis::guess::Guess;
-use statecov_analysis::syntax;
-use syn::visit::Visit;
+use statecov_analysis::{place, syntax};
 use syn::{Expr, ReturnType, Stmt, Type};
 
 use super::lead::Subject;
-use super::walker::{Loan, SAMPLING, Walker, between, see};
-use crate::edit::Purpose;
+use super::loan::{Form, KEEPER, Loan};
+use super::walker::{SAMPLING, Walker, between, see};
+use crate::edit::{GroupId, Purpose};
+use crate::names::RUNTIME;
 
 impl Walker<'_> {
     /// Notes a call of a method that lends.
@@ -18,7 +20,6 @@ impl Walker<'_> {
             return;
         }
         let context = &self.context;
-        let can_look = !context.is_constant && !context.may_be_quoted && self.is_simple(instance);
         let of = self.scope.of(instance);
         let lender = match &of {
             Some(Guess::Own(owner)) => self.scope.signatures.method(owner, method),
@@ -31,26 +32,31 @@ impl Walker<'_> {
         let mut leads = self.leads.all.iter();
         let lead = leads
             .find(|it| it.subject == Subject::Input && !it.is_fragile && it.is_of(of.as_ref()));
-        let position = self
-            .scope
-            .position(statecov_analysis::place::start(instance));
         let may_change = self.scope.signatures.may_change_receiver(method) != Some(false);
         let Some(lead) = lead.filter(|_| may_change && !(is_plain && context.is_test)) else {
             return;
         };
         let at = syntax::first(instance);
-        let Some(position) = position.filter(|_| can_look) else {
-            return self.list_loan(
-                at,
-                "the state cannot be read after this loan; put the instance in a variable",
-            );
-        };
-        let (site, value) = (self.site_of_callee(at, method), self.peeled(instance));
-        let [before, after] = SAMPLING.map(|action| see(action, &site, &value));
+        if context.is_constant || context.may_be_quoted {
+            let group = self.group(Purpose::Sample, at);
+            self.plan.groups[group.0].unusable =
+                Some("the state cannot be read after a loan in a `const fn` or in this macro");
+            return;
+        }
+        let position = self.scope.position(place::start(instance));
+        let site = self.site_of_callee(at, method);
+        let looks = position.filter(|_| self.is_simple(instance)).map(|_| {
+            let [before, after] = SAMPLING.map(|action| see(action, &site, &self.peeled(instance)));
+            [
+                format!("{{ {} {before} }}", self.claim_instance(lead, instance)),
+                after,
+            ]
+        });
         self.loans.push(Loan {
-            before: format!("{{ {} {before} }}", self.claim_instance(lead, instance)),
-            after,
-            variables: position + 1,
+            looks,
+            guard: self.guard_instance(lead, instance, &site),
+            instance: syntax::range(instance),
+            variables: position.map_or(0, |it| it + 1),
             ends_chain: syntax::range(call).end == self.chain.end,
             // A `?` at its end may leave before the state is read.
             chain: self.chain.start
@@ -62,20 +68,67 @@ impl Walker<'_> {
         });
     }
 
-    fn list_loan(&mut self, at: Span, reason: &'static str) {
-        let group = self.group(Purpose::Sample, at);
-        self.plan.groups[group.0].unusable = Some(reason);
-    }
-
-    /// Plans the probes of a loan whose instance is out of scope after the statement.
+    /// Plans the probes of a loan that ends with its expression.
     pub(super) fn watch_chain(&mut self, loan: &Loan) {
         let group = self.group(Purpose::Sample, loan.at);
+        self.watch_in(group, loan, &loan.forms(None));
+    }
+
+    /// Plans the probes at the place of a loan, in its first two forms.
+    fn watch_in(&mut self, group: GroupId, loan: &Loan, forms: &[Form]) {
+        let around_chain = |form| match &loan.looks {
+            Some([before, after]) if form == Form::AtOnce => between(before, after),
+            _ => Default::default(),
+        };
+        self.wrap_forms(group, loan.chain.clone(), forms, around_chain);
+        let [before, after] = loan.around_instance(forms[0]);
+        self.wrap_outside(group, loan.instance.clone(), [before, after])
+            .second_try = forms.get(1).map(|&it| loan.around_instance(it).into());
+    }
+
+    fn wrap_forms(
+        &mut self,
+        group: GroupId,
+        range: Range<usize>,
+        forms: &[Form],
+        text: impl Fn(Form) -> [String; 2],
+    ) {
         self.wrap(
             group,
-            loan.chain.clone(),
-            between(&loan.before, &loan.after),
-            None,
+            range,
+            text(forms[0]),
+            forms.get(1).copied().map(&text),
         );
+    }
+
+    /// Plans a guard for a loan that these statements use, which reads the state however they are left.
+    fn guard_loan(&mut self, loan: &Loan, statements: &[Stmt], value: Option<&Range<usize>>) {
+        let (group, forms) = (self.group(Purpose::Sample, loan.at), loan.forms(value));
+        self.watch_in(group, loan, &forms);
+        let parts =
+            |it: Option<&Stmt>| it.and_then(syntax::statement).map(|it| (it.range, it.open));
+        let (Some((start, _)), Some((end, is_open))) =
+            (parts(statements.first()), parts(statements.last()))
+        else {
+            return;
+        };
+        let is_value = is_open
+            && !matches!(
+                statements.last(),
+                Some(Stmt::Expr(Expr::ForLoop(_) | Expr::While(_), _))
+            );
+        self.wrap_forms(group, start, &forms, |form| match form {
+            Form::Released | Form::Kept => [
+                format!("let mut {KEEPER} = {RUNTIME}::None;"),
+                String::new(),
+            ],
+            _ => Default::default(),
+        });
+        self.wrap_forms(group, end.clone(), &forms, |form| match form {
+            Form::Released if is_value => between("()", &format!("{{ {KEEPER}; }}")),
+            Form::Released => [String::new(), format!("; {{ {KEEPER}; }}")],
+            _ => Default::default(),
+        });
     }
 
     /// Plans the probes of the loans that the first of these statements makes. They end with it, or with the last that uses its variables.
@@ -104,40 +157,29 @@ impl Walker<'_> {
                 self.watch_chain(&loan);
                 continue;
             }
-            let lent_to = match &statements[0] {
-                Stmt::Expr(Expr::ForLoop(it), _) if syntax::range(&it.expr) == loan.chain => {
-                    &it.body.stmts[..]
-                }
-                _ if loan.ends_chain && value.as_ref() == Some(&loan.chain) => {
-                    &statements[1..=last]
-                }
-                _ => &[],
+            let used_in = &statements[..=last];
+            let is_left = Exits::leave_after(used_in, loan.chain.end);
+            let Some([before, after]) = loan.looks.as_ref().filter(|_| !is_left) else {
+                self.guard_loan(&loan, used_in, value.as_ref());
+                continue;
             };
-            let mut exits = Exits::default();
-            lent_to.iter().for_each(|it| exits.visit_stmt(it));
-            if exits.tries || !exits.returns.is_empty() {
-                self.list_loan(
-                    loan.at,
-                    "the state is not read if a `?` or a `return` ends this loan",
-                );
-            }
             let look_after = |statement: &syntax::Statement, at: usize| match &statements[at] {
                 Stmt::Expr(value, None)
                     if at + 1 == statements.len()
                         && !matches!(value, Expr::ForLoop(_) | Expr::While(_)) =>
                 {
-                    (syntax::range(value), between("()", &loan.after))
+                    (syntax::range(value), between("()", after))
                 }
                 _ => {
                     let conditions = syntax::conditions(statement.attributes);
-                    let closing = format!("; {conditions}{{ {} }};", loan.after);
+                    let closing = format!("; {conditions}{{ {after} }};");
                     (statement.range.clone(), [String::new(), closing])
                 }
             };
             // The first try reads the state at once, and does not compile if the loan goes on.
             let group = self.group(Purpose::Sample, loan.at);
             let opening = [
-                format!("{}{};", syntax::conditions(start.attributes), loan.before),
+                format!("{}{before};", syntax::conditions(start.attributes)),
                 String::new(),
             ];
             if last > 0
@@ -158,7 +200,7 @@ impl Walker<'_> {
                 self.wrap(
                     group,
                     loan.chain.clone(),
-                    between(&loan.before, &loan.after),
+                    between(before, after),
                     Some(Default::default()),
                 );
             }

@@ -162,10 +162,16 @@ impl Walker<'_> {
                 }
             }
         });
+        let at = syntax::ends_of(&call.path).0;
+        let range = syntax::between((at, call.delimiter.span().close()));
+        if let Some(start) = self.question.take_if(|_| !self.context.may_be_quoted)
+            && !macro_call::waits(call)
+        {
+            self.ask_around(range.clone(), start, at);
+        }
         if before.is_empty() {
             return;
         }
-        let at = syntax::ends_of(&call.path).0;
         let group = self.group(Purpose::Optional, at);
         let regions: Vec<u64> = self.plan.groups[groups..]
             .iter()
@@ -183,7 +189,6 @@ impl Walker<'_> {
                     .wrap(group, Layer::Write, it.range.clone(), before, after);
             }
             None => {
-                let range = syntax::between((at, call.delimiter.span().close()));
                 self.wrap(
                     group,
                     range,
@@ -333,6 +338,7 @@ impl Walker<'_> {
             |it| it.may_be_quoted |= is_sparing,
             |walker| walker.visit_expr(condition),
         );
+        self.question.take_if(|_| !self.context.may_be_quoted);
         if self.plan.wraps.len() == wraps {
             return;
         }

@@ -15,6 +15,7 @@ mod frame;
 mod guest;
 mod lead;
 mod lent;
+mod loan;
 mod macros;
 mod pattern;
 mod query;

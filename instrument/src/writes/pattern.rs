@@ -233,9 +233,7 @@ impl Walker<'_> {
         let Some(init) = &local.init else {
             return self.scope.bind(&local.pat, None);
         };
-        if init.diverge.is_some() {
-            self.matched(&local.pat, &init.expr);
-        }
+        self.matched(&local.pat, &init.expr);
         let spot = Spot::after(statement);
         let is_alias = self.named_loan(&local.pat, &init.expr, &spot)
             || self.scrutinee(&init.expr, &[&local.pat]);
@@ -329,6 +327,9 @@ impl Walker<'_> {
                 }
                 Expr::Match(it) => {
                     let arms: Vec<_> = it.arms.iter().map(syntax::arm_parts).collect();
+                    if arms.iter().all(|it| syntax::bound_names(it.0).is_empty()) {
+                        walker.asked(&it.expr);
+                    }
                     let is_alias =
                         walker.scrutinee(&it.expr, &Vec::from_iter(arms.iter().map(|it| it.0)));
                     for ((pattern, guard), arm) in arms.into_iter().zip(&it.arms) {

@@ -1,16 +1,44 @@
 //! A question such as `self.next(event).is_some()`, which works out a state that nothing goes on with.
 
-use statecov_analysis::guess::Guess;
+use std::ops::Range;
+
+use proc_macro2::Span;
 use statecov_analysis::syntax;
 use syn::{BinOp, Expr};
 
+use super::lead::Lookup;
 use super::walker::Walker;
 use crate::edit::Purpose;
 use crate::machine::path::NO_STATE_YET;
-use crate::names::{RUNTIME, STEP, WRITE};
+use crate::machine::{Access, runtime_method};
+use crate::names::{STEP, WRITE};
 
 /// The methods that keep nothing of their receiver but a yes or a no.
 const QUESTIONS: [&str; 4] = ["is_some", "is_none", "is_ok", "is_err"];
+
+/// The methods that pass on what their receiver holds, or fail.
+const UNWRAPPING: [&str; 9] = [
+    "ok",
+    "ok_or",
+    "ok_or_else",
+    "map_err",
+    "inspect_err",
+    "context",
+    "with_context",
+    "unwrap",
+    "expect",
+];
+
+/// The value whose content an expression only passes on.
+fn unwrapped(value: &Expr) -> &Expr {
+    match syntax::without_parentheses(value) {
+        Expr::Try(it) => unwrapped(&it.expr),
+        Expr::MethodCall(it) if UNWRAPPING.iter().any(|name| it.method == name) => {
+            unwrapped(&it.receiver)
+        }
+        other => other,
+    }
+}
 
 /// Whether the closure of an `is_some_and` only compares its value, or asks it something.
 fn only_looks(closure: &Expr) -> bool {
@@ -25,6 +53,16 @@ fn only_looks(closure: &Expr) -> bool {
     }
 }
 
+/// Whether a closure is like `|_| ()`.
+fn ignores_value(closure: &Expr) -> bool {
+    let is_unused = |input| {
+        syntax::bound_names(input)
+            .iter()
+            .all(|it| it.starts_with('_'))
+    };
+    matches!(closure, Expr::Closure(it) if it.inputs.iter().all(is_unused))
+}
+
 impl Walker<'_> {
     /// Plans the probes of the values that an expression only looks at.
     pub(super) fn question(&mut self, expr: &Expr) {
@@ -34,8 +72,11 @@ impl Walker<'_> {
             }
             Expr::MethodCall(it)
                 if (it.method == "is_some_and" || it.method == "is_ok_and")
-                    && it.args.iter().all(only_looks) =>
+                    && it.args.iter().all(|it| only_looks(it) || ignores_value(it)) =>
             {
+                self.asked(&it.receiver);
+            }
+            Expr::MethodCall(it) if it.method == "map" && it.args.iter().all(ignores_value) => {
                 self.asked(&it.receiver);
             }
             Expr::Binary(it) if matches!(it.op, BinOp::Eq(_) | BinOp::Ne(_)) => {
@@ -55,33 +96,47 @@ impl Walker<'_> {
 
     /// Keeps a value that is only looked at from being a transition. In test code, that is how one is tested.
     pub(super) fn asked(&mut self, value: &Expr) {
-        let (Expr::MethodCall(call), context) = (value, &self.context) else {
+        let (value, context) = (unwrapped(value), &self.context);
+        let Expr::MethodCall(call) = value else {
             return;
         };
-        let can_have_guard = context.runs && !context.is_constant && !context.may_be_quoted;
-        if context.is_in_test_item || context.is_test || !can_have_guard {
+        if context.is_in_test_item || context.is_test || !context.runs || context.is_constant {
             return;
         }
-        let named = self
-            .leads
-            .lookups
-            .iter()
-            .filter(|it| call.method == it.method);
-        for lookup in named {
-            let owner = self.scope.of(&call.receiver).as_ref().map(Guess::name);
-            if owner.as_ref() != Some(&lookup.owner) || syntax::has_word(value, &["await"]) {
+        let lookups = self.leads.lookups.iter();
+        for lookup in lookups.filter(|it| call.method == it.method) {
+            if !self.is_lookup(call, lookup) || syntax::has_word(value, &["await"]) {
                 continue;
             }
-            let (at, machine) = (call.method.span(), &lookup.description);
-            let method = format!(
-                "&{RUNTIME}::machine::Method {{ machine: {machine}, noting: {RUNTIME}::None, name: {}, at: {:?}, \
-                 access: {RUNTIME}::machine::Access::Local, traits: {RUNTIME}::machine::traits::LOOSE | {RUNTIME}::machine::traits::QUERY }}",
-                self.context.function,
-                self.locate(at)
+            let at = call.method.span();
+            let method = runtime_method(
+                (&lookup.description, None),
+                &format!("{:?}", lookup.method),
+                &self.locate(at),
+                Access::Local,
+                &["LOOSE", "QUERY"],
             );
             let start = format!("{WRITE}::guarded({STEP}::enter({method}, &(), {NO_STATE_YET}),");
-            let group = self.group(Purpose::Optional, at);
-            self.wrap_outside(group, syntax::range(value), [start, ")".to_owned()]);
+            if self.context.may_be_quoted {
+                self.question = Some(start);
+            } else {
+                self.ask_around(syntax::range(value), start, at);
+            }
+        }
+    }
+
+    /// `start` opens the call that keeps the question's guard.
+    pub(super) fn ask_around(&mut self, range: Range<usize>, start: String, at: Span) {
+        let group = self.group(Purpose::Optional, at);
+        self.wrap_outside(group, range, [start, ")".to_owned()]);
+    }
+
+    /// Whether a call is of a lookup, and not of another type's method with its name.
+    fn is_lookup(&self, call: &syn::ExprMethodCall, lookup: &Lookup) -> bool {
+        match self.scope.of(&call.receiver) {
+            Some(of) => of.name() == lookup.owner,
+            // Without arguments, it may well be an iterator's `next`.
+            None => !call.args.is_empty() && self.scope.signatures.count(&lookup.method) <= 1,
         }
     }
 }

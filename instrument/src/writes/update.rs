@@ -7,6 +7,7 @@ use super::claim::instance_reader;
 use super::lead::{Lead, Subject};
 use super::walker::Walker;
 use crate::edit::{Layer, Purpose};
+use crate::machine::{Access, runtime_method};
 use crate::names::{RUNTIME, STEP};
 
 /// What a literal goes on with.
@@ -50,11 +51,13 @@ impl Walker<'_> {
             Subject::Field => (format!(".{}", lead.field()), lead.readers[0].clone()),
             Subject::Instance | Subject::Input => (String::new(), instance_reader(lead)),
         };
-        let method = format!(
-            "&{RUNTIME}::machine::Method {{ machine: {machine}, noting: {RUNTIME}::None, name: {}, at: {:?}, \
-             access: {RUNTIME}::machine::Access::Moved, traits: {RUNTIME}::machine::traits::LOOSE }}",
-            context.function,
-            self.locate(at.0)
+        let place = self.locate(at.0);
+        let method = runtime_method(
+            (machine, None),
+            &context.function,
+            &place,
+            Access::Moved,
+            &["LOOSE"],
         );
         let arguments = format!("{method}, &{}{field}, {read}", old.text);
         if context.is_constant {

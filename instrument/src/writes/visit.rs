@@ -74,6 +74,8 @@ pub(crate) fn plan<'a>(
             discarded: None,
             updated: None,
             loans: Vec::new(),
+            question: None,
+            item: None,
         };
         source.file().inspect(|file| walker.visit_file(file));
         walker.found
@@ -183,11 +185,11 @@ impl<'a> Walker<'a> {
     }
 
     fn closure(&mut self, it: &syn::ExprClosure) {
-        let head = Spot::of_body(&it.body);
+        let (head, item) = (Spot::of_body(&it.body), self.item.take());
         self.within(Context::detach, |walker| {
             for input in &it.inputs {
                 walker.claim_bindings(input, &head);
-                walker.scope.bind(input, None);
+                walker.scope.bind_item(input, item.clone());
             }
             let outer = std::mem::take(&mut walker.loans);
             walker.in_frame(it.asyncness.is_none().then_some(head), None, |walker| {
@@ -239,6 +241,9 @@ impl<'a> Walker<'a> {
                 ),
                 Stmt::Expr(value, semicolon) => {
                     self.discarded = semicolon.map(|_| syntax::range(value).end);
+                    if semicolon.is_some() {
+                        self.asked(value);
+                    }
                     self.visit_expr(value);
                 }
                 Stmt::Item(_) => {}

@@ -14,6 +14,7 @@ use statecov_analysis::{place, syntax};
 use syn::Expr;
 
 use super::lead::{Body, FieldUse, KnownWrite, Lead, Leads};
+use super::loan::Loan;
 use crate::edit::{GroupId, Layer, Plan, Purpose, Wrap};
 use crate::krate::Request;
 use crate::machine::Step;
@@ -21,19 +22,6 @@ use crate::names::{RUNTIME, WRITE};
 
 /// The actions before and after code that may write a state unseen.
 pub(super) const SAMPLING: [&str; 2] = ["Lending", "Sampled"];
-
-/// The statements that compare an instance before and after a loan.
-pub(super) struct Loan {
-    pub before: String,
-    pub after: String,
-    /// How many variables are in scope up to the instance's.
-    pub variables: usize,
-    pub at: Span,
-    /// The bytes of the calls that start with the lender's.
-    pub chain: Range<usize>,
-    /// Whether the lender's call is the last of them.
-    pub ends_chain: bool,
-}
 
 /// The steps of each function, by its file and first byte. Each has its machine's name.
 pub(crate) type Steps<'a> = BTreeMap<(usize, usize), Vec<(String, Step<'a>)>>;
@@ -127,6 +115,10 @@ pub(super) struct Walker<'a> {
     pub updated: Option<(Range<usize>, String)>,
     /// Those that the statement at hand has made.
     pub loans: Vec<Loan>,
+    /// What the question in the macro at hand needs around that macro, which may quote it.
+    pub question: Option<String>,
+    /// What the parameter of the closure that is walked next seems to be.
+    pub item: Option<Guess<'a>>,
 }
 
 impl<'a> Walker<'a> {

@@ -61,7 +61,7 @@ pub mod traits {
     pub const WHOLE: u8 = 32;
     /// It is not one of the machine's own, so that the methods which it calls are steps.
     pub const LOOSE: u8 = 64;
-    /// It only asks whether there is a next state, so the states that are returned inside it go nowhere.
+    /// It only asks whether there is a next state, so the states that the method of its name returns inside it go nowhere.
     pub const QUERY: u8 = 128;
 }
 

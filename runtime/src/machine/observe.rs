@@ -338,7 +338,7 @@ impl Recorder {
         watch: &Watch,
     ) {
         let is_returned = arrival == Arrival::Returned;
-        if self.steps.is_asked(machine.key) {
+        if self.steps.is_answering(machine.key) {
             return;
         }
         let place = Place::find(machine.key, watch.address.addr(), watch.of);

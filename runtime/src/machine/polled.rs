@@ -97,3 +97,50 @@ impl<F: Future> Future for Resumed<'_, F> {
         poll
     }
 }
+
+/// The future that a function returns, with the call that made it. The call lasts until the future gives its state.
+pub struct Giving<F, T> {
+    future: F,
+    /// After the future, whose destructors run in the call.
+    task: Option<Task>,
+    note: fn(&T),
+}
+
+/// Takes the call off the thread until the future is polled. `note` notes the state in the future's output.
+#[inline(always)]
+pub fn giving<F: Future<Output = T>, T>(future: F, task: Task, note: fn(&T)) -> Giving<F, T> {
+    task.depart();
+    Giving {
+        future,
+        task: Some(task),
+        note,
+    }
+}
+
+impl<F: Future<Output = T>, T> Future for Giving<F, T> {
+    type Output = T;
+
+    #[inline(always)]
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<T> {
+        // SAFETY: nothing moves the future out of its place.
+        let this = unsafe { self.get_unchecked_mut() };
+        this.task.iter().for_each(Task::resume);
+        // Should the future panic, this ends the call.
+        let task = this.task.take();
+        // SAFETY: as above.
+        let poll = unsafe { Pin::new_unchecked(&mut this.future) }.poll(context);
+        match (&poll, task) {
+            (Poll::Ready(output), Some(_task)) => (this.note)(output),
+            (Poll::Pending, Some(task)) => this.task.insert(task).wait(),
+            (_, None) => {}
+        }
+        poll
+    }
+}
+
+impl<F, T> Drop for Giving<F, T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.task.iter().for_each(Task::cancel);
+    }
+}

@@ -210,6 +210,24 @@ impl Steps {
         open.any(|it| it.is(traits::QUERY) && it.machine.key == key)
     }
 
+    /// Whether the method that such a question calls is running.
+    #[inline(always)]
+    pub(super) fn is_answering(&self, key: u64) -> bool {
+        let questions = self.calls.iter().enumerate();
+        let mut questions = questions.filter_map(|(at, call)| {
+            Some((
+                at,
+                call.method
+                    .filter(|it| it.is(traits::QUERY) && it.machine.key == key)?,
+            ))
+        });
+        questions.any(|(at, question)| {
+            self.calls[at + 1..]
+                .iter()
+                .any(|it| it.function == question.name)
+        })
+    }
+
     /// Which visit to a state this is, or 0 if it is not kept apart.
     #[inline(always)]
     pub(super) fn visit(&mut self, instance: &Instance, state: NameId, arrives: bool) -> u32 {
@@ -611,7 +629,7 @@ impl Recorder {
                     self.contexts
                         .enter(current, state.machine(), Some(state.name()), step.visit)
                 }
-                None if current == self.contexts.outside => current,
+                None if current == self.contexts.outside || step.is(traits::QUERY) => current,
                 // A step whose state is not known gives its lines to no state of its machine.
                 None => self.contexts.enter(
                     current,

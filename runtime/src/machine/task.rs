@@ -5,7 +5,7 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use super::Method;
 use super::calls::with_calls;
-use super::instance::Instance;
+use super::instance::{Instance, advance};
 use super::outcome::Event;
 use super::step::Keep;
 use super::steps::{Call, Step};
@@ -26,6 +26,8 @@ struct Shelf {
     joined: Option<(&'static Instance, Event)>,
     /// The instance on which it has left its event.
     waiting: Option<&'static Instance>,
+    /// Whether its function has returned a future that has not been polled yet.
+    is_unpolled: bool,
 }
 
 /// A call of an async function. Dropping it ends the call.
@@ -47,6 +49,7 @@ impl Task {
             steps: List::new(),
             joined: None,
             waiting: None,
+            is_unpolled: false,
         }));
         task.with(|recorder, shelf| {
             let depth = enter(recorder, task.0.addr().get());
@@ -135,11 +138,27 @@ impl Task {
         self.with(Recorder::shelve);
     }
 
+    /// The function returns a future that goes on with the call. An instance that it had by value has left the stack.
+    #[inline(never)]
+    pub(crate) fn depart(&self) {
+        self.with(|recorder, shelf| {
+            recorder.shelve(shelf);
+            shelf.is_unpolled = true;
+            for step in shelf.steps.iter().filter(|it| it.owns_instance()) {
+                advance(&step.instance.tenure);
+            }
+        });
+    }
+
     /// The future is being dropped before its end.
     #[inline(never)]
     pub(crate) fn cancel(&self) {
         self.with(|recorder, shelf| {
-            shelf.steps.iter_mut().for_each(Step::cancel);
+            for step in shelf.steps.iter_mut() {
+                step.cancel();
+                // As with an async function, a future that never ran makes no stay.
+                step.is_part |= shelf.is_unpolled;
+            }
             recorder.unshelve(shelf);
         });
     }
@@ -202,6 +221,7 @@ impl Recorder {
         if let Some(instance) = shelf.waiting.take() {
             instance.waiting_event.store(0, Relaxed);
         }
+        shelf.is_unpolled = false;
         shelf.running = Some((identity(self), self.steps.calls.len()));
         (call.steps, call.joined) = (self.steps.open.len(), None);
         if let (Some((instance, event)), Some(method)) = (shelf.joined.take(), call.method) {

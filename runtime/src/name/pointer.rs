@@ -1,7 +1,7 @@
 //! Looks through pointers and locks, without taking a lock or running any of the program's code.
 
 use core::any::type_name;
-use core::ops::Deref;
+use core::ops::{Deref, DerefMut};
 use core::pin::Pin;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -18,6 +18,19 @@ macro_rules! peel {
             .peel()
             .peel()
     }};
+}
+
+/// The same for a `&mut`. The temporaries of its expression live on.
+#[macro_export]
+macro_rules! peel_mut {
+    ($reference:expr) => {
+        match $crate::name::PeeledMut($reference) {
+            outermost => {
+                use $crate::name::Unpeeled as _;
+                outermost.peel().peel().peel().peel().0
+            }
+        }
+    };
 }
 
 /// A pointer whose `Deref` is the standard library's.
@@ -84,6 +97,18 @@ pub trait Unpeeled: Sized {
 }
 
 impl<T: ?Sized> Unpeeled for Peeled<'_, T> {}
+impl<T: ?Sized> Unpeeled for PeeledMut<'_, T> {}
+
+/// A value that has been reached, and may be changed.
+pub struct PeeledMut<'a, T: ?Sized>(pub &'a mut T);
+
+impl<'a, P: Pointer + DerefMut> PeeledMut<'a, P> {
+    /// Follows the pointer.
+    #[inline(always)]
+    pub fn peel(self) -> PeeledMut<'a, P::Target> {
+        PeeledMut(self.0)
+    }
+}
 
 /// What `try_lock`, `try_borrow` or an `Option` gives on the way to a state.
 pub trait Attempt {

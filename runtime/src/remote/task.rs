@@ -56,6 +56,10 @@ impl Task {
         self.tell(Message::Wait);
     }
 
+    pub(crate) fn depart(&self) {
+        self.tell(Message::Depart);
+    }
+
     pub(crate) fn cancel(&self) {
         self.tell(Message::Cancel);
     }

@@ -394,6 +394,8 @@ fn rare_forms_of_writes_and_waits_give_the_transitions_of_their_comments() {
         "src/lives.rs",
         "src/names.rs",
         "src/everyday.rs",
+        "src/futures.rs",
+        "src/asking.rs",
     ] {
         let differences = crate::expected::differences(&report, path, &project.read(path), true);
         assert!(differences.is_empty(), "{differences:#?}");
@@ -488,9 +490,8 @@ fn a_loan_that_cannot_be_followed_is_listed() {
             pub fn state(&self) -> S { if self.items.is_empty() { S::Empty } else { S::Full } }
             pub fn drain(&mut self) -> std::vec::Drain<'_, u8> { self.items.drain(..) }
         }
-        pub fn locked(it: &std::sync::Mutex<M>) -> usize { it.lock().unwrap().drain().count() }
-        pub fn left(it: &mut M) -> Option<()> { for item in it.drain() { item.checked_sub(1)?; } None }
-        #[test] fn runs() { left(&mut M { items: vec![] }); }";
+        pub fn passed_on(it: &mut M) -> std::vec::Drain<'_, u8> { it.drain() }
+        #[test] fn runs() { passed_on(&mut M { items: vec![] }); }";
     Project::library(source)
         .file(
             "statecov.toml",
@@ -498,6 +499,5 @@ fn a_loan_that_cannot_be_followed_is_listed() {
         )
         .statecov(&["test", "--lib"])
         .exits(0)
-        .says("src/lib.rs:7: this code has no probes, because the state cannot be read")
-        .says("src/lib.rs:8: this code has no probes, because the state is not read");
+        .says("src/lib.rs:7: the probe for a loan");
 }

@@ -206,7 +206,11 @@ impl Player {
             Message::FrameTask => Open::Task(Task::frame_named(self.decoder.text()?)),
             Message::Leave => return self.leave(),
             Message::Meet | Message::MeetAt => return self.meet(message),
-            Message::Pause | Message::Resume | Message::Wait | Message::Cancel => {
+            Message::Pause
+            | Message::Resume
+            | Message::Wait
+            | Message::Depart
+            | Message::Cancel => {
                 return self.tell_task(message);
             }
             _ => return self.play_reading(message),
@@ -236,6 +240,7 @@ impl Player {
                 Message::Pause => task.pause(),
                 Message::Resume => task.resume(),
                 Message::Wait => task.wait(),
+                Message::Depart => task.depart(),
                 _ => task.cancel(),
             }
         }
