@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use proc_macro2::Span;
+use statecov_analysis::guess::Guess;
 use statecov_analysis::syntax;
 use syn::{BinOp, Expr};
 
@@ -105,9 +106,10 @@ impl Walker<'_> {
         }
         let lookups = self.leads.lookups.iter();
         for lookup in lookups.filter(|it| call.method == it.method) {
-            if !self.is_lookup(call, lookup) || syntax::has_word(value, &["await"]) {
+            let condition = self.condition_of_lookup(call, lookup);
+            let Some(condition) = condition.filter(|_| !syntax::has_word(value, &["await"])) else {
                 continue;
-            }
+            };
             let at = call.method.span();
             let method = runtime_method(
                 (&lookup.description, None),
@@ -116,7 +118,9 @@ impl Walker<'_> {
                 Access::Local,
                 &["LOOSE", "QUERY"],
             );
-            let start = format!("{WRITE}::guarded({STEP}::enter({method}, &(), {NO_STATE_YET}),");
+            let start = format!(
+                "{WRITE}::guarded({condition}.then(|| {STEP}::enter({method}, &(), {NO_STATE_YET})),"
+            );
             if self.context.may_be_quoted {
                 self.question = Some(start);
             } else {
@@ -131,12 +135,21 @@ impl Walker<'_> {
         self.wrap_outside(group, range, [start, ")".to_owned()]);
     }
 
-    /// Whether a call is of a lookup, and not of another type's method with its name.
-    fn is_lookup(&self, call: &syn::ExprMethodCall, lookup: &Lookup) -> bool {
-        match self.scope.of(&call.receiver) {
-            Some(of) => of.name() == lookup.owner,
+    /// An expression that says whether a call is of a lookup, and not of another type's method. None if it is not.
+    fn condition_of_lookup(&self, call: &syn::ExprMethodCall, lookup: &Lookup) -> Option<String> {
+        let is_sure = match self.scope.of(&call.receiver) {
+            Some(Guess::Own(it)) => it.name().as_ref() == Some(&lookup.owner),
+            Some(Guess::Named(name)) if name == lookup.owner => true,
+            _ if self.is_simple(&call.receiver) => {
+                let receiver = self.peeled(&call.receiver);
+                return Some(format!(
+                    "{WRITE}::is_of_type({receiver}, {:?})",
+                    lookup.owner
+                ));
+            }
             // Without arguments, it may well be an iterator's `next`.
-            None => !call.args.is_empty() && self.scope.signatures.count(&lookup.method) <= 1,
-        }
+            _ => !call.args.is_empty() && self.scope.signatures.count(&lookup.method) <= 1,
+        };
+        is_sure.then(|| "true".to_owned())
     }
 }

@@ -19,6 +19,8 @@ mod calls;
 #[cfg(not(statecov_remote))]
 mod change;
 #[cfg(not(statecov_remote))]
+mod entry;
+#[cfg(not(statecov_remote))]
 pub(crate) mod follow;
 #[cfg(not(statecov_remote))]
 pub(crate) mod inner;

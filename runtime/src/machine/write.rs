@@ -258,6 +258,12 @@ fn mentions(name: &str, path: &str) -> bool {
     (0..name.len()).any(is_at)
 }
 
+/// Whether a value's type has this name, whatever its module and its arguments.
+#[inline(always)]
+pub fn is_of_type<T: ?Sized>(_: &T, name: &str) -> bool {
+    crate::name::from_end(type_name::<T>(), &[name]).is_some()
+}
+
 /// The name of a value's type. The value need not be there.
 #[inline(always)]
 pub const fn base<T: ?Sized>(_: Option<&T>) -> TypeName {

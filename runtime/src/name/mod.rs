@@ -27,6 +27,7 @@ pub(crate) use {
 
 pub use pointer::*;
 pub use select::*;
+pub(crate) use types::from_end;
 pub use types::{state_type, without_arguments};
 pub use value::*;
 pub use walk::Read;
