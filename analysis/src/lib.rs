@@ -37,6 +37,7 @@ pub mod parse;
 pub mod parts;
 pub mod place;
 pub mod position;
+pub mod questions;
 pub mod resolver;
 pub mod result;
 pub mod revision;

@@ -21,7 +21,7 @@ fn uses(tokens: TokenStream, names: &[String]) -> bool {
 }
 
 /// The first byte of each word that may be one of these variables. A field or a method of the same name is none.
-fn mentions(tokens: TokenStream, names: &[String]) -> Vec<usize> {
+pub(crate) fn mentions(tokens: TokenStream, names: &[String]) -> Vec<usize> {
     let (tokens, mut found) = (Vec::from_iter(tokens), Vec::new());
     for (at, token) in tokens.iter().enumerate() {
         let before = |back| at.checked_sub(back).map(|it| &tokens[it]);

@@ -98,6 +98,7 @@ pub const SOURCES: &[(&str, &str)] = sources![
     "machine/calls.rs",
     "machine/change.rs",
     "machine/description.rs",
+    "machine/entry.rs",
     "machine/follow.rs",
     "machine/guest.rs",
     "machine/inner.rs",

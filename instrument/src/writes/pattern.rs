@@ -233,7 +233,6 @@ impl Walker<'_> {
         let Some(init) = &local.init else {
             return self.scope.bind(&local.pat, None);
         };
-        self.matched(&local.pat, &init.expr);
         let spot = Spot::after(statement);
         let is_alias = self.named_loan(&local.pat, &init.expr, &spot)
             || self.scrutinee(&init.expr, &[&local.pat]);

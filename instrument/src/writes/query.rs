@@ -4,8 +4,10 @@ use std::ops::Range;
 
 use proc_macro2::Span;
 use statecov_analysis::guess::Guess;
+use statecov_analysis::questions::{looked_at, only_look_at, unwrapped};
+use statecov_analysis::result::original;
 use statecov_analysis::syntax;
-use syn::{BinOp, Expr};
+use syn::{Expr, Stmt};
 
 use super::lead::Lookup;
 use super::walker::Walker;
@@ -14,75 +16,72 @@ use crate::machine::path::NO_STATE_YET;
 use crate::machine::{Access, runtime_method};
 use crate::names::{STEP, WRITE};
 
-/// The methods that keep nothing of their receiver but a yes or a no.
-const QUESTIONS: [&str; 4] = ["is_some", "is_none", "is_ok", "is_err"];
+/// A call that may be of a lookup.
+struct Call<'e> {
+    name: &'e syn::Ident,
+    /// The type that its path names, as in `Status::next(status)`.
+    owner: Option<String>,
+    receiver: &'e Expr,
+    arguments: Vec<&'e Expr>,
+}
 
-/// The methods that pass on what their receiver holds, or fail.
-const UNWRAPPING: [&str; 9] = [
-    "ok",
-    "ok_or",
-    "ok_or_else",
-    "map_err",
-    "inspect_err",
-    "context",
-    "with_context",
-    "unwrap",
-    "expect",
-];
-
-/// The value whose content an expression only passes on.
-fn unwrapped(value: &Expr) -> &Expr {
-    match syntax::without_parentheses(value) {
-        Expr::Try(it) => unwrapped(&it.expr),
-        Expr::MethodCall(it) if UNWRAPPING.iter().any(|name| it.method == name) => {
-            unwrapped(&it.receiver)
+impl<'e> Call<'e> {
+    fn of(value: &'e Expr) -> Option<Self> {
+        match value {
+            Expr::MethodCall(it) => Some(Self {
+                name: &it.method,
+                owner: None,
+                receiver: &it.receiver,
+                arguments: it.args.iter().collect(),
+            }),
+            Expr::Call(it) => {
+                let Expr::Path(function) = &*it.func else {
+                    return None;
+                };
+                let mut names = function.path.segments.iter().rev().map(|it| &it.ident);
+                let (name, owner) = (names.next()?, names.next()?.to_string());
+                Some(Self {
+                    name,
+                    owner: Some(owner),
+                    receiver: it.args.first()?,
+                    arguments: it.args.iter().skip(1).collect(),
+                })
+            }
+            _ => None,
         }
-        other => other,
     }
-}
-
-/// Whether the closure of an `is_some_and` only compares its value, or asks it something.
-fn only_looks(closure: &Expr) -> bool {
-    let Expr::Closure(closure) = closure else {
-        return false;
-    };
-    match &*closure.body {
-        Expr::Binary(it) => matches!(it.op, BinOp::Eq(_) | BinOp::Ne(_)),
-        Expr::Macro(it) => it.mac.path.is_ident("matches"),
-        Expr::MethodCall(it) => it.args.is_empty() && matches!(*it.receiver, Expr::Path(_)),
-        _ => false,
-    }
-}
-
-/// Whether a closure is like `|_| ()`.
-fn ignores_value(closure: &Expr) -> bool {
-    let is_unused = |input| {
-        syntax::bound_names(input)
-            .iter()
-            .all(|it| it.starts_with('_'))
-    };
-    matches!(closure, Expr::Closure(it) if it.inputs.iter().all(is_unused))
 }
 
 impl Walker<'_> {
     /// Plans the probes of the values that an expression only looks at.
     pub(super) fn question(&mut self, expr: &Expr) {
-        match expr {
-            Expr::MethodCall(it) if QUESTIONS.iter().any(|name| it.method == name) => {
-                self.asked(&it.receiver);
+        looked_at(expr).into_iter().for_each(|it| self.asked(it));
+    }
+
+    /// The same for a statement whose value is thrown away, or put in a variable that the `rest` only look at.
+    pub(super) fn unused(&mut self, statement: &Stmt, rest: &[Stmt]) {
+        match statement {
+            _ if self.leads.lookups.is_empty() => {}
+            Stmt::Expr(value, Some(_)) => {
+                // One that is lent something may have been called to store the state there.
+                let name = Call::of(unwrapped(value)).map(|it| it.name);
+                let mut lookups = self.leads.lookups.iter();
+                if !lookups.any(|it| it.borrows && name.is_some_and(|name| *name == it.method)) {
+                    self.asked(value);
+                }
             }
-            Expr::MethodCall(it)
-                if (it.method == "is_some_and" || it.method == "is_ok_and")
-                    && it.args.iter().all(|it| only_looks(it) || ignores_value(it)) =>
-            {
-                self.asked(&it.receiver);
-            }
-            Expr::MethodCall(it) if it.method == "map" && it.args.iter().all(ignores_value) => {
-                self.asked(&it.receiver);
-            }
-            Expr::Binary(it) if matches!(it.op, BinOp::Eq(_) | BinOp::Ne(_)) => {
-                self.asked(&it.left);
-                self.asked(&it.right);
+            Stmt::Local(syn::Local {
+                pat,
+                init: Some(init),
+                ..
+            }) => {
+                let names = syntax::bound_names(pat);
+                let is_call = Call::of(unwrapped(&init.expr)).is_some_and(|call| {
+                    self.leads.lookups.iter().any(|it| *call.name == it.method)
+                });
+                if is_call && names.iter().all(|it| only_look_at(rest, it)) {
+                    self.asked(&init.expr);
+                }
             }
             _ => {}
         }
@@ -98,19 +97,27 @@ impl Walker<'_> {
     /// Keeps a value that is only looked at from being a transition. In test code, that is how one is tested.
     pub(super) fn asked(&mut self, value: &Expr) {
         let (value, context) = (unwrapped(value), &self.context);
-        let Expr::MethodCall(call) = value else {
+        let Some(call) = Call::of(value) else {
             return;
         };
         if context.is_in_test_item || context.is_test || !context.runs || context.is_constant {
             return;
         }
+        // After `status.go(to)?; status = to;` the state has gone on as it was worked out.
+        let is_stored = |argument: &&Expr| {
+            let argument = syntax::borrowed(argument).map_or(*argument, |it| it.0);
+            context.stored.contains(&syntax::text(original(argument)))
+        };
+        if !context.stored.is_empty() && call.arguments.iter().any(is_stored) {
+            return;
+        }
         let lookups = self.leads.lookups.iter();
-        for lookup in lookups.filter(|it| call.method == it.method) {
-            let condition = self.condition_of_lookup(call, lookup);
+        for lookup in lookups.filter(|it| *call.name == it.method) {
+            let condition = self.condition_of_lookup(&call, lookup);
             let Some(condition) = condition.filter(|_| !syntax::has_word(value, &["await"])) else {
                 continue;
             };
-            let at = call.method.span();
+            let at = call.name.span();
             let method = runtime_method(
                 (&lookup.description, None),
                 &format!("{:?}", lookup.method),
@@ -136,19 +143,20 @@ impl Walker<'_> {
     }
 
     /// An expression that says whether a call is of a lookup, and not of another type's method. None if it is not.
-    fn condition_of_lookup(&self, call: &syn::ExprMethodCall, lookup: &Lookup) -> Option<String> {
-        let is_sure = match self.scope.of(&call.receiver) {
+    fn condition_of_lookup(&self, call: &Call, lookup: &Lookup) -> Option<String> {
+        let is_sure = match self.scope.of(call.receiver) {
+            _ if call.owner.as_ref() == Some(&lookup.owner) => true,
             Some(Guess::Own(it)) => it.name().as_ref() == Some(&lookup.owner),
             Some(Guess::Named(name)) if name == lookup.owner => true,
-            _ if self.is_simple(&call.receiver) => {
-                let receiver = self.peeled(&call.receiver);
+            _ if self.is_simple(call.receiver) => {
+                let receiver = self.peeled(call.receiver);
                 return Some(format!(
                     "{WRITE}::is_of_type({receiver}, {:?})",
                     lookup.owner
                 ));
             }
             // Without arguments, it may well be an iterator's `next`.
-            _ => !call.args.is_empty() && self.scope.signatures.count(&lookup.method) <= 1,
+            _ => !call.arguments.is_empty() && self.scope.signatures.count(&lookup.method) <= 1,
         };
         is_sure.then(|| "true".to_owned())
     }

@@ -9,6 +9,7 @@ use statecov_analysis::guess::{Binding, Scope, Variable};
 use statecov_analysis::items::Located;
 use statecov_analysis::krate::Crate;
 use statecov_analysis::load::Source;
+use statecov_analysis::questions;
 use statecov_analysis::signatures::Signatures;
 use statecov_analysis::syntax;
 use statecov_analysis::types::{referent, type_name};
@@ -130,6 +131,10 @@ impl<'a> Walker<'a> {
                 .asyncness
                 .is_none()
                 .then(|| syntax::interior(body, attributes)),
+            stored: match self.leads.lookups.is_empty() {
+                true => Default::default(),
+                false => questions::stored(body).into(),
+            },
             blanks: Blanks::of(signature, body).into(),
             generics: signature
                 .generics
@@ -233,6 +238,7 @@ impl<'a> Walker<'a> {
                 continue;
             };
             let (outer, variables) = (std::mem::take(&mut self.loans), self.scope.variables.len());
+            self.unused(statement, &statements[at + 1..]);
             match statement {
                 Stmt::Local(it) => self.local(it, &parts),
                 Stmt::Macro(it) => self.macro_call(
@@ -241,9 +247,6 @@ impl<'a> Walker<'a> {
                 ),
                 Stmt::Expr(value, semicolon) => {
                     self.discarded = semicolon.map(|_| syntax::range(value).end);
-                    if semicolon.is_some() {
-                        self.asked(value);
-                    }
                     self.visit_expr(value);
                 }
                 Stmt::Item(_) => {}

@@ -53,6 +53,8 @@ pub(super) struct Context<'a> {
     pub is_constant: bool,
     pub is_unsafe: bool,
     pub blanks: Rc<Blanks>,
+    /// The variables and variants that the function assigns to something, if the crate knows of any lookup.
+    pub stored: Rc<[String]>,
     /// The bytes of the function's body, if a guard at their head lasts for all of this code and nothing else.
     pub head: Option<Range<usize>>,
     /// The names of the function's type parameters.

@@ -1,0 +1,135 @@
+//! Which values does this code only look at, as `next(event).is_some()` does?
+
+use quote::ToTokens;
+use syn::visit::{self, Visit};
+use syn::{BinOp, Block, Expr, Stmt};
+
+use crate::result::original;
+use crate::{syntax, variables};
+
+/// The methods that keep nothing of their receiver but a yes or a no.
+const QUESTIONS: [&str; 4] = ["is_some", "is_none", "is_ok", "is_err"];
+
+/// Those that keep what a closure makes of it.
+const WITH_CLOSURE: [&str; 5] = ["is_some_and", "is_ok_and", "is_none_or", "map", "map_or"];
+
+/// Those that pass on what their receiver holds, or fail.
+const UNWRAPPING: [&str; 9] = [
+    "ok",
+    "ok_or",
+    "ok_or_else",
+    "map_err",
+    "inspect_err",
+    "context",
+    "with_context",
+    "unwrap",
+    "expect",
+];
+
+/// The operands that an expression only looks at.
+pub fn looked_at(expr: &Expr) -> Vec<&Expr> {
+    let is_among =
+        |names: &[&str], call: &syn::ExprMethodCall| names.iter().any(|it| call.method == it);
+    match expr {
+        Expr::MethodCall(it) if is_among(&QUESTIONS, it) => vec![&it.receiver],
+        Expr::MethodCall(it)
+            if is_among(&WITH_CLOSURE, it) && it.args.last().is_some_and(only_looks) =>
+        {
+            vec![&it.receiver]
+        }
+        Expr::Binary(it) if is_equality(it) => vec![&it.left, &it.right],
+        _ => Vec::new(),
+    }
+}
+
+fn is_equality(it: &syn::ExprBinary) -> bool {
+    matches!(it.op, BinOp::Eq(_) | BinOp::Ne(_))
+}
+
+/// Whether a closure ignores its value, compares it, or asks it something.
+fn only_looks(closure: &Expr) -> bool {
+    let Expr::Closure(closure) = closure else {
+        return false;
+    };
+    let mut names = closure.inputs.iter().flat_map(syntax::bound_names);
+    match &*closure.body {
+        _ if names.all(|it| it.starts_with('_')) => true,
+        Expr::Binary(it) => is_equality(it),
+        Expr::Macro(it) => it.mac.path.is_ident("matches"),
+        Expr::MethodCall(it) => {
+            let name = it.method.to_string();
+            matches!(*it.receiver, Expr::Path(_))
+                && ["is_", "can_", "has_"]
+                    .iter()
+                    .any(|it| name.starts_with(it))
+        }
+        _ => false,
+    }
+}
+
+/// The value whose content an expression only passes on.
+pub fn unwrapped(value: &Expr) -> &Expr {
+    match syntax::without_parentheses(value) {
+        Expr::Try(it) => unwrapped(&it.expr),
+        Expr::MethodCall(it) if UNWRAPPING.iter().any(|name| it.method == name) => {
+            unwrapped(&it.receiver)
+        }
+        other => other,
+    }
+}
+
+/// Whether these statements use a variable, and only look at it.
+pub fn only_look_at(statements: &[Stmt], name: &str) -> bool {
+    struct Looks<'a>(&'a str, usize);
+    impl Visit<'_> for Looks<'_> {
+        fn visit_expr(&mut self, expr: &Expr) {
+            let operands = looked_at(expr).into_iter();
+            self.1 += operands
+                .filter(|it| syntax::is_variable(it, self.0))
+                .count();
+            visit::visit_expr(self, expr);
+        }
+    }
+    let (mut looks, names) = (Looks(name, 0), [name.to_owned()]);
+    statements.iter().for_each(|it| looks.visit_stmt(it));
+    let uses = statements
+        .iter()
+        .map(|it| variables::mentions(it.to_token_stream(), &names).len());
+    looks.1 > 0 && looks.1 == uses.sum()
+}
+
+/// The variables and variants that a body assigns to something, as text.
+pub fn stored(body: &Block) -> Vec<String> {
+    struct Stored(Vec<String>);
+    impl Visit<'_> for Stored {
+        fn visit_expr_assign(&mut self, it: &syn::ExprAssign) {
+            if let value @ Expr::Path(_) = original(&it.right) {
+                self.0.push(syntax::text(value));
+            }
+            visit::visit_expr_assign(self, it);
+        }
+    }
+    let mut stored = Stored(Vec::new());
+    stored.visit_block(body);
+    stored.0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_variable_is_only_looked_at_if_each_use_is_a_question() {
+        for (text, expected) in [
+            ("next.is_some() && next != Some(A)", true),
+            ("next.map_or(false, |it| it.is_last())", true),
+            ("next.is_some_and(|it| it.persist())", false),
+            ("if next.is_some() { store(next) }", false),
+            ("if next.is_some() { send!(next) }", false),
+            ("other.next.is_some()", false),
+        ] {
+            let body: Block = syn::parse_str(&format!("{{ {text} }}")).unwrap();
+            assert_eq!(only_look_at(&body.stmts, "next"), expected, "{text}");
+        }
+    }
+}
