@@ -281,7 +281,10 @@ impl<'a> Scope<'a> {
         let mut words = name
             .split('_')
             .take_while(|it| !matches!(*it, "with" | "new"));
-        let is_named_so = words.any(|word| LOADING.contains(&word));
+        // `from` says nothing, but what it is given may.
+        let converts_loaded =
+            matches!(&**name, "from" | "try_from") && syntax::has_word(&call.args, &LOADING);
+        let is_named_so = converts_loaded || words.any(|word| LOADING.contains(&word));
         let Some(Guess::Own(owner)) = self.of_path(before) else {
             return is_named_so;
         };

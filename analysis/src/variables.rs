@@ -10,6 +10,9 @@ use syn::{Block, Expr, Pat};
 use crate::macro_call;
 use crate::syntax::{self, bound_names, is_punct};
 
+/// The functions that start a thread or a task.
+const SPAWNING: [&str; 3] = ["spawn", "spawn_blocking", "spawn_local"];
+
 /// Whether a `let` makes its value from one of these variables.
 pub fn goes_on_with(local: &syn::Local, names: &[String]) -> bool {
     let init = local.init.as_ref();
@@ -131,10 +134,34 @@ pub fn takes_over(function: &Block, inner: Range<usize>, name: &str, inside: Use
         Use::Read | Use::Nothing => false,
     };
     // A task that writes its copy lives on by itself, unless the function goes on with its result.
-    let is_task = inside == Use::Written
-        && syntax::has_word(function, &["spawn", "spawn_blocking", "spawn_local"]);
+    let is_task = inside == Use::Written && syntax::has_word(function, &SPAWNING);
     (is_task && !comes_back(function, &inner, root_of(name)))
         || (writes && all.iter().all(|&at| at < inner.end))
+}
+
+/// Whether a body spawns a task that takes a variable along whole, and calls it or writes one of these places in it.
+pub fn is_changed_by_task(body: &Block, name: &str, places: &[String]) -> bool {
+    struct Tasks<'a>(Vec<&'a Expr>);
+    impl<'a> Visit<'a> for Tasks<'a> {
+        fn visit_expr(&mut self, expr: &'a Expr) {
+            match expr {
+                Expr::Call(it) if syntax::has_word(&it.func, &SPAWNING) => self.0.extend(&it.args),
+                Expr::MethodCall(it) if SPAWNING.iter().any(|name| it.method == name) => {
+                    self.0.extend(&it.args)
+                }
+                _ => {}
+            }
+            visit::visit_expr(self, expr);
+        }
+    }
+    let mut tasks = Tasks(Vec::new());
+    tasks.visit_block(body);
+    tasks.0.into_iter().any(|task| {
+        let is_written = |place: &String| Use::in_expression(task, place) == Use::Written;
+        let whole = Use::in_expression(task, name);
+        matches!(task, Expr::Closure(_) | Expr::Async(_))
+            && (whole >= Use::Called || (whole == Use::Read && places.iter().any(is_written)))
+    })
 }
 
 /// Whether a variable gets a value after these bytes that may be made from them, as in `let state = task.join()`.

@@ -5,7 +5,7 @@ use statecov_analysis::function::{self, Function};
 use statecov_analysis::result;
 use statecov_analysis::syntax;
 use statecov_analysis::types::{may_borrow, referent, type_name};
-use statecov_analysis::variables::declares;
+use statecov_analysis::variables::{declares, is_changed_by_task};
 use syn::{FnArg, ReceiverKind, ReturnType, Type};
 
 use super::future::Future;
@@ -196,6 +196,15 @@ impl Probes {
             && (self.state.is_empty() || access == Some(Access::Moved))
     }
 
+    /// Whether a function's result is its instance as a spawned task gives it back. That task's transitions are seen there.
+    fn leaves_work_to_task(&self, function: Function, around: &Surroundings) -> bool {
+        let places = Vec::from_iter(self.state.iter().map(|it| it.place.names().join(".")));
+        self.has_fields()
+            && self.returns_state(function, around)
+            && is_changed_by_task(function.body, self.root(), &places)
+            && !result::builds(function.body, around.types)
+    }
+
     /// With `giving`, the function's result is the output of that future.
     fn plan_call<'f>(
         &self,
@@ -284,8 +293,9 @@ impl Probes {
             && ((may_miss_writes && !lends) || self.noting.is_some());
         let gives_next = access == Access::Moved
             || (self.state.is_empty() && self.returns_state(function, around));
+        let is_left_to_task = access == Access::Moved && self.leaves_work_to_task(function, around);
         let result = declared_result(function)
-            .filter(|_| gives_next)
+            .filter(|_| gives_next && !is_left_to_task)
             .and_then(|of| self.noting_result(function, of, &read, around));
 
         let gives_copy = access == Access::Moved
@@ -306,6 +316,7 @@ impl Probes {
                 "PLAIN",
                 is_borrowed && is_sync && !looks_back && !reads_event && !self.state.is_empty(),
             ),
+            ("LOOSE", is_left_to_task),
             ("CONSTANT", is_constant),
             ("LENDS", lends),
             ("MOVES", moves),
