@@ -93,13 +93,15 @@ pub fn instantiated(of: &Type, generics: &syn::Generics, used: &Type) -> Type {
     syn::parse2(tokens.clone()).unwrap_or(Type::Verbatim(tokens))
 }
 
-/// What a future gives, if a type is spelled as one: with `Future<Output = ..>` inside, or as `BoxFuture`.
+/// What a future gives, if a type is spelled as one: with `Future<Output = ..>` inside, or as `BoxFuture` or `Ready`.
 pub fn future_output(of: &Type) -> Option<&Type> {
     let bounds = match (of, pointee(of)) {
         (Type::ImplTrait(it), _) => &it.bounds,
         (Type::TraitObject(it), _) => &it.bounds,
         (_, Some((_, inner))) => return future_output(inner),
-        _ if type_name(of)?.ends_with("BoxFuture") => return type_arguments(of).last().copied(),
+        _ if type_name(of).is_some_and(|it| it.ends_with("BoxFuture") || it == "Ready") => {
+            return type_arguments(of).last().copied();
+        }
         _ => return None,
     };
     let mut last_segments = traits(bounds).filter_map(|it| it.segments.last());

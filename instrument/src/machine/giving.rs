@@ -9,17 +9,26 @@ use syn::{Expr, Item, ReturnType, Signature};
 use super::future::{boxed, unboxed};
 use super::probes::Surroundings;
 use crate::edit::{Layer, Plan, Purpose};
-use crate::names::RUNTIME;
+use crate::names::{RUNTIME, STEP};
 
 /// The future that a function returns.
 pub(super) struct Giving<'a> {
     /// That of the function, with the future's output for its result.
-    pub signature: Signature,
+    signature: Signature,
     /// The type of that output, as code.
     output: String,
-    /// What puts it in a box, unless its type is `impl Future`.
-    boxing: Option<&'static str>,
+    kind: Kind,
     results: Vec<&'a Expr>,
+}
+
+/// How the function spells the future's type.
+enum Kind {
+    /// As `impl Future`.
+    Opaque,
+    /// As an object, which this function puts in a box.
+    Boxed(&'static str),
+    /// As `Ready`, whose output is known at once.
+    Ready,
 }
 
 impl<'a> Giving<'a> {
@@ -39,7 +48,8 @@ impl<'a> Giving<'a> {
                 _ => None,
             });
         let of = meant.as_ref().unwrap_or(of);
-        let given = future_output(of)?;
+        let is_own = |of| around.definitions.is_some_and(|it| it.item(of).is_some());
+        let given = future_output(of).filter(|_| !is_own(of))?;
         // What an alias means is not spelled so that rustc accepts it here.
         let can_spell = meant.is_none() && !syntax::has_word(given, &["impl"]);
         let output = ReturnType::Type(*arrow, Box::new(given.clone()));
@@ -53,9 +63,22 @@ impl<'a> Giving<'a> {
             } else {
                 "_".to_owned()
             },
-            boxing: type_name(of).map(|it| if it == "Box" { "Box::new" } else { "Box::pin" }),
+            kind: match type_name(of).as_deref() {
+                None => Kind::Opaque,
+                Some("Ready") => Kind::Ready,
+                Some("Box") => Kind::Boxed("Box::new"),
+                Some(_) => Kind::Boxed("Box::pin"),
+            },
             results: Exits::results(function.body),
         })
+    }
+
+    /// The function as though it gave the future's output itself.
+    pub fn function<'f>(&'f self, function: Function<'f>) -> Function<'f> {
+        Function {
+            signature: &self.signature,
+            ..function
+        }
     }
 
     /// Whether the function returns this async block.
@@ -68,20 +91,33 @@ impl<'a> Giving<'a> {
     pub fn plan(&self, guard: &str, noting: &str, plan: &mut Plan) {
         // A future that must have further traits cannot be wrapped, and is then listed.
         let group = plan.group(Purpose::Sample, self.signature.ident.span().start().line);
-        let before = format!("{RUNTIME}::machine::giving(");
-        let output = &self.output;
-        let after = format!(", {guard}, |__statecov_part: &{output}| {{ {noting} }})");
-        let mut wrap = |future: &Expr, before: &str, after: &str| {
-            plan.wrap(group, Layer::Write, syntax::range(future), before, after);
+        let note = format!("|__statecov_part: &{}| {{ {noting} }}", self.output);
+        let (before, after) = (
+            format!("{RUNTIME}::machine::giving("),
+            format!(", {guard}, {note})"),
+        );
+        let mut wrap = |value: &Expr, before: &str, after: &str| {
+            plan.wrap(group, Layer::Write, syntax::range(value), before, after);
         };
-        let Some(boxing) = self.boxing else {
-            return self.results.iter().for_each(|it| wrap(it, &before, &after));
-        };
-        for way in self.results.iter().flat_map(|it| ways(it)) {
-            match boxed(way) {
+        let all = self.results.iter().flat_map(|it| ways(it));
+        match self.kind {
+            Kind::Opaque => self.results.iter().for_each(|it| wrap(it, &before, &after)),
+            Kind::Boxed(boxing) => all.for_each(|way| match boxed(way) {
                 Some(future) => wrap(future, &before, &after),
                 None => wrap(way, &format!("{boxing}({before}"), &format!("{after})")),
-            }
+            }),
+            Kind::Ready => all
+                .filter_map(made_ready)
+                .for_each(|output| wrap(output, &format!("{STEP}::noted("), &format!(", {note})"))),
         }
     }
+}
+
+/// The `x` of `ready(x)`.
+fn made_ready(future: &Expr) -> Option<&Expr> {
+    let Expr::Call(call) = future else {
+        return None;
+    };
+    let is_ready = matches!(&*call.func, Expr::Path(it) if syntax::last_name(&it.path) == "ready");
+    call.args.first().filter(|_| is_ready)
 }

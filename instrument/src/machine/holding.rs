@@ -23,6 +23,21 @@ pub(super) struct Holding {
     pub is_direct: bool,
 }
 
+impl Holding {
+    /// For a function that is given no instance to read.
+    pub fn without_instance(access: Access) -> Self {
+        Self {
+            access,
+            reference: "&()".to_owned(),
+            is_direct: false,
+        }
+    }
+
+    pub fn is_borrowed(&self) -> bool {
+        matches!(self.access, Access::Exclusive | Access::Shared)
+    }
+}
+
 fn holding(name: &str, mut of: &Type) -> Holding {
     let (mut access, mut stars, mut has_pointer) = (None, String::new(), false);
     loop {

@@ -16,6 +16,7 @@ mod pieces;
 mod probes;
 mod record;
 mod returned;
+mod shape;
 mod step;
 mod values;
 mod variables;

@@ -14,6 +14,7 @@ use super::giving::Giving;
 use super::holding::{Access, parameter};
 use super::path::{NO_STATE_YET, StatePath};
 use super::probes::{Probes, Surroundings};
+use super::shape::Shape;
 use super::waits::{self, AsyncBody};
 use crate::edit::{GroupId, Layer, Plan, Purpose, labelled};
 use crate::names::{RUNTIME, STEP};
@@ -42,12 +43,12 @@ pub(super) struct Variables<'a> {
 /// Plans the probes in the body of a step, which starts at `head`. Says whether it reads the event.
 pub(super) fn plan(
     machine: &Probes,
-    (function, giving): (Function, Option<&Giving>),
+    shape: &Shape,
     (body, head): (&Block, Spot),
-    access: Access,
     around: &Surroundings,
     plan: &mut Plan,
 ) -> bool {
+    let (function, giving, access) = (shape.function, shape.giving, shape.holding.access);
     let mut walk = Variables {
         machine,
         function,

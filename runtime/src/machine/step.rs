@@ -156,6 +156,13 @@ pub fn updated<G, T, S: ?Sized>(
     value
 }
 
+/// Notes the state in a value, and passes that on.
+#[inline(always)]
+pub fn noted<T>(value: T, note: fn(&T)) -> T {
+    note(&value);
+    value
+}
+
 /// Notes the event of a machine's innermost step. `at` tells one place that reads it from another.
 #[inline(always)]
 pub const fn event<T: ?Sized>(key: u64, at: &'static &'static str, root: &T, read: Read<T>) {
