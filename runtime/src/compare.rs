@@ -9,7 +9,8 @@ use core::any::type_name;
 #[cfg(not(statecov_remote))]
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::count::{Moment, hit_at};
+use crate::count::{Moment, hit_at, hit_large_vector};
+use crate::layout::chunk;
 
 /// Set in a probe's number when the tapped operand is the right one.
 const FLIPPED: u64 = 1 << 63;
@@ -176,24 +177,37 @@ fn nearness(number: Number, a: i128, b: i128) -> Option<i64> {
     }
 }
 
+/// The probe for a nearness.
+#[inline(always)]
+fn probe(tap: u64, nearness: i64) -> u64 {
+    let nearness = if tap & FLIPPED == 0 {
+        nearness
+    } else {
+        -nearness
+    };
+    (tap & !FLIPPED).wrapping_add_signed(1 + nearness)
+}
+
 #[inline(always)]
 fn count(moment: Moment, tap: u64, nearness: Option<i64>) {
     /// Apart, so that an operand far from the boundary saves no register.
     #[inline(never)]
     extern "C" fn near(moment: Moment, tap: u64, nearness: i64) {
-        let nearness = if tap & FLIPPED == 0 {
-            nearness
-        } else {
-            -nearness
-        };
-        hit_at(
-            moment,
-            (tap & !FLIPPED).wrapping_add_signed(1 + nearness),
-            (),
-        );
+        hit_at(moment, probe(tap, nearness), ());
     }
     if let Some(nearness) = nearness {
         near(moment, tap, nearness);
+    }
+}
+
+/// The same for two values of any type.
+#[inline(always)]
+fn count_any(moment: Moment, tap: u64, number: Number, a: i128, b: i128) {
+    match (number, nearness(number, a, b)) {
+        (Number::F32 | Number::F64, Some(nearness)) => {
+            hit_large_vector(moment, probe(tap, nearness), chunk::OF_FLOATS)
+        }
+        (_, nearness) => count(moment, tap, nearness),
     }
 }
 
@@ -269,10 +283,12 @@ pub(crate) unsafe extern "C" fn tap_against(
             } else {
                 0
             };
-        count(
+        count_any(
             moment,
             tap,
-            nearness(shape.number(), unsafe { shape.read(at) }, literal),
+            shape.number(),
+            unsafe { shape.read(at) },
+            literal,
         );
     }
     by_integer!(
@@ -325,11 +341,9 @@ pub(crate) unsafe extern "C" fn tap_right(at: *const u8, name: TypeName, left: &
     unsafe extern "C" fn any(at: *const u8, name: TypeName, left: &Operand, tap: u64) {
         let shape = Shape::of(tap, name);
         if shape.number() == left.number {
-            count(
-                left.moment,
-                tap,
-                nearness(left.number, left.value, unsafe { shape.read(at) }),
-            );
+            count_any(left.moment, tap, left.number, left.value, unsafe {
+                shape.read(at)
+            });
         }
     }
     let shape = Shape::cached(tap, name).filter(|shape| shape.0 == left.number as u8);

@@ -164,6 +164,8 @@ pub mod chunk {
     pub const PROBE: usize = 2;
     /// The first counter's vector, for a decision's large vectors.
     pub const VECTOR: usize = 3;
+    /// The vector under which floats count at a comparison's boundary, apart from integers at the same place.
+    pub const OF_FLOATS: u64 = SIZE as u64;
     /// The runtime's own link to the next chunk that has marks, or 0 if this one is in no list.
     pub const NEXT: usize = 4;
     /// A bit for each counter that ran since the last change of context.

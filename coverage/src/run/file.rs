@@ -24,9 +24,6 @@ pub struct RunFile {
     pub(crate) dropped: BTreeSet<Slot>,
     /// The types of each comparison's operands, by its first boundary slot.
     pub(crate) operands: BTreeSet<(Slot, Operands)>,
-    /// The comparisons of both integers and floats in which the floats' counts are marked, likewise.
-    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
-    pub(crate) floats_apart: BTreeSet<Slot>,
     pub(crate) dwarf_lines: BTreeSet<u32>,
     /// The target that has it, if that does not build. The map is then from the source alone, and gives way to any build's.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -34,18 +31,6 @@ pub struct RunFile {
 }
 
 impl RunFile {
-    /// The comparisons that are of floats alone here, and of integers in another run of the file.
-    pub(super) fn floats_against(&self, other: &Self) -> BTreeSet<Slot> {
-        let integers = |file: &Self| -> BTreeSet<Slot> {
-            let typed = file.operands.iter();
-            let integers = typed.filter(|it| !matches!(it.1, Operands::Float | Operands::Other));
-            integers.map(|it| it.0).collect()
-        };
-        let only_there = &integers(other) - &integers(self);
-        let is_float = |&slot: &Slot| self.operands.contains(&(slot, Operands::Float));
-        only_there.into_iter().filter(is_float).collect()
-    }
-
     /// Its map, if a build made it.
     pub(super) fn built_map(&self) -> Option<&FileMap> {
         self.map.as_ref().filter(|_| self.unbuilt.is_none())

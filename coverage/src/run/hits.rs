@@ -1,6 +1,6 @@
 //! Sparse counters: only what ran takes room.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use statecov_instrument::map::{Slot, Vector};
@@ -21,7 +21,7 @@ impl FileId {
 #[serde(from = "(Slot, Vector, u64)", into = "(Slot, Vector, u64)")]
 pub(crate) struct Hit {
     pub slot: Slot,
-    /// A vector too large for a slot of its own, [`Hit::OF_FLOATS`] in a boundary slot, or else zero.
+    /// A vector too large for a slot of its own, the mark of floats in a boundary slot, or else zero.
     pub vector: Vector,
     pub count: u64,
 }
@@ -29,9 +29,6 @@ pub(crate) struct Hit {
 impl Hit {
     /// Lines from DWARF count in the slots from here on, which no probe map reaches.
     const FIRST_DWARF_SLOT: u32 = 1 << 31;
-
-    /// Marks what floats counted at a comparison's boundary, where another run compared integers.
-    pub const OF_FLOATS: Vector = Vector(1);
 
     pub fn on_dwarf_line(line: u32, count: u64) -> Self {
         Self {
@@ -110,16 +107,6 @@ impl Hits {
 
     pub fn files(&self) -> impl Iterator<Item = (FileId, &[Hit])> {
         self.0.iter().map(|(&file, hits)| (file, hits.as_slice()))
-    }
-
-    /// Marks what these comparisons, each given by its first boundary slot, have counted as [`Hit::OF_FLOATS`].
-    pub fn mark_floats(&mut self, file: FileId, comparisons: &BTreeSet<Slot>) {
-        for hit in self.0.get_mut(&file).into_iter().flatten() {
-            let first = comparisons.range(..=hit.slot).next_back();
-            if first.is_some_and(|first| hit.slot < first.plus(3)) {
-                hit.vector = Hit::OF_FLOATS;
-            }
-        }
     }
 
     /// Gives each file a new id, or forgets it.

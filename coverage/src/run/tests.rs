@@ -1,8 +1,6 @@
 use std::collections::BTreeMap;
 
-use statecov_instrument::map::{
-    Block, Comparison, FileMap, Function, Operands, Operator, Outcomes, Region, Site, Slot, Span,
-};
+use statecov_instrument::map::{Block, FileMap, Function, Region, Site, Slot, Span};
 use statecov_instrument::unit::{Unit, UnitFile};
 
 use super::*;
@@ -131,52 +129,6 @@ fn a_target_that_does_not_build_counts_until_a_run_has_built_it() {
         first.merge(second).unwrap();
         assert_eq!(first.files[0].unbuilt, None);
         assert_eq!(lines(first), ["a.rs:1 3"]);
-    }
-}
-
-/// A run of `a < b`, whose counters are false, true, below, equal and above.
-fn comparing(operands: Operands, counted: &[u64]) -> Run {
-    let mut file = file("a.rs", 1, 0);
-    file.map.blocks[0].slots = 0..5;
-    file.map.comparisons.push(Comparison {
-        site: file.map.functions[0].site,
-        text: "a < b".into(),
-        operator: Operator::Less,
-        outcomes: Outcomes::Slots(Slot(0)),
-        boundary: Some(Slot(2)),
-        literal: None,
-        ruled_out: Vec::new(),
-        guess: None,
-    });
-    file.operands.insert((Slot(2), operands));
-    let mut run = run_of(vec![file]);
-    let counts = Vec::from_iter(counted.iter().map(|&at| (1, at, 1)));
-    run.add(&process(&counts)).unwrap();
-    run
-}
-
-#[test]
-fn integers_of_one_run_and_floats_of_another_meet_only_their_own_goals() {
-    // 4 < 5, then 5.01 < 5.0, then 9.0 < 5.0.
-    let runs = [
-        comparing(Operands::Unsigned(32), &[1, 2]),
-        comparing(Operands::Float, &[0, 4]),
-        comparing(Operands::Float, &[0]),
-    ];
-    for order in [[0, 1, 2], [1, 2, 0], [2, 0, 1]] {
-        let mut all = Run::default();
-        for at in order {
-            all.merge(runs[at].clone()).unwrap();
-            all = crate::saved::decode(&crate::saved::encode(&all)).unwrap();
-        }
-        let coverage = Coverage::new(all, BTreeMap::new(), &Options::default()).unwrap();
-        let goals = &coverage.file(FileId(0), RunScope::All).comparisons[0].goals;
-        let named = |is_met| {
-            let goals = goals.iter().filter(|it| it.1 == is_met);
-            Vec::from_iter(goals.map(|it| it.0.to_string()))
-        };
-        assert_eq!(named(true), ["true", "false", "-1", "above"]);
-        assert_eq!(named(false), ["0", "+1", "below"]);
     }
 }
 

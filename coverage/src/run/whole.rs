@@ -150,16 +150,11 @@ impl Run {
 
     /// Adds another run of the same source. After an error, nothing has changed.
     pub fn merge(&mut self, mut other: Self) -> Result<(), RunError> {
-        let mut shared = Vec::new();
-        for (file, theirs) in other.files.iter().zip(0..) {
-            shared.extend(self.find(file)?.map(|own| (own, FileId(theirs))));
+        for file in &other.files {
+            self.find(file).map(drop)?;
         }
         if let Some(path) = self.inputs.difference(&other.inputs) {
             return Err(RunError::DifferentSource(path));
-        }
-        for (own, theirs) in shared {
-            self.keep_floats_apart(own, &other.files[theirs.index()]);
-            other.keep_floats_apart(theirs, &self.files[own.index()]);
         }
         let files = std::mem::take(&mut other.files).into_iter();
         other.renumber(
@@ -247,28 +242,12 @@ impl Run {
         (self.ids, self.blocks) = Default::default();
     }
 
-    /// Integers and floats count in the same slots, and so would meet each other's goals once they are added up.
-    fn keep_floats_apart(&mut self, id: FileId, in_other_run: &RunFile) {
-        let comparisons = self.files[id.index()].floats_against(in_other_run);
-        if comparisons.is_empty() {
-            return;
-        }
-        for hits in self.hits_mut() {
-            hits.mark_floats(id, &comparisons);
-        }
-        self.files[id.index()].floats_apart.extend(comparisons);
-    }
-
-    /// Those of every scope.
-    fn hits_mut(&mut self) -> impl Iterator<Item = &mut Hits> {
+    fn renumber(&mut self, ids: &[impl Copy + Into<Option<FileId>>]) {
         let in_machines = self.machines.values_mut().flat_map(RunMachine::hits_mut);
-        in_machines
+        for hits in in_machines
             .chain(self.tests.values_mut())
             .chain([&mut self.hits, &mut self.on_target])
-    }
-
-    fn renumber(&mut self, ids: &[impl Copy + Into<Option<FileId>>]) {
-        for hits in self.hits_mut() {
+        {
             hits.renumber(|file| (*ids.get(file.index())?).into());
         }
     }
@@ -314,7 +293,6 @@ impl Run {
         old.kept.extend(new.kept);
         old.dropped.extend(new.dropped);
         old.operands.extend(new.operands);
-        old.floats_apart.extend(new.floats_apart);
         old.dwarf_lines.extend(new.dwarf_lines);
         Ok(id)
     }

@@ -17,25 +17,14 @@ pub fn guessed_types<'g>(comparison: &Comparison, guess: &'g Guess, ran: bool) -
 }
 
 /// The goals for these types of operand.
-pub fn goals(
-    comparison: &Comparison,
-    types: &[Operands],
-    tapped: bool,
-    floats_apart: bool,
-) -> Vec<Boundary> {
+pub fn goals(comparison: &Comparison, types: &[Operands], tapped: bool) -> Vec<Boundary> {
     let mut goals: Vec<Boundary> = types
         .iter()
         .flat_map(|&operands| goals_for(comparison, operands))
         .collect();
     goals.sort_unstable();
     goals.dedup();
-    // Integers and floats share the boundary counters, so one run that compares both has one set of goals.
-    let are_mixed = goals.contains(&Boundary::Zero) && !floats_apart;
-    goals.retain(|goal| match goal {
-        Boundary::True | Boundary::False => true,
-        Boundary::Below | Boundary::Above => tapped && !are_mixed,
-        Boundary::MinusOne | Boundary::Zero | Boundary::PlusOne => tapped,
-    });
+    goals.retain(|goal| tapped || matches!(goal, Boundary::True | Boundary::False));
     goals
 }
 

@@ -8,11 +8,13 @@ use statecov_instrument::map::{
     StatementKind, Vector, Vectors, WayCount,
 };
 
+use statecov_runtime::layout::chunk;
+
 use super::counts::Counts;
 use super::cuts::Cuts;
 use super::decision::DecisionPlan;
 use super::goals;
-use crate::run::{Hit, RunFile};
+use crate::run::RunFile;
 use crate::{Boundary, Metric, Metrics};
 
 /// Something that has goals. The numbers are positions in the probe map, and the short ones keep it to two words.
@@ -83,7 +85,6 @@ pub struct Plan {
     dropped: BTreeSet<Slot>,
     /// Sorted.
     operands: Vec<(Slot, Operands)>,
-    floats_apart: BTreeSet<Slot>,
 }
 
 impl Plan {
@@ -99,7 +100,6 @@ impl Plan {
             kept: file.kept,
             dropped: file.dropped,
             operands: file.operands.into_iter().collect(),
-            floats_apart: file.floats_apart,
             ..Self::default()
         }
     }
@@ -200,23 +200,18 @@ impl Plan {
             .then_some(first)
     }
 
-    /// Whether a comparison was of integers in one run and of floats in another.
-    fn has_floats_apart(&self, comparison: usize) -> bool {
-        self.boundary(comparison)
-            .is_some_and(|first| self.floats_apart.contains(&first))
-    }
-
     /// Which of below, equal and above a comparison has seen, of integers and of floats.
     pub fn nearness(&self, comparison: usize, counts: Counts<'_>) -> [[bool; 3]; 2] {
         let Some(first) = self.boundary(comparison) else {
             return [[false; 3]; 2];
         };
-        let unmarked = counts.boundary(first, Vector(0));
-        if self.has_floats_apart(comparison) {
-            [unmarked, counts.boundary(first, Hit::OF_FLOATS)]
-        } else {
-            [unmarked; 2]
-        }
+        let [integers, floats] = [0, chunk::OF_FLOATS].map(|it| counts.boundary(first, Vector(it)));
+        // A run that an earlier release saved has its floats unmarked.
+        let types = &self.operands[self.operands.partition_point(|it| it.0 < first)..];
+        let mut types = types.iter().take_while(|it| it.0 == first);
+        let has_integers = types.any(|it| !matches!(it.1, Operands::Float | Operands::Other));
+        let either = std::array::from_fn(|at| floats[at] || integers[at]);
+        [integers, if has_integers { floats } else { either }]
     }
 
     fn each_slot(&self, kind: &ItemKind, visit: &mut dyn FnMut(Slot)) {
@@ -430,12 +425,7 @@ impl Plan {
                 goals::guessed_types(comparison, guess, ran)
             }
         };
-        let mut goals = goals::goals(
-            comparison,
-            types,
-            self.boundary(at).is_some(),
-            self.has_floats_apart(at),
-        );
+        let mut goals = goals::goals(comparison, types, self.boundary(at).is_some());
         goals.retain(|&goal| !cuts.goals.contains(&(at, goal)));
         if let Outcomes::Condition {
             decision,
