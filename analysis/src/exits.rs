@@ -27,10 +27,10 @@ impl<'a> Exits<'a> {
         exits
     }
 
-    /// The expressions whose value a body returns: its last one, and that of each `return`.
+    /// The expressions whose value a body returns: that of each `return`, and its last one unless that is [hidden](has_hidden_tail).
     pub fn results(body: &'a Block) -> Vec<&'a Expr> {
         let mut results = Self::of(body).values;
-        results.extend(tail(body));
+        results.extend(tail(body).filter(|_| !has_hidden_tail(body)));
         results.retain(|it| !ways(it).is_empty());
         results
     }
@@ -140,11 +140,20 @@ fn tail(block: &Block) -> Option<&Expr> {
     }
 }
 
+/// Whether a block's value is that of a macro in braces, or depends on a `cfg`.
+pub fn has_hidden_tail(block: &Block) -> bool {
+    match block.stmts.last() {
+        Some(Stmt::Macro(it)) => it.semi_token.is_none() && !macro_call::diverges(&it.mac),
+        Some(Stmt::Expr(it, None)) => !syntax::conditions(syntax::attributes(it)).is_empty(),
+        _ => false,
+    }
+}
+
 /// The expressions that may give another its value, through blocks, `if` and `match`. One that never ends gives none.
 pub fn ways(value: &Expr) -> Vec<&Expr> {
     let of_block = |block| tail(block).map(ways).unwrap_or_default();
     match value {
-        Expr::Block(it) => of_block(&it.block),
+        Expr::Block(it) if it.label.is_none() => of_block(&it.block),
         Expr::Unsafe(it) => of_block(&it.block),
         Expr::Match(it) => it.arms.iter().flat_map(|it| ways(&it.body)).collect(),
         Expr::If(it) => {

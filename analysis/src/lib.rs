@@ -26,6 +26,7 @@ pub mod krate;
 pub mod lex;
 pub mod lines;
 pub mod load;
+pub mod loans;
 pub mod macro_call;
 pub mod macros;
 pub mod masks;

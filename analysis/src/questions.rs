@@ -1,8 +1,10 @@
 //! Which values does this code only look at, as `next(event).is_some()` does?
 
+use std::collections::HashMap;
+
 use quote::ToTokens;
 use syn::visit::{self, Visit};
-use syn::{BinOp, Block, Expr, Stmt};
+use syn::{BinOp, Block, Expr, Stmt, UnOp};
 
 use crate::result::original;
 use crate::{syntax, variables};
@@ -13,8 +15,8 @@ const QUESTIONS: [&str; 4] = ["is_some", "is_none", "is_ok", "is_err"];
 /// Those that keep what a closure makes of it.
 const WITH_CLOSURE: [&str; 5] = ["is_some_and", "is_ok_and", "is_none_or", "map", "map_or"];
 
-/// Those that pass on what their receiver holds, or fail.
-const UNWRAPPING: [&str; 9] = [
+/// Those that pass on what their receiver holds.
+const PASSING: [&str; 8] = [
     "ok",
     "ok_or",
     "ok_or_else",
@@ -22,8 +24,7 @@ const UNWRAPPING: [&str; 9] = [
     "inspect_err",
     "context",
     "with_context",
-    "unwrap",
-    "expect",
+    "as_ref",
 ];
 
 /// The operands that an expression only looks at.
@@ -52,8 +53,12 @@ fn only_looks(closure: &Expr) -> bool {
         return false;
     };
     let mut names = closure.inputs.iter().flat_map(syntax::bound_names);
-    match &*closure.body {
-        _ if names.all(|it| it.starts_with('_')) => true,
+    names.all(|it| it.starts_with('_')) || is_test(&closure.body)
+}
+
+fn is_test(value: &Expr) -> bool {
+    match value {
+        Expr::Unary(it) => matches!(it.op, UnOp::Not(_)) && is_test(&it.expr),
         Expr::Binary(it) => is_equality(it),
         Expr::Macro(it) => it.mac.path.is_ident("matches"),
         Expr::MethodCall(it) => {
@@ -68,11 +73,10 @@ fn only_looks(closure: &Expr) -> bool {
 }
 
 /// The value whose content an expression only passes on.
-pub fn unwrapped(value: &Expr) -> &Expr {
+pub fn passed_on(value: &Expr) -> &Expr {
     match syntax::without_parentheses(value) {
-        Expr::Try(it) => unwrapped(&it.expr),
-        Expr::MethodCall(it) if UNWRAPPING.iter().any(|name| it.method == name) => {
-            unwrapped(&it.receiver)
+        Expr::MethodCall(it) if PASSING.iter().any(|name| it.method == name) => {
+            passed_on(&it.receiver)
         }
         other => other,
     }
@@ -98,20 +102,45 @@ pub fn only_look_at(statements: &[Stmt], name: &str) -> bool {
     looks.1 > 0 && looks.1 == uses.sum()
 }
 
-/// The variables and variants that a body assigns to something, as text.
-pub fn stored(body: &Block) -> Vec<String> {
-    struct Stored(Vec<String>);
-    impl Visit<'_> for Stored {
-        fn visit_expr_assign(&mut self, it: &syn::ExprAssign) {
-            if let value @ Expr::Path(_) = original(&it.right) {
-                self.0.push(syntax::text(value));
-            }
-            visit::visit_expr_assign(self, it);
-        }
+/// What a body assigns, which tells whether it acts on an answer.
+#[derive(Default)]
+pub struct Stores {
+    /// The places and the values, as text.
+    sides: Vec<String>,
+    /// How often it has each word.
+    words: HashMap<String, usize>,
+}
+
+impl Stores {
+    pub fn of(body: &Block) -> Self {
+        let mut stores = Self::default();
+        stores.visit_block(body);
+        syntax::each_word(body.to_token_stream(), &mut |word| {
+            *stores.words.entry(word.to_string()).or_default() += 1
+        });
+        stores
     }
-    let mut stored = Stored(Vec::new());
-    stored.visit_block(body);
-    stored.0
+
+    /// Whether this is the only call of a method, and the body assigns to its receiver or stores an argument, as in
+    /// `if status.go(to).is_ok() { status = to }`.
+    pub fn acts_on(&self, method: &syn::Ident, receiver: &Expr, arguments: &[&Expr]) -> bool {
+        let mut operands = arguments.iter().chain([&receiver]);
+        self.words.get(&method.to_string()) == Some(&1)
+            && operands.any(|it| self.sides.contains(&side(it)))
+    }
+}
+
+fn side(value: &Expr) -> String {
+    syntax::text(original(syntax::borrowed(value).map_or(value, |it| it.0)))
+}
+
+impl Visit<'_> for Stores {
+    fn visit_expr_assign(&mut self, it: &syn::ExprAssign) {
+        let sides = [&*it.left, &*it.right].into_iter();
+        self.sides
+            .extend(sides.filter(|it| !matches!(it, Expr::Lit(_))).map(side));
+        visit::visit_expr_assign(self, it);
+    }
 }
 
 #[cfg(test)]
@@ -126,6 +155,7 @@ mod tests {
             ("next.is_some_and(|it| it.persist())", false),
             ("if next.is_some() { store(next) }", false),
             ("if next.is_some() { send!(next) }", false),
+            ("next.is_some() && run(format!(\"{next:?}\"))", false),
             ("other.next.is_some()", false),
         ] {
             let body: Block = syn::parse_str(&format!("{{ {text} }}")).unwrap();

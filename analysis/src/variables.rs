@@ -23,7 +23,7 @@ fn uses(tokens: TokenStream, names: &[String]) -> bool {
     !mentions(tokens, names).is_empty()
 }
 
-/// The first byte of each word that may be one of these variables. A field or a method of the same name is none.
+/// The first byte of each word that may be one of these variables. A field or a method of the same name is none, and a `{name}` in a string is one.
 pub(crate) fn mentions(tokens: TokenStream, names: &[String]) -> Vec<usize> {
     let (tokens, mut found) = (Vec::from_iter(tokens), Vec::new());
     for (at, token) in tokens.iter().enumerate() {
@@ -34,10 +34,22 @@ pub(crate) fn mentions(tokens: TokenStream, names: &[String]) -> Vec<usize> {
             TokenTree::Ident(word) if !is_member && names.iter().any(|it| word == it) => {
                 found.push(word.span().byte_range().start);
             }
+            TokenTree::Literal(text) if names.iter().any(|it| is_formatted(text, it)) => {
+                found.push(text.span().byte_range().start);
+            }
             _ => {}
         }
     }
     found
+}
+
+fn is_formatted(literal: &proc_macro2::Literal, name: &str) -> bool {
+    let text = literal.to_string();
+    let mut arguments = text.split('{').skip(1);
+    arguments.any(|it| {
+        it.strip_prefix(name)
+            .is_some_and(|rest| rest.starts_with(['}', ':']))
+    })
 }
 
 /// What some code is sure to do with a variable from outside it, or a field such as `a.b`, as a whole. A `move` then takes all of that along.
@@ -139,9 +151,10 @@ pub fn takes_over(function: &Block, inner: Range<usize>, name: &str, inside: Use
         || (writes && all.iter().all(|&at| at < inner.end))
 }
 
-/// Whether a body spawns a task that takes a variable along whole, and calls it or writes one of these places in it.
+/// Whether a body sends a variable to another task, or spawns one that takes it along and calls it or writes one of these places in it.
 pub fn is_changed_by_task(body: &Block, name: &str, places: &[String]) -> bool {
-    struct Tasks<'a>(Vec<&'a Expr>);
+    /// What is spawned, and what is sent.
+    struct Tasks<'a>(Vec<&'a Expr>, Vec<&'a Expr>);
     impl<'a> Visit<'a> for Tasks<'a> {
         fn visit_expr(&mut self, expr: &'a Expr) {
             match expr {
@@ -149,19 +162,26 @@ pub fn is_changed_by_task(body: &Block, name: &str, places: &[String]) -> bool {
                 Expr::MethodCall(it) if SPAWNING.iter().any(|name| it.method == name) => {
                     self.0.extend(&it.args)
                 }
+                Expr::MethodCall(it) if it.method == "send" || it.method == "try_send" => {
+                    self.1.extend(&it.args)
+                }
                 _ => {}
             }
             visit::visit_expr(self, expr);
         }
     }
-    let mut tasks = Tasks(Vec::new());
+    let mut tasks = Tasks(Vec::new(), Vec::new());
     tasks.visit_block(body);
-    tasks.0.into_iter().any(|task| {
-        let is_written = |place: &String| Use::in_expression(task, place) == Use::Written;
-        let whole = Use::in_expression(task, name);
-        matches!(task, Expr::Closure(_) | Expr::Async(_))
-            && (whole >= Use::Called || (whole == Use::Read && places.iter().any(is_written)))
-    })
+    let is_sent = tasks
+        .1
+        .iter()
+        .any(|it| Use::in_expression(it, name) == Use::Read);
+    is_sent
+        || tasks.0.into_iter().any(|task| {
+            let is_written = |place: &String| Use::in_expression(task, place) == Use::Written;
+            let whole = Use::in_expression(task, name);
+            whole >= Use::Called || (whole == Use::Read && places.iter().any(is_written))
+        })
 }
 
 /// Whether a variable gets a value after these bytes that may be made from them, as in `let state = task.join()`.

@@ -6,7 +6,7 @@ use proc_macro2::Span;
 use quote::ToTokens;
 use statecov_analysis::cfg::is_test_code;
 use statecov_analysis::declaration::{Declared, Method};
-use statecov_analysis::function::{Function, functions, parameter, parameters};
+use statecov_analysis::function::{Function, functions, parameter};
 use statecov_analysis::items::Located;
 use statecov_analysis::krate::Crate;
 use statecov_analysis::objects::Objects;
@@ -282,8 +282,6 @@ impl<'a> Planner<'a> {
                 self.finder.leads.lookups.insert(Lookup {
                     owner,
                     method: name.clone(),
-                    borrows: parameters(function.signature)
-                        .any(|it| matches!(*it.ty, syn::Type::Reference(_))),
                     description: machine.description(),
                 });
             }

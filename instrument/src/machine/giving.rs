@@ -1,6 +1,8 @@
 //! A function that is not async, and returns a future that gives the next state. Its step lasts until the future is done.
 
-use statecov_analysis::exits::{Exits, ways};
+use std::ops::Range;
+
+use statecov_analysis::exits::{Exits, has_hidden_tail, ways};
 use statecov_analysis::function::Function;
 use statecov_analysis::types::{future_output, type_name};
 use statecov_analysis::{rooted, syntax};
@@ -19,6 +21,8 @@ pub(super) struct Giving<'a> {
     output: String,
     kind: Kind,
     results: Vec<&'a Expr>,
+    /// The bytes of the body, if no expression in it can stand for its end.
+    whole: Option<Range<usize>>,
 }
 
 /// How the function spells the future's type.
@@ -70,6 +74,7 @@ impl<'a> Giving<'a> {
                 Some(_) => Kind::Boxed("Box::pin"),
             },
             results: Exits::results(function.body),
+            whole: has_hidden_tail(function.body).then(|| function.interior()),
         })
     }
 
@@ -96,6 +101,27 @@ impl<'a> Giving<'a> {
             format!("{RUNTIME}::machine::giving("),
             format!(", {guard}, {note})"),
         );
+        match (self.whole.clone(), &self.kind) {
+            (None, _) | (_, Kind::Ready) => {}
+            (Some(body), Kind::Opaque) => {
+                _ = plan.wrap(
+                    group,
+                    Layer::Step,
+                    body,
+                    format!("{before}{{"),
+                    format!("}}{after}"),
+                )
+            }
+            (Some(body), Kind::Boxed(boxing)) => {
+                _ = plan.wrap(
+                    group,
+                    Layer::Step,
+                    body,
+                    format!("{boxing}({before}{{"),
+                    format!("}}{after})"),
+                )
+            }
+        }
         let mut wrap = |value: &Expr, before: &str, after: &str| {
             plan.wrap(group, Layer::Write, syntax::range(value), before, after);
         };

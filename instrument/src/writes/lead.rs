@@ -75,8 +75,6 @@ pub(crate) struct Lookup {
     /// The name of its type.
     pub owner: String,
     pub method: String,
-    /// Whether it takes a reference besides `self`.
-    pub borrows: bool,
     /// The runtime's `Machine`.
     pub description: String,
 }

@@ -1,17 +1,17 @@
 //! A borrow that a step gives out, where a getter works out the state. No write through it can be told by its address.
 
-use std::ops::Range;
-
+use proc_macro2::Span;
 use statecov_analysis::exits::Exits;
 use statecov_analysis::guess::Guess;
+use statecov_analysis::loans::{Lender, last_use};
 use statecov_analysis::{place, syntax};
 use syn::{Expr, ReturnType, Stmt, Type};
 
 use super::lead::Subject;
-use super::loan::{Form, KEEPER, Loan};
+use super::loan::{Loan, is_value, value_of};
 use super::walker::{SAMPLING, Walker, between, see};
-use crate::edit::{GroupId, Purpose};
-use crate::names::RUNTIME;
+use crate::edit::Purpose;
+use crate::spot::Spot;
 
 impl Walker<'_> {
     /// Notes a call of a method that lends.
@@ -38,10 +38,10 @@ impl Walker<'_> {
         };
         let at = syntax::first(instance);
         if context.is_constant || context.may_be_quoted {
-            let group = self.group(Purpose::Sample, at);
-            self.plan.groups[group.0].unusable =
-                Some("the state cannot be read after a loan in a `const fn` or in this macro");
-            return;
+            return self.list_loan(
+                at,
+                "the state cannot be read after a loan in a `const fn` or in this macro",
+            );
         }
         let position = self.scope.position(place::start(instance));
         let site = self.site_of_callee(at, method);
@@ -54,6 +54,8 @@ impl Walker<'_> {
         });
         self.loans.push(Loan {
             looks,
+            lender: Lender::of(instance),
+            end: self.chain.end,
             guard: self.guard_instance(lead, instance, &site),
             instance: syntax::range(instance),
             variables: position.map_or(0, |it| it + 1),
@@ -68,144 +70,87 @@ impl Walker<'_> {
         });
     }
 
-    /// Plans the probes of a loan that ends with its expression.
-    pub(super) fn watch_chain(&mut self, loan: &Loan) {
-        let group = self.group(Purpose::Sample, loan.at);
-        self.watch_in(group, loan, &loan.forms(None));
-    }
-
-    /// Plans the probes at the place of a loan, in its first two forms.
-    fn watch_in(&mut self, group: GroupId, loan: &Loan, forms: &[Form]) {
-        let around_chain = |form| match &loan.looks {
-            Some([before, after]) if form == Form::AtOnce => between(before, after),
-            _ => Default::default(),
-        };
-        self.wrap_forms(group, loan.chain.clone(), forms, around_chain);
-        let [before, after] = loan.around_instance(forms[0]);
-        self.wrap_outside(group, loan.instance.clone(), [before, after])
-            .second_try = forms.get(1).map(|&it| loan.around_instance(it).into());
-    }
-
-    fn wrap_forms(
-        &mut self,
-        group: GroupId,
-        range: Range<usize>,
-        forms: &[Form],
-        text: impl Fn(Form) -> [String; 2],
-    ) {
-        self.wrap(
-            group,
-            range,
-            text(forms[0]),
-            forms.get(1).copied().map(&text),
-        );
-    }
-
-    /// Plans a guard for a loan that these statements use, which reads the state however they are left.
-    fn guard_loan(&mut self, loan: &Loan, statements: &[Stmt], value: Option<&Range<usize>>) {
-        let (group, forms) = (self.group(Purpose::Sample, loan.at), loan.forms(value));
-        self.watch_in(group, loan, &forms);
-        let parts =
-            |it: Option<&Stmt>| it.and_then(syntax::statement).map(|it| (it.range, it.open));
-        let (Some((start, _)), Some((end, is_open))) =
-            (parts(statements.first()), parts(statements.last()))
-        else {
-            return;
-        };
-        let is_value = is_open
-            && !matches!(
-                statements.last(),
-                Some(Stmt::Expr(Expr::ForLoop(_) | Expr::While(_), _))
-            );
-        self.wrap_forms(group, start, &forms, |form| match form {
-            Form::Released | Form::Kept => [
-                format!("let mut {KEEPER} = {RUNTIME}::None;"),
-                String::new(),
-            ],
-            _ => Default::default(),
-        });
-        self.wrap_forms(group, end.clone(), &forms, |form| match form {
-            Form::Released if is_value => between("()", &format!("{{ {KEEPER}; }}")),
-            Form::Released => [String::new(), format!("; {{ {KEEPER}; }}")],
-            _ => Default::default(),
-        });
+    pub(super) fn list_loan(&mut self, at: Span, reason: &'static str) {
+        let group = self.group(Purpose::Sample, at);
+        self.plan.groups[group.0].unusable = Some(reason);
     }
 
     /// Plans the probes of the loans that the first of these statements makes. They end with it, or with the last that uses its variables.
     pub(super) fn watch_loans(&mut self, loans: Vec<Loan>, variables: usize, statements: &[Stmt]) {
-        let names = match &statements[0] {
-            Stmt::Local(it) => syntax::bound_names(&it.pat),
-            _ => Vec::new(),
-        };
-        let names = Vec::from_iter(names.iter().map(String::as_str));
-        let last = statements
-            .iter()
-            .rposition(|it| syntax::has_word(it, &names));
-        let last = last.unwrap_or(0);
-        let (Some(start), Some(end)) = (
-            syntax::statement(&statements[0]),
-            syntax::statement(&statements[last]),
-        ) else {
-            return;
-        };
-        let value = match &statements[0] {
-            Stmt::Local(it) => it.init.as_ref().map(|it| syntax::range(&it.expr)),
-            _ => None,
-        };
+        let last = last_use(statements);
         for loan in loans {
             if loan.variables > variables {
-                self.watch_chain(&loan);
+                self.watch_chain(&loan, &statements[0]);
                 continue;
             }
-            let used_in = &statements[..=last];
-            let is_left = Exits::leave_after(used_in, loan.chain.end);
-            let Some([before, after]) = loan.looks.as_ref().filter(|_| !is_left) else {
-                self.guard_loan(&loan, used_in, value.as_ref());
+            let is_left = Exits::leave_after(&statements[..=last], loan.end);
+            if (is_left || loan.looks.is_none()) && self.guard_loan(&loan, statements, last) {
                 continue;
-            };
-            let look_after = |statement: &syntax::Statement, at: usize| match &statements[at] {
-                Stmt::Expr(value, None)
-                    if at + 1 == statements.len()
-                        && !matches!(value, Expr::ForLoop(_) | Expr::While(_)) =>
-                {
-                    (syntax::range(value), between("()", after))
-                }
-                _ => {
-                    let conditions = syntax::conditions(statement.attributes);
-                    let closing = format!("; {conditions}{{ {after} }};");
-                    (statement.range.clone(), [String::new(), closing])
-                }
-            };
-            // The first try reads the state at once, and does not compile if the loan goes on.
-            let group = self.group(Purpose::Sample, loan.at);
-            let opening = [
-                format!("{}{before};", syntax::conditions(start.attributes)),
-                String::new(),
-            ];
-            if last > 0
-                && value
-                    .as_ref()
-                    .is_some_and(|it| it.start != loan.chain.start)
-            {
-                let (range, at_once) = look_after(&start, 0);
-                self.wrap(group, start.range.clone(), opening, None);
-                self.wrap(group, range, at_once, Some(Default::default()));
-            } else {
-                self.wrap(
-                    group,
-                    start.range.clone(),
-                    Default::default(),
-                    Some(opening),
-                );
-                self.wrap(
-                    group,
-                    loan.chain.clone(),
-                    between(before, after),
-                    Some(Default::default()),
-                );
             }
-            let (range, later) = look_after(&end, last);
-            self.wrap(group, range, Default::default(), Some(later));
+            if let Some(looks) = &loan.looks {
+                self.look_around(&loan, looks, statements, last);
+            }
+            if is_left || loan.looks.is_none() {
+                self.list_loan(loan.at, "the state cannot be read wherever this loan ends; give the loan a block of its own");
+            }
+        }
+    }
+
+    /// Reads the state before a loan, where its instance is used again, and after the statement at `last`.
+    fn look_around(
+        &mut self,
+        loan: &Loan,
+        [before, after]: &[String; 2],
+        statements: &[Stmt],
+        last: usize,
+    ) {
+        let Some(start) = syntax::statement(&statements[0]) else {
+            return;
+        };
+        let look_after = |at: usize| match (&statements[at], syntax::statement(&statements[at])) {
+            (Stmt::Expr(value, _), _) if is_value(statements, at) => {
+                (syntax::range(value), between("()", after))
+            }
+            (_, Some(it)) => (
+                it.range,
+                [
+                    String::new(),
+                    format!("; {}{{ {after} }};", syntax::conditions(it.attributes)),
+                ],
+            ),
+            (_, None) => (start.range.clone(), Default::default()),
+        };
+        // The first try reads the state at once, and does not compile if the loan goes on.
+        let group = self.group(Purpose::Sample, loan.at);
+        let opening = [
+            format!("{}{before};", syntax::conditions(start.attributes)),
+            String::new(),
+        ];
+        if last > 0 && value_of(&statements[0]).is_some_and(|it| it.start != loan.chain.start) {
+            let (range, at_once) = look_after(0);
+            self.wrap(group, start.range.clone(), opening, None);
+            self.wrap(group, range, at_once, Some(Default::default()));
+        } else {
+            self.wrap(
+                group,
+                start.range.clone(),
+                Default::default(),
+                Some(opening),
+            );
+            self.wrap(
+                group,
+                loan.chain.clone(),
+                between(before, after),
+                Some(Default::default()),
+            );
+        }
+        let (range, later) = look_after(last);
+        self.wrap(group, range, Default::default(), Some(later));
+
+        let interruptions = loan.lender.interruptions(&statements[..=last]);
+        for statement in interruptions.into_iter().filter_map(syntax::statement) {
+            let group = self.group(Purpose::Optional, statement.ends.0);
+            Spot::head(statement.range).precede(self.plan, group, &format!("{{ {after} }}"));
         }
     }
 }

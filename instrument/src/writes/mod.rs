@@ -13,6 +13,7 @@ mod claim;
 mod exchange;
 mod frame;
 mod guest;
+mod keeper;
 mod lead;
 mod lent;
 mod loan;

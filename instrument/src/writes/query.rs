@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use proc_macro2::Span;
 use statecov_analysis::guess::Guess;
-use statecov_analysis::questions::{looked_at, only_look_at, unwrapped};
-use statecov_analysis::result::original;
+use statecov_analysis::questions::{looked_at, only_look_at, passed_on};
 use statecov_analysis::syntax;
 use syn::{Expr, Stmt};
 
@@ -58,32 +57,25 @@ impl Walker<'_> {
         looked_at(expr).into_iter().for_each(|it| self.asked(it));
     }
 
-    /// The same for a statement whose value is thrown away, or put in a variable that the `rest` only look at.
+    /// The same for a `let` whose variables the `rest` only look at.
     pub(super) fn unused(&mut self, statement: &Stmt, rest: &[Stmt]) {
-        match statement {
-            _ if self.leads.lookups.is_empty() => {}
-            Stmt::Expr(value, Some(_)) => {
-                // One that is lent something may have been called to store the state there.
-                let name = Call::of(unwrapped(value)).map(|it| it.name);
-                let mut lookups = self.leads.lookups.iter();
-                if !lookups.any(|it| it.borrows && name.is_some_and(|name| *name == it.method)) {
-                    self.asked(value);
-                }
-            }
-            Stmt::Local(syn::Local {
-                pat,
-                init: Some(init),
-                ..
-            }) => {
-                let names = syntax::bound_names(pat);
-                let is_call = Call::of(unwrapped(&init.expr)).is_some_and(|call| {
-                    self.leads.lookups.iter().any(|it| *call.name == it.method)
-                });
-                if is_call && names.iter().all(|it| only_look_at(rest, it)) {
-                    self.asked(&init.expr);
-                }
-            }
-            _ => {}
+        let Stmt::Local(syn::Local {
+            pat,
+            init: Some(init),
+            ..
+        }) = statement
+        else {
+            return;
+        };
+        // With a `?`, the program has accepted the next state.
+        let is_lookup = Call::of(&init.expr)
+            .is_some_and(|call| self.leads.lookups.iter().any(|it| *call.name == it.method));
+        if is_lookup
+            && syntax::bound_names(pat)
+                .iter()
+                .all(|it| only_look_at(rest, it))
+        {
+            self.asked(&init.expr);
         }
     }
 
@@ -96,19 +88,17 @@ impl Walker<'_> {
 
     /// Keeps a value that is only looked at from being a transition. In test code, that is how one is tested.
     pub(super) fn asked(&mut self, value: &Expr) {
-        let (value, context) = (unwrapped(value), &self.context);
+        let (value, context) = (passed_on(value), &self.context);
         let Some(call) = Call::of(value) else {
             return;
         };
         if context.is_in_test_item || context.is_test || !context.runs || context.is_constant {
             return;
         }
-        // After `status.go(to)?; status = to;` the state has gone on as it was worked out.
-        let is_stored = |argument: &&Expr| {
-            let argument = syntax::borrowed(argument).map_or(*argument, |it| it.0);
-            context.stored.contains(&syntax::text(original(argument)))
-        };
-        if !context.stored.is_empty() && call.arguments.iter().any(is_stored) {
+        if context
+            .stores
+            .acts_on(call.name, call.receiver, &call.arguments)
+        {
             return;
         }
         let lookups = self.leads.lookups.iter();

@@ -9,7 +9,7 @@ use statecov_analysis::guess::{Binding, Scope, Variable};
 use statecov_analysis::items::Located;
 use statecov_analysis::krate::Crate;
 use statecov_analysis::load::Source;
-use statecov_analysis::questions;
+use statecov_analysis::questions::Stores;
 use statecov_analysis::signatures::Signatures;
 use statecov_analysis::syntax;
 use statecov_analysis::types::{referent, type_name};
@@ -131,9 +131,9 @@ impl<'a> Walker<'a> {
                 .asyncness
                 .is_none()
                 .then(|| syntax::interior(body, attributes)),
-            stored: match self.leads.lookups.is_empty() {
+            stores: match self.leads.lookups.is_empty() {
                 true => Default::default(),
-                false => questions::stored(body).into(),
+                false => Stores::of(body).into(),
             },
             blanks: Blanks::of(signature, body).into(),
             generics: signature
@@ -201,7 +201,9 @@ impl<'a> Walker<'a> {
                 walker.visit_expr(&it.body)
             });
             let loans = std::mem::replace(&mut walker.loans, outer);
-            loans.iter().for_each(|it| walker.watch_chain(it));
+            loans
+                .iter()
+                .for_each(|loan| walker.watch_chain(loan, &it.body));
         });
     }
 

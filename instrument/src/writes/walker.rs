@@ -10,6 +10,7 @@ use statecov_analysis::guess::{Binding, Guess, Scope, Variable};
 use statecov_analysis::krate::Crate;
 use statecov_analysis::load::Source;
 use statecov_analysis::macros::Template;
+use statecov_analysis::questions::Stores;
 use statecov_analysis::{place, syntax};
 use syn::Expr;
 
@@ -53,8 +54,8 @@ pub(super) struct Context<'a> {
     pub is_constant: bool,
     pub is_unsafe: bool,
     pub blanks: Rc<Blanks>,
-    /// The variables and variants that the function assigns to something, if the crate knows of any lookup.
-    pub stored: Rc<[String]>,
+    /// Empty unless the crate knows of a lookup.
+    pub stores: Rc<Stores>,
     /// The bytes of the function's body, if a guard at their head lasts for all of this code and nothing else.
     pub head: Option<Range<usize>>,
     /// The names of the function's type parameters.
