@@ -64,9 +64,11 @@ impl<'a> Exits<'a> {
             }
 
             fn visit_macro(&mut self, call: &syn::Macro) {
-                let is_later = call.delimiter.span().close().byte_range().end > self.byte;
+                let bytes = call.delimiter.span().join().byte_range();
+                let is_unknown = !macro_call::is_standard(call) && !macro_call::only_shows(call);
+                let jumps = syntax::has_word(&call.tokens, &["return", "break", "continue"]);
                 self.is_found |=
-                    is_later && !macro_call::is_standard(call) && !macro_call::only_shows(call);
+                    (bytes.start > self.byte && is_unknown) || (bytes.end > self.byte && jumps);
             }
 
             fn visit_item(&mut self, _: &syn::Item) {}

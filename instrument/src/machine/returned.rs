@@ -120,8 +120,11 @@ impl Search<'_> {
             return Some(self.concrete.clone());
         }
         let definition = self.around.definitions.and_then(|it| it.item(of));
-        if let Some((_, inner)) = pointee(of).filter(|_| definition.is_none()) {
-            return part("**__statecov_part", inner);
+        match pointee(of).filter(|_| definition.is_none()) {
+            // A pin leads where its pointer does.
+            Some((pointer, inner)) if pointer == "Pin" => return within(inner),
+            Some((_, inner)) => return part("**__statecov_part", inner),
+            None => {}
         }
         if let Some(meant) = self.function.associated(of) {
             return within(meant);

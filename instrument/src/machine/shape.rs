@@ -112,7 +112,6 @@ impl<'a> Shape<'a> {
             lends,
             looks_back: can_look_back && ((may_miss_writes && !lends) || machine.noting.is_some()),
             is_lookup: result.is_some()
-                && giving.is_none()
                 && !may_store
                 && (gives_copy || machine.leaves_state_to_caller(function, around)),
             result,

@@ -48,7 +48,8 @@ pub(super) fn plan(
     around: &Surroundings,
     plan: &mut Plan,
 ) -> bool {
-    let (function, giving, access) = (shape.function, shape.giving, shape.holding.access);
+    let (function, access) = (shape.function, shape.holding.access);
+    let giving = shape.giving.filter(|_| shape.result.is_some());
     let mut walk = Variables {
         machine,
         function,

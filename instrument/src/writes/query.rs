@@ -13,7 +13,7 @@ use super::walker::Walker;
 use crate::edit::Purpose;
 use crate::machine::path::NO_STATE_YET;
 use crate::machine::{Access, runtime_method};
-use crate::names::{STEP, WRITE};
+use crate::names::{RUNTIME, STEP, WRITE};
 
 /// A call that may be of a lookup.
 struct Call<'e> {
@@ -88,7 +88,11 @@ impl Walker<'_> {
 
     /// Keeps a value that is only looked at from being a transition. In test code, that is how one is tested.
     pub(super) fn asked(&mut self, value: &Expr) {
-        let (value, context) = (passed_on(value), &self.context);
+        let (value, is_awaited) = match passed_on(value) {
+            Expr::Await(it) => (&*it.base, true),
+            other => (other, false),
+        };
+        let context = &self.context;
         let Some(call) = Call::of(value) else {
             return;
         };
@@ -115,13 +119,18 @@ impl Walker<'_> {
                 Access::Local,
                 &["LOOSE", "QUERY"],
             );
-            let start = format!(
-                "{WRITE}::guarded({condition}.then(|| {STEP}::enter({method}, &(), {NO_STATE_YET})),"
-            );
-            if self.context.may_be_quoted {
-                self.question = Some(start);
-            } else {
-                self.ask_around(syntax::range(value), start, at);
+            let ask = format!("|| {STEP}::enter({method}, &(), {NO_STATE_YET})");
+            let start = format!("{WRITE}::guarded({condition}.then({ask}),");
+            match (self.context.may_be_quoted, is_awaited) {
+                (false, false) => self.ask_around(syntax::range(value), start, at),
+                (true, false) => self.question = Some(start),
+                (false, true) => {
+                    let start = format!("{RUNTIME}::machine::asked({condition}, {ask}, {start}");
+                    let group = self.group(Purpose::Optional, at);
+                    self.wrap(group, syntax::range(value), [start, "))".to_owned()], None);
+                }
+                // No guard can last across an `.await`.
+                (true, true) => {}
             }
         }
     }

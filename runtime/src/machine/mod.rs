@@ -61,5 +61,5 @@ use crate::remote::{calls, guest as meeting, task};
 pub(crate) use {reading::lose, steps::Steps};
 
 pub use description::*;
-pub use polled::{future, giving, pause_if_error, polled, resumed};
+pub use polled::{asked, future, giving, pause_if_error, polled, resumed};
 pub use task::Task;

@@ -353,7 +353,10 @@ impl Recorder {
             .map(|it| it.1)
             .or(index.map(|index| self.steps.open[index].instance))
         else {
-            return lose(Loss::UncheckedWrite, site.at);
+            if arrival != Arrival::Enclosed {
+                lose(Loss::UncheckedWrite, site.at);
+            }
+            return;
         };
         let start = Start {
             place,

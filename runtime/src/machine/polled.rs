@@ -144,3 +144,27 @@ impl<F, T> Drop for Giving<F, T> {
         self.task.iter().for_each(Task::cancel);
     }
 }
+
+/// A future whose output is only asked about.
+pub struct Asked<F, G> {
+    ask: Option<fn() -> G>,
+    future: F,
+}
+
+/// Keeps what `ask` gives, which is the question's guard, during each poll of a future.
+#[inline(always)]
+pub fn asked<F: Future, G>(is_lookup: bool, ask: fn() -> G, future: F) -> Asked<F, G> {
+    let ask = is_lookup.then_some(ask);
+    Asked { ask, future }
+}
+
+impl<F: Future, G> Future for Asked<F, G> {
+    type Output = F::Output;
+
+    #[inline(always)]
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
+        let _guard = self.ask.map(|ask| ask());
+        // SAFETY: nothing moves the future out of its place.
+        unsafe { self.map_unchecked_mut(|it| &mut it.future) }.poll(context)
+    }
+}
