@@ -339,7 +339,7 @@ impl<'a> Walk<'_, 'a> {
         if self.stack.len() == 1 {
             self.run_returned(id, function, &value);
         }
-        if self.machine.steps.contains_key(&id) {
+        if self.machine.steps.contains_key(&id) && !self.is_called_by_borrower() {
             value = self.write_returned(id, function, value);
         }
         self.frame = outer;
@@ -351,6 +351,19 @@ impl<'a> Walk<'_, 'a> {
             }
         }
         value
+    }
+
+    /// Whether a step that has `&mut self` has called this function. A state that is returned to it is not yet stored.
+    fn is_called_by_borrower(&self) -> bool {
+        let [(first, ..), _, ..] = &self.stack[..] else {
+            return false;
+        };
+        let step = self
+            .workspace
+            .function(*first)
+            .filter(|_| self.machine.steps.contains_key(first));
+        !self.route.is_typestate
+            && step.is_some_and(|it| Passing::all(it).first() == Some(&Passing::Mutable))
     }
 
     /// A call of code that is not followed. It may run what it is given, and write through a `&mut`.

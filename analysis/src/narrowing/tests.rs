@@ -502,3 +502,17 @@ fn a_name_that_other_code_has_for_something_else_widens_nothing() {
     }";
     check("self.state", &["A", "B"], source);
 }
+
+#[test]
+fn a_state_that_is_worked_out_is_not_yet_stored() {
+    let source = "#[derive(Clone, Copy)] enum M { A, B }
+        impl M {
+            pub fn next(self) -> Option<M> { match self { M::A => Some(M::B), M::B => None } }
+            pub fn advance(&mut self) {
+                let Some(next) = self.next() else { return };
+                *self = next; // A
+                done(); // B
+            }
+        }";
+    check("self", &["A", "B"], source);
+}
