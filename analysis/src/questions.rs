@@ -4,19 +4,17 @@ use std::collections::HashMap;
 
 use quote::ToTokens;
 use syn::visit::{self, Visit};
-use syn::{BinOp, Block, Expr, Stmt, UnOp};
+use syn::{BinOp, Block, Expr, Pat, Stmt, UnOp};
 
+use crate::macro_call::{self, Matches};
 use crate::result::original;
 use crate::{syntax, variables};
 
-/// The methods that keep nothing of their receiver but a yes or a no.
-const QUESTIONS: [&str; 4] = ["is_some", "is_none", "is_ok", "is_err"];
-
-/// Those that keep what a closure makes of it.
+/// The methods that keep what a closure makes of their receiver.
 const WITH_CLOSURE: [&str; 5] = ["is_some_and", "is_ok_and", "is_none_or", "map", "map_or"];
 
 /// Those that pass on what their receiver holds.
-const PASSING: [&str; 8] = [
+const PASSING: [&str; 11] = [
     "ok",
     "ok_or",
     "ok_or_else",
@@ -25,6 +23,9 @@ const PASSING: [&str; 8] = [
     "context",
     "with_context",
     "as_ref",
+    "filter",
+    "unwrap",
+    "unwrap_or",
 ];
 
 /// The operands that an expression only looks at.
@@ -32,15 +33,36 @@ pub fn looked_at(expr: &Expr) -> Vec<&Expr> {
     let is_among =
         |names: &[&str], call: &syn::ExprMethodCall| names.iter().any(|it| call.method == it);
     match expr {
-        Expr::MethodCall(it) if is_among(&QUESTIONS, it) => vec![&it.receiver],
+        Expr::MethodCall(it) if it.args.is_empty() && is_question(&it.method) => vec![&it.receiver],
         Expr::MethodCall(it)
             if is_among(&WITH_CLOSURE, it) && it.args.last().is_some_and(only_looks) =>
         {
             vec![&it.receiver]
         }
         Expr::Binary(it) if is_equality(it) => vec![&it.left, &it.right],
+        Expr::Let(it) if binds_nothing(&it.pat) => vec![&it.expr],
+        Expr::Match(it)
+            if it
+                .arms
+                .iter()
+                .all(|arm| binds_nothing(syntax::arm_parts(arm).0)) =>
+        {
+            vec![&it.expr]
+        }
         _ => Vec::new(),
     }
+}
+
+fn binds_nothing(pattern: &Pat) -> bool {
+    syntax::bound_names(pattern).is_empty()
+}
+
+/// Whether a method is likely to give only a yes or a no.
+fn is_question(method: &syn::Ident) -> bool {
+    let name = method.to_string();
+    ["is_", "can_", "has_"]
+        .iter()
+        .any(|it| name.starts_with(it))
 }
 
 fn is_equality(it: &syn::ExprBinary) -> bool {
@@ -50,7 +72,7 @@ fn is_equality(it: &syn::ExprBinary) -> bool {
 /// Whether a closure ignores its value, compares it, or asks it something.
 fn only_looks(closure: &Expr) -> bool {
     let Expr::Closure(closure) = closure else {
-        return false;
+        return matches!(closure, Expr::Path(it) if it.path.segments.last().is_some_and(|it| is_question(&it.ident)));
     };
     let mut names = closure.inputs.iter().flat_map(syntax::bound_names);
     names.all(|it| it.starts_with('_')) || is_test(&closure.body)
@@ -61,13 +83,7 @@ fn is_test(value: &Expr) -> bool {
         Expr::Unary(it) => matches!(it.op, UnOp::Not(_)) && is_test(&it.expr),
         Expr::Binary(it) => is_equality(it),
         Expr::Macro(it) => it.mac.path.is_ident("matches"),
-        Expr::MethodCall(it) => {
-            let name = it.method.to_string();
-            matches!(*it.receiver, Expr::Path(_))
-                && ["is_", "can_", "has_"]
-                    .iter()
-                    .any(|it| name.starts_with(it))
-        }
+        Expr::MethodCall(it) => matches!(*it.receiver, Expr::Path(_)) && is_question(&it.method),
         _ => false,
     }
 }
@@ -82,7 +98,7 @@ pub fn passed_on(value: &Expr) -> &Expr {
     }
 }
 
-/// Whether these statements use a variable, and only look at it.
+/// Whether these statements do no more with a variable than look at it.
 pub fn only_look_at(statements: &[Stmt], name: &str) -> bool {
     struct Looks<'a>(&'a str, usize);
     impl Visit<'_> for Looks<'_> {
@@ -93,13 +109,23 @@ pub fn only_look_at(statements: &[Stmt], name: &str) -> bool {
                 .count();
             visit::visit_expr(self, expr);
         }
+
+        fn visit_macro(&mut self, call: &syn::Macro) {
+            match Matches::of(call) {
+                Some(it) => self.1 += usize::from(syntax::is_variable(&it.value, self.0)),
+                None => macro_call::expressions(call)
+                    .iter()
+                    .flatten()
+                    .for_each(|it| self.visit_expr(it)),
+            }
+        }
     }
     let (mut looks, names) = (Looks(name, 0), [name.to_owned()]);
     statements.iter().for_each(|it| looks.visit_stmt(it));
     let uses = statements
         .iter()
         .map(|it| variables::mentions(it.to_token_stream(), &names).len());
-    looks.1 > 0 && looks.1 == uses.sum()
+    looks.1 == uses.sum()
 }
 
 /// What a body assigns, which tells whether it acts on an answer.
@@ -156,7 +182,7 @@ mod tests {
             ("if next.is_some() { store(next) }", false),
             ("if next.is_some() { send!(next) }", false),
             ("next.is_some() && run(format!(\"{next:?}\"))", false),
-            ("other.next.is_some()", false),
+            ("matches!(next, Some(_)) && other.next.store()", true),
         ] {
             let body: Block = syn::parse_str(&format!("{{ {text} }}")).unwrap();
             assert_eq!(only_look_at(&body.stmts, "next"), expected, "{text}");

@@ -4,7 +4,7 @@ use proc_macro2::Span;
 use statecov_analysis::exits::Exits;
 use statecov_analysis::guess::Guess;
 use statecov_analysis::loans::{Lender, last_use};
-use statecov_analysis::{place, syntax};
+use statecov_analysis::{place, syntax, write};
 use syn::{Expr, ReturnType, Stmt, Type};
 
 use super::lead::Subject;
@@ -13,14 +13,17 @@ use super::walker::{SAMPLING, Walker, between, see};
 use crate::edit::Purpose;
 use crate::spot::Spot;
 
-impl Walker<'_> {
+impl<'a> Walker<'a> {
     /// Notes a call of a method that lends.
     pub(super) fn note_loan(&mut self, call: &Expr, instance: &Expr, method: &str) {
         if !self.leads.lenders.contains(method) {
             return;
         }
         let context = &self.context;
-        let of = self.scope.of(instance);
+        let of = match self.scope.of(instance) {
+            known @ Some(Guess::Own(_)) => known,
+            other => self.only_owner(method).or(other),
+        };
         let lender = match &of {
             Some(Guess::Own(owner)) => self.scope.signatures.method(owner, method),
             _ => None,
@@ -68,6 +71,21 @@ impl Walker<'_> {
                         .len(),
             at,
         });
+    }
+
+    /// The machine's type that has a method, if nothing else is likely to have one of its name.
+    fn only_owner(&self, method: &str) -> Option<Guess<'a>> {
+        let signatures = self.scope.signatures;
+        let is_common = place::is_passage(method)
+            || write::is_writer(method)
+            || matches!(method, "drain" | "entry");
+        let mut owners = self
+            .leads
+            .all
+            .iter()
+            .filter_map(|it| signatures.resolver.definition(&it.owner));
+        let owner = owners.find(|it| signatures.method(it, method).is_some())?;
+        (!is_common && signatures.count(method) == 1).then_some(Guess::Own(owner))
     }
 
     pub(super) fn list_loan(&mut self, at: Span, reason: &'static str) {

@@ -322,6 +322,9 @@ impl Walker<'_> {
     }
 
     fn standard_arguments(&mut self, name: &str, arguments: &[Expr]) {
+        if name.ends_with("assert_eq") || name.ends_with("assert_ne") {
+            arguments.iter().take(2).for_each(|it| self.asked(it));
+        }
         let ([condition], true) = (arguments, name.ends_with("assert")) else {
             // `name = value` names an argument of a format.
             let values = arguments.iter().map(|it| match it {

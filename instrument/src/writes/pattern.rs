@@ -285,7 +285,7 @@ impl Walker<'_> {
                 self.condition(&it.right, spot);
             }
             Expr::Let(it) => {
-                self.matched(&it.pat, &it.expr);
+                self.question(condition);
                 let is_alias = self.scrutinee(&it.expr, &[&it.pat]);
                 self.bind(&it.pat, &it.expr, is_alias, spot);
             }
@@ -326,9 +326,6 @@ impl Walker<'_> {
                 }
                 Expr::Match(it) => {
                     let arms: Vec<_> = it.arms.iter().map(syntax::arm_parts).collect();
-                    if arms.iter().all(|it| syntax::bound_names(it.0).is_empty()) {
-                        walker.asked(&it.expr);
-                    }
                     let is_alias =
                         walker.scrutinee(&it.expr, &Vec::from_iter(arms.iter().map(|it| it.0)));
                     for ((pattern, guard), arm) in arms.into_iter().zip(&it.arms) {

@@ -79,13 +79,6 @@ impl Walker<'_> {
         }
     }
 
-    /// A pattern that binds nothing only looks at its value too.
-    pub(super) fn matched(&mut self, pattern: &syn::Pat, value: &Expr) {
-        if syntax::bound_names(pattern).is_empty() {
-            self.asked(value);
-        }
-    }
-
     /// Keeps a value that is only looked at from being a transition. In test code, that is how one is tested.
     pub(super) fn asked(&mut self, value: &Expr) {
         let (value, is_awaited) = match passed_on(value) {
