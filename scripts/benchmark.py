@@ -21,19 +21,32 @@ from support import ROOT, cargo, copy_crate, write_package
 from timing import Cost, Tool, compare, cost, ours, own_peak, peer, plain
 
 SMOLTCP_MACHINE = '[[machine]]\nname = "tcp"\ntype = "socket::tcp::Socket"\nstate = "self.state"\n'
+CONSTANT = """const fn sum() -> u64 { let (mut i, mut s) = (0, 0); while i < 300_000 { s += i % 7; i += 1; } s }
+const SUM: u64 = sum();
+#[test]
+fn it_sums() { assert_eq!(SUM, 899_997); }
+"""
 SUITES = {"httparse": "1.10.1", "regex-syntax": "0.8.12", "semver": "1.0.28", "unicode-normalization": "0.1.25"}
 
 
-def smoltcp(work: Path, rounds: int) -> None:
+def smoltcp_crate(work: Path) -> Path:
     crate = copy_crate("smoltcp", "0.14.0", work)
     (crate / "statecov.toml").write_text(SMOLTCP_MACHINE)
     cargo(crate, "fetch", "--quiet")
-    source = crate / "src/socket/tcp.rs"
+    return crate
+
+
+def add_statement(crate: Path) -> None:
+    source, head = crate / "src/socket/tcp.rs", "pub fn abort(&mut self) {"
+    source.write_text(source.read_text().replace(head, f"{head}\n        let _ = self.state;"))
+
+
+def smoltcp(work: Path, rounds: int) -> None:
+    crate = smoltcp_crate(work)
 
     def after_edit(tool: Tool) -> float:
         if tool is ours:
-            head = "pub fn abort(&mut self) {"
-            source.write_text(source.read_text().replace(head, f"{head}\n        let _ = self.state;"))
+            add_statement(crate)
         return to_html(tool, crate)
 
     compare("smoltcp, from a clean target folder to HTML", "1.0", rounds, lambda tool: from_clean(tool, crate))
@@ -59,9 +72,7 @@ def macros(work: Path, rounds: int) -> None:
 
 def builds(work: Path, rounds: int) -> None:
     """What probes cost the compiler's interpreter, and what the attribute costs a plain build."""
-    loop = "const fn sum() -> u64 { let (mut i, mut s) = (0, 0); while i < 300_000 { s += i % 7; i += 1; } s }\n"
-    test = "const SUM: u64 = sum();\n#[test]\nfn it_sums() { assert_eq!(SUM, 899_997); }\n"
-    crate = write_package(work / "constant", {"src/lib.rs": loop + test})
+    crate = write_package(work / "constant", {"src/lib.rs": CONSTANT})
     compare("A const loop of 300,000 rounds, to HTML", "", rounds, lambda tool: from_clean(tool, crate))
 
     user = write_package(work / "user", {"src/lib.rs": ""}, f"statecov.path = {json.dumps(str(ROOT / 'macros'))}")
